@@ -1,0 +1,80 @@
+/* What the variants share with the harness. Compiles for BPF and for the host. */
+#pragma once
+
+#include <linux/types.h>
+
+/* Kepler's programs have room for three counters. Time is metric 0; the counters follow. */
+#define COUNTER_MAX 3
+#define METRIC_MAX (1 + COUNTER_MAX)
+#define COMM_SIZE 16
+#define KEPLER_MAP_ENTRIES 32768
+
+struct settings {
+    __u64 value;  /* the N of NAME:N */
+    __u64 second; /* the OFF of window:ON/OFF */
+    __u64 seed;
+    __u32 counter_count;
+    __u32 by_thread; /* the Kepler models copy each charge to a map of threads */
+};
+
+/* A value of the Kepler models' process hash. It is as large as Kepler's, to cost as much. */
+struct process_entry {
+    __u64 cgroup_id;
+    __u64 time_us;
+    __u64 counter0;
+    __u64 counter1;
+    __u64 counter2;
+    char comm[COMM_SIZE];
+    __u64 padding[5];
+};
+
+/* What our own variants keep for each task. Totals only grow; the reader takes differences. */
+struct account {
+    __u64 totals[METRIC_MAX];
+    __u64 recent_slice_ns; /* adaptive */
+    __u64 squares;         /* paired: the sum of squared slices, in units of SQUARE_UNIT_NS */
+    /* Fixed at first sight, because a thread that calls exec takes over its leader's. */
+    __u64 start_ns;
+    __u32 pid;
+    __u32 tid;
+};
+
+/* Coarse enough that the square of a slice of a minute fits in 64 bits. */
+#define SQUARE_UNIT_NS 16
+
+struct account_report {
+    __u64 task; /* its address: tells apart two tasks that have held one id */
+    struct account account;
+};
+
+/* One CPU's memory between calls. */
+struct cpu_state {
+    __u64 readings[COUNTER_MAX];
+    __u64 mark_ns;
+    __u64 random;
+    __u32 tid;    /* the task whose slice is being measured */
+    __u32 weight; /* of that slice; 0 when none is */
+};
+
+/* State that all CPUs share, not atomically. */
+struct shared_state {
+    __u64 countdown;
+    __u64 paused;
+    __u64 entered; /* processes put in the hash: more than were read means the LRU evicted some */
+};
+
+enum operation {
+    OPERATION_MAP_UPDATE,
+    OPERATION_MAP_DELETE,
+    OPERATION_COUNTER_READ,
+    OPERATION_TASK_STORAGE,
+    OPERATION_RING_OUTPUT,
+    OPERATION_COUNT,
+};
+
+/* Failures are counted by operation and errno; 0 stands for a helper that gives no errno. */
+#define ERRNO_LIMIT 128
+
+struct failure_counts {
+    __u64 by_errno[ERRNO_LIMIT];
+};

@@ -1,0 +1,76 @@
+/*
+ * Where our own variants keep their totals in the kernel: in task storage, which no other CPU
+ * touches. An iterator reports the living tasks, and a ring buffer those that have been freed.
+ *
+ * With TIME_FROM_SCHEDULER defined, a report takes its time from the task itself. That covers a
+ * task that never leaves its CPU, and one whose last switch did not reach the tracepoint.
+ */
+#pragma once
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct account);
+} sm_accounts SEC(".maps");
+
+DEFINE_RING(sm_freed);
+
+INLINE void identify(struct account *account, struct task_struct *task)
+{
+    account->start_ns = task->start_time;
+    account->pid = task->tgid;
+    account->tid = task->pid;
+}
+
+/* NULL for a task with no account, and under contention even for one that has. */
+INLINE struct account *find_account(struct env *env, struct task_struct *task)
+{
+    return bpf_task_storage_get(&sm_accounts, task, NULL, 0);
+}
+
+INLINE struct account *open_account(struct env *env, struct task_struct *task)
+{
+    struct account *account = bpf_task_storage_get(&sm_accounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!account)
+        count_failure(OPERATION_TASK_STORAGE, 0);
+    else if (!account->tid)
+        identify(account, task);
+    return account;
+}
+
+INLINE bool fill_report(struct account_report *report, struct task_struct *task)
+{
+    struct account *account = find_account(NULL, task);
+    report->task = (__u64)task;
+    if (account && account->tid)
+        report->account = *account;
+    else
+        identify(&report->account, task);
+#ifdef TIME_FROM_SCHEDULER
+    report->account.totals[0] = task->se.sum_exec_runtime;
+    return true;
+#else
+    return account != NULL;
+#endif
+}
+
+SEC("iter/task")
+int sm_living(struct bpf_iter__task *ctx)
+{
+    struct task_struct *task = ctx->task;
+    struct account_report report = {};
+    /* A write that does not fit is retried by the kernel on the next read. */
+    if (task && fill_report(&report, task))
+        bpf_seq_write(ctx->meta->seq, &report, sizeof report);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_free")
+int BPF_PROG(sm_task_freed, struct task_struct *task)
+{
+    struct account_report report = {};
+    if (fill_report(&report, task))
+        succeeded(OPERATION_RING_OUTPUT, bpf_ringbuf_output(&sm_freed, &report, sizeof report, BPF_RB_NO_WAKEUP));
+    return 0;
+}

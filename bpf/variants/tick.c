@@ -1,0 +1,18 @@
+/* No switch program: N times a second, each CPU bills a whole period to whoever is running. */
+#include "variants/own_steps.h"
+
+#ifdef __bpf__
+SEC("perf_event")
+int sm_tick(void *ctx)
+{
+    struct cpu_state *cpu = cpu_state(NULL);
+    struct account *account = account_of(NULL, bpf_get_current_task_btf());
+    if (!cpu)
+        return 0;
+    if (account)
+        account->totals[0] += 1000000000 / settings.value;
+    charge_counters(NULL, cpu, account, cpu->weight);
+    cpu->weight = 1;
+    return 0;
+}
+#endif

@@ -1,0 +1,214 @@
+#include "base/file.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <glob.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_CHUNK 4096
+#define KERNEL_FILE_LIMIT ((size_t)64 << 20)
+
+bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes, struct error *err)
+{
+    SCOPED_POOL(scope);
+    int fd = pool_fd(scope, open(path, O_RDONLY | O_CLOEXEC));
+    LIST(char) content = {0};
+    ssize_t got = fd < 0 ? -1 : 1;
+    while (got > 0 && content.count <= limit) {
+        got = read(fd, EXTEND(pool, content, READ_CHUNK), READ_CHUNK);
+        content.count -= READ_CHUNK - (size_t)(got > 0 ? got : 0);
+    }
+    if (got < 0)
+        return REJECT(err, "%s: %m", path);
+    if (content.count > limit)
+        return REJECT(err, "%s: larger than the limit of %zu KiB", path, limit >> 10);
+    *bytes = (struct bytes){content.items, content.count};
+    return true;
+}
+
+const char *file_text(struct pool *pool, const char *path)
+{
+    struct bytes bytes;
+    struct error ignored;
+    if (!file_read(pool, path, KERNEL_FILE_LIMIT, &bytes, &ignored))
+        return NULL;
+    while (bytes.size && isspace((unsigned char)bytes.data[bytes.size - 1]))
+        bytes.data[--bytes.size] = '\0';
+    return bytes.data;
+}
+
+double file_number(const char *path, const char *key)
+{
+    SCOPED_POOL(pool);
+    const char *text = file_text(pool, path);
+    while (text && key && !text_starts(text, key)) {
+        text = strchr(text, '\n');
+        text = text ? text + 1 : NULL;
+    }
+    if (!text)
+        return NAN;
+    char *end = NULL;
+    text += key ? strlen(key) : 0;
+    double number = strtod(text, &end);
+    return end == text ? NAN : number;
+}
+
+text_list file_glob(struct pool *pool, const char *pattern)
+{
+    text_list paths = {0};
+    glob_t found = {0};
+    if (glob(pattern, 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            PUSH(pool, paths, pool_strdup(pool, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *file_find_program(struct pool *pool, const char *name, const char *directory)
+{
+    if (strchr(name, '/')) {
+        const char *path = *name == '/' || !directory ? name : pool_printf(pool, "%s/%s", directory, name);
+        return is_program(path) ? path : NULL;
+    }
+    const char *search = getenv("PATH");
+    text_list directories = parse_split(pool, search ? search : "/usr/bin:/bin", ':');
+    EACH(entry, directories) {
+        const char *path = pool_printf(pool, "%s/%s", **entry ? *entry : ".", name);
+        if (is_program(path))
+            return path;
+    }
+    return NULL;
+}
+
+bool invoking_user(uid_t *uid, gid_t *gid)
+{
+    const char *user = getenv("SUDO_UID");
+    const char *group = getenv("SUDO_GID");
+    uint64_t user_id = 0;
+    uint64_t group_id = 0;
+    struct error ignored;
+    if (geteuid() != 0 || !user || !group || !parse_count(user, 1, UINT32_MAX - 1, &user_id, &ignored) ||
+        !parse_count(group, 0, UINT32_MAX - 1, &group_id, &ignored))
+        return false;
+    *uid = (uid_t)user_id;
+    *gid = (gid_t)group_id;
+    return true;
+}
+
+/* Some file systems have no owners; the file is still of use there. */
+static bool give_away(int directory, const char *path)
+{
+    uid_t uid = 0;
+    gid_t gid = 0;
+    return !invoking_user(&uid, &gid) || fchownat(directory, path, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0;
+}
+
+bool file_make_directory(const char *path, struct error *err)
+{
+    SCOPED_POOL(pool);
+    if (!*path)
+        return REJECT(err, "a folder's name is empty");
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char *partial = pool_printf(pool, "%.*s", (int)(end - path), path);
+        if (mkdir(partial, 0777) == 0)
+            give_away(AT_FDCWD, partial);
+        else if (errno != EEXIST)
+            return FAIL(err, "cannot create the folder %s: %m", partial);
+    }
+    return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void file_remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static void remove_tree(void *path)
+{
+    file_remove_tree(path);
+}
+
+const char *file_temporary_directory(struct pool *pool, struct error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    char *path = pool_printf(pool, "%s/switchmark-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!mkdtemp(path)) {
+        FAIL(err, "cannot create %s: %m", path);
+        return NULL;
+    }
+    give_away(AT_FDCWD, path);
+    pool_defer(pool, remove_tree, path);
+    return path;
+}
+
+int file_create(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        give_away(fd, "");
+    return fd;
+}
+
+static void discard(void *argument)
+{
+    struct output *output = argument;
+    if (output->stream && output->stream != stdout)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+}
+
+struct output *output_open(struct pool *pool, const char *path, struct error *err)
+{
+    struct output *output = NEW(pool, struct output);
+    struct stat status;
+    pool_defer(pool, discard, output);
+    output->path = path;
+    if (!path || text_equal(path, "-") || text_equal(path, "/dev/stdout")) {
+        *output = (struct output){stdout, "standard output", NULL};
+    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        output->stream = fopen(path, "we");
+    } else {
+        const char *temporary = pool_printf(pool, "%s.%d.part", path, getpid());
+        int fd = file_create(temporary);
+        output->temporary = fd < 0 ? NULL : temporary;
+        output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    }
+    if (!output->stream) {
+        FAIL(err, "cannot write %s: %m", path);
+        return NULL;
+    }
+    return output;
+}
+
+bool output_commit(struct output *output, struct error *err)
+{
+    if (fflush(output->stream) != 0 || ferror(output->stream) ||
+        (output->temporary && (fsync(fileno(output->stream)) != 0 || rename(output->temporary, output->path) != 0)))
+        return FAIL(err, "cannot write %s: %m", output->path);
+    output->temporary = NULL;
+    return true;
+}

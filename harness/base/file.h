@@ -1,0 +1,44 @@
+/* Reading whole files, and writing files that appear whole or not at all. */
+#pragma once
+
+#include "base/pool.h"
+
+#include <stdio.h>
+#include <sys/types.h>
+
+struct bytes {
+    char *data; /* followed by a NUL */
+    size_t size;
+};
+
+/* Refuses a file of more than `limit` bytes. */
+bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes, struct error *err);
+/* A kernel file's text less trailing white space, or NULL if it cannot be read. */
+const char *file_text(struct pool *pool, const char *path);
+/* The number at the start of a kernel file, or after `key` at the start of a line. NAN if none. */
+double file_number(const char *path, const char *key);
+/* The sorted paths that match a shell pattern. */
+text_list file_glob(struct pool *pool, const char *pattern);
+/* The path of the program that exec would run from `directory` (NULL: this one), or NULL. */
+const char *file_find_program(struct pool *pool, const char *name, const char *directory);
+
+/* Who ran sudo, if this process is root by way of it. */
+bool invoking_user(uid_t *uid, gid_t *gid);
+/* Creates missing parents too. What it creates belongs to the invoking user. */
+bool file_make_directory(const char *path, struct error *err);
+/* A private directory that is removed with `pool`. */
+const char *file_temporary_directory(struct pool *pool, struct error *err);
+void file_remove_tree(const char *path);
+
+/* A file being written beside its final name. NULL or "-" is standard output. */
+struct output {
+    FILE *stream;
+    const char *path;
+    const char *temporary; /* NULL when writing straight to a pipe or device */
+};
+
+/* Unless it is committed, the output is discarded with `pool`. */
+struct output *output_open(struct pool *pool, const char *path, struct error *err);
+bool output_commit(struct output *output, struct error *err);
+/* Creates a file, for the invoking user, that must not exist yet. Returns its descriptor or -1. */
+int file_create(const char *path);

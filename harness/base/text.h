@@ -1,0 +1,19 @@
+/* Text from outside, made safe to store and to show. */
+#pragma once
+
+#include "base/pool.h"
+
+/* Valid UTF-8: each byte that is not becomes \xNN. */
+const char *text_valid(struct pool *pool, const char *text);
+/* As text_valid, with control characters spelt out too, so that it is one harmless line. */
+const char *text_printable(struct pool *pool, const char *text);
+/* Characters in valid UTF-8. */
+size_t text_width(const char *text);
+/* At most `width` characters, with the middle elided. */
+const char *text_shorten(struct pool *pool, const char *text, size_t width);
+const char *text_join(struct pool *pool, text_list pieces, const char *separator);
+/* Words quoted so that a POSIX shell reads them back unchanged. */
+const char *text_shell_words(struct pool *pool, text_list words);
+/* Either may be NULL, which equals nothing. */
+bool text_equal(const char *left, const char *right);
+bool text_starts(const char *text, const char *prefix);
