@@ -13,5 +13,7 @@ struct {
 static __always_inline bool read_event(int counter, struct bpf_perf_event_value *reading)
 {
     void *const events[COUNTER_MAX] = {&sm_events0, &sm_events1, &sm_events2};
-    return succeeded(OPERATION_COUNTER_READ, bpf_perf_event_read_value(events[counter], BPF_F_CURRENT_CPU, reading, sizeof *reading));
+    return succeeded(
+        OPERATION_COUNTER_READ,
+        bpf_perf_event_read_value(events[counter], BPF_F_CURRENT_CPU, reading, sizeof *reading));
 }

@@ -21,7 +21,9 @@ struct cgroup {
     struct kernfs_node *kn;
 };
 
+/* A cgroup begins with one of these, which points back to it. */
 struct cgroup_subsys_state {
+    struct cgroup_subsys_state *parent;
     struct cgroup *cgroup;
 };
 
@@ -54,6 +56,7 @@ struct rq {
     unsigned int nr_running;
     struct cfs_rq cfs;
     int cpu;
+    __u64 nr_switches;
 };
 
 struct sched_entity {
@@ -92,10 +95,20 @@ struct bpf_iter__task {
 /* The kernel lets only GPL-compatible programs read its structures. */
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
-#define DEFINE_MAP(name, kind, key_type, value_type, entries) struct { __uint(type, BPF_MAP_TYPE_##kind); __type(key, key_type); __type(value, value_type); __uint(max_entries, entries); } name SEC(".maps")
+#define DEFINE_MAP(name, kind, key_type, value_type, entries)                                      \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_##kind);                                                         \
+        __type(key, key_type);                                                                     \
+        __type(value, value_type);                                                                 \
+        __uint(max_entries, entries);                                                              \
+    } name SEC(".maps")
 
 /* The loader sizes it. */
-#define DEFINE_RING(name) struct { __uint(type, BPF_MAP_TYPE_RINGBUF); __uint(max_entries, 1 << 16); } name SEC(".maps")
+#define DEFINE_RING(name)                                                                          \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_RINGBUF);                                                        \
+        __uint(max_entries, 1 << 16);                                                              \
+    } name SEC(".maps")
 
 static __always_inline void *array_entry(void *map, __u32 position)
 {

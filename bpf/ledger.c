@@ -16,17 +16,11 @@ __u64 own_namespace = 0;
 __u32 own_level = 0;
 
 DEFINE_RING(sm_sightings);
-DEFINE_MAP(sm_dropped, PERCPU_ARRAY, __u32, __u32, 1);
-
-/* A cgroup begins with its own css, whose parent is the parent cgroup's. */
-struct cgroup_subsys_state___tree {
-    struct cgroup_subsys_state___tree *parent;
-    struct cgroup *cgroup;
-} __attribute__((preserve_access_index));
+DEFINE_MAP(sm_dropped, PERCPU_ARRAY, __u32, __u64, 1);
 
 static __always_inline bool beneath_target(struct cgroup *cgroup)
 {
-    struct cgroup_subsys_state___tree *css = (void *)cgroup;
+    struct cgroup_subsys_state *css = (void *)cgroup;
     for (int depth = 0; depth < DEEPEST_CGROUP && css; depth++) {
         if (BPF_CORE_READ(css, cgroup, kn, id) == target_cgroup_id)
             return true;
@@ -38,7 +32,9 @@ static __always_inline bool beneath_target(struct cgroup *cgroup)
 static __always_inline struct upid upid_at(struct pid *pid, __u32 level)
 {
     struct upid upid = {};
-    bpf_probe_read_kernel(&upid, sizeof upid, (char *)pid + bpf_core_field_offset(struct pid, numbers) + level * sizeof upid);
+    bpf_probe_read_kernel(&upid, sizeof upid,
+                          (char *)pid + bpf_core_field_offset(struct pid, numbers) +
+                              level * sizeof upid);
     return upid;
 }
 
@@ -78,7 +74,8 @@ static __always_inline int send(enum sighting_kind kind, struct task_struct *tas
 {
     struct sighting sighting = {.kind = kind, .parent = bpf_get_current_task()};
     describe(&sighting, task);
-    succeeded(OPERATION_RING_OUTPUT, bpf_ringbuf_output(&sm_sightings, &sighting, sizeof sighting, BPF_RB_NO_WAKEUP));
+    succeeded(OPERATION_RING_OUTPUT,
+              bpf_ringbuf_output(&sm_sightings, &sighting, sizeof sighting, BPF_RB_NO_WAKEUP));
     return 0;
 }
 
@@ -128,7 +125,7 @@ int sm_ledger_all(struct bpf_iter__task *ctx)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(sm_record, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
-    __u32 *dropped = array_entry(&sm_dropped, 0);
+    __u64 *dropped = array_entry(&sm_dropped, 0);
     if (!dropped)
         return 0;
     struct switch_sighting sighting = {
@@ -150,6 +147,7 @@ int BPF_PROG(sm_record, bool preempt, struct task_struct *prev, struct task_stru
             sighting.readings[counter] = reading.counter;
         size += sizeof(__u64);
     }
-    *dropped = bpf_ringbuf_output(&sm_sightings, &sighting, size, BPF_RB_NO_WAKEUP) ? *dropped + 1 : 0;
+    *dropped =
+        bpf_ringbuf_output(&sm_sightings, &sighting, size, BPF_RB_NO_WAKEUP) ? *dropped + 1 : 0;
     return 0;
 }

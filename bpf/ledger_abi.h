@@ -41,7 +41,8 @@ struct sighting {
 struct switch_sighting {
     __u16 kind;
     __u16 cpu;
-    __u32 dropped; /* switches on this CPU that found the buffer full, since the last that did not */
+    __u32
+        dropped; /* switches on this CPU that found the buffer full, since the last that did not */
     __u64 time_ns;
     __u64 prev; /* 0 for the idle task */
     __u64 next;

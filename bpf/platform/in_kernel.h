@@ -29,14 +29,14 @@ INLINE bool read_counter(struct env *env, int counter, __u64 *value)
 }
 
 /* Begins the definition of a variant's switch handler, with `env`, `prev` and `next` in scope. */
-#define ON_SWITCH(name) \
-    INLINE void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next); \
-    SEC("tp_btf/sched_switch") \
-    int BPF_PROG(sm_##name, bool preempt, struct task_struct *prev, struct task_struct *next) \
-    { \
-        on_switch(NULL, prev, next); \
-        return 0; \
-    } \
+#define ON_SWITCH(name)                                                                            \
+    INLINE void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next);    \
+    SEC("tp_btf/sched_switch")                                                                     \
+    int BPF_PROG(sm_##name, bool preempt, struct task_struct *prev, struct task_struct *next)      \
+    {                                                                                              \
+        on_switch(NULL, prev, next);                                                               \
+        return 0;                                                                                  \
+    }                                                                                              \
     INLINE void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next)
 
 #ifdef KEPLER_MAPS

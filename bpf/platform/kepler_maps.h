@@ -46,7 +46,8 @@ INLINE void insert_process(struct env *env, __u32 pid)
 {
     struct process_entry entry = {.cgroup_id = bpf_get_current_cgroup_id()};
     bpf_get_current_comm(entry.comm, sizeof entry.comm);
-    if (succeeded(OPERATION_MAP_UPDATE, bpf_map_update_elem(&sm_processes, &pid, &entry, BPF_NOEXIST)))
+    if (succeeded(OPERATION_MAP_UPDATE,
+                  bpf_map_update_elem(&sm_processes, &pid, &entry, BPF_NOEXIST)))
         __sync_fetch_and_add(&shared.entered, 1);
 }
 

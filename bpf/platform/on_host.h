@@ -49,9 +49,11 @@ static inline bool read_counter(struct env *env, int counter, __u64 *value)
     return true;
 }
 
-#define ON_SWITCH(name) \
-    switch_handler name##_on_switch; \
-    void name##_on_switch(struct env *env __attribute__((unused)), struct task_struct *prev __attribute__((unused)), struct task_struct *next __attribute__((unused)))
+#define ON_SWITCH(name)                                                                            \
+    switch_handler name##_on_switch;                                                               \
+    void name##_on_switch(struct env *env __attribute__((unused)),                                 \
+                          struct task_struct *prev __attribute__((unused)),                        \
+                          struct task_struct *next __attribute__((unused)))
 
 __u64 swap_reading(struct env *env, int counter, __u32 cpu, __u64 reading);
 __u64 take_start(struct env *env, __u32 tid);

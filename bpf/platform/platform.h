@@ -18,4 +18,6 @@
 #endif
 
 /* Unrolled, so that each pass names its maps as constants. */
-#define EACH_COUNTER(env, counter) UNROLL for (int counter = 0; counter < COUNTER_MAX; counter++) if ((__u32)counter < settings_of(env)->counter_count)
+#define EACH_COUNTER(env, counter)                                                                 \
+    UNROLL for (int counter = 0; counter < COUNTER_MAX;                                            \
+                counter++) if ((__u32)counter < settings_of(env)->counter_count)

@@ -31,7 +31,8 @@ INLINE struct account *find_account(struct env *env, struct task_struct *task)
 
 INLINE struct account *open_account(struct env *env, struct task_struct *task)
 {
-    struct account *account = bpf_task_storage_get(&sm_accounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    struct account *account =
+        bpf_task_storage_get(&sm_accounts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (!account)
         count_failure(OPERATION_TASK_STORAGE, 0);
     else if (!account->tid)
@@ -71,6 +72,7 @@ int BPF_PROG(sm_task_freed, struct task_struct *task)
 {
     struct account_report report = {};
     if (fill_report(&report, task))
-        succeeded(OPERATION_RING_OUTPUT, bpf_ringbuf_output(&sm_freed, &report, sizeof report, BPF_RB_NO_WAKEUP));
+        succeeded(OPERATION_RING_OUTPUT,
+                  bpf_ringbuf_output(&sm_freed, &report, sizeof report, BPF_RB_NO_WAKEUP));
     return 0;
 }

@@ -10,10 +10,12 @@ struct slice {
 };
 
 /* Steps 1 and 2: counter growth on this CPU, and whole microseconds since the thread came in. */
-INLINE void close_slice(struct env *env, struct task_struct *prev, __u64 now_ns, struct slice *slice)
+INLINE void close_slice(struct env *env, struct task_struct *prev, __u64 now_ns,
+                        struct slice *slice)
 {
     __u32 cpu = cpu_number(env);
-    EACH_COUNTER(env, counter) {
+    EACH_COUNTER(env, counter)
+    {
         __u64 reading = 0;
         if (!read_counter(env, counter, &reading))
             continue;

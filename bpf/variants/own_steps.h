@@ -11,9 +11,11 @@ INLINE struct account *account_of(struct env *env, struct task_struct *task)
 }
 
 /* Reads the counters, and charges `weight` times their growth since this CPU last read them. */
-INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct account *account, __u64 weight)
+INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct account *account,
+                            __u64 weight)
 {
-    EACH_COUNTER(env, counter) {
+    EACH_COUNTER(env, counter)
+    {
         __u64 reading = 0;
         if (!read_counter(env, counter, &reading))
             continue;
@@ -27,7 +29,8 @@ INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct accou
 INLINE __u64 draw(struct env *env, struct cpu_state *cpu)
 {
     if (!cpu->random)
-        cpu->random = settings_of(env)->seed ^ (((__u64)cpu_number(env) + 1) * 0x9e3779b97f4a7c15ULL);
+        cpu->random =
+            settings_of(env)->seed ^ (((__u64)cpu_number(env) + 1) * 0x9e3779b97f4a7c15ULL);
     cpu->random = cpu->random * 6364136223846793005ULL + 1442695040888963407ULL;
     return cpu->random >> 32;
 }

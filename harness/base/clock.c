@@ -46,7 +46,8 @@ bool interrupt_requested(void)
 
 bool clock_sleep_until(uint64_t deadline_ns, struct error *err)
 {
-    for (uint64_t now = clock_now_ns(); !stop_requested && now < deadline_ns; now = clock_now_ns()) {
+    for (uint64_t now = clock_now_ns(); !stop_requested && now < deadline_ns;
+         now = clock_now_ns()) {
         /* Bounded, since a signal can land between the test and the sleep. */
         struct timespec pause = {.tv_nsec = (long)MIN(deadline_ns - now, SECOND_NS / 2)};
         nanosleep(&pause, NULL);

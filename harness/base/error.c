@@ -1,10 +1,12 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 void error_set(struct error *err, enum status status, const char *format, ...)
 {
+    err->code = errno;
     va_list args;
     va_start(args, format);
     vsnprintf(err->message, sizeof err->message, format, args);
@@ -21,4 +23,5 @@ void error_prefix(struct error *err, const char *format, ...)
     vsnprintf(context, sizeof context, format, args);
     va_end(args);
     error_set(err, cause.status, "%s: %s", context, cause.message);
+    err->code = cause.code;
 }

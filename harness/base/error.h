@@ -14,6 +14,7 @@ enum status {
 
 struct error {
     enum status status;
+    int code; /* errno when it was set */
     char message[4096];
 };
 

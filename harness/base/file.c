@@ -17,7 +17,8 @@
 #define READ_CHUNK 4096
 #define KERNEL_FILE_LIMIT ((size_t)64 << 20)
 
-bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes, struct error *err)
+bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes,
+               struct error *err)
 {
     SCOPED_POOL(scope);
     int fd = pool_fd(scope, open(path, O_RDONLY | O_CLOEXEC));
@@ -82,7 +83,8 @@ static bool is_program(const char *path)
 const char *file_find_program(struct pool *pool, const char *name, const char *directory)
 {
     if (strchr(name, '/')) {
-        const char *path = *name == '/' || !directory ? name : pool_printf(pool, "%s/%s", directory, name);
+        const char *path =
+            *name == '/' || !directory ? name : pool_printf(pool, "%s/%s", directory, name);
         return is_program(path) ? path : NULL;
     }
     const char *search = getenv("PATH");
@@ -102,7 +104,8 @@ bool invoking_user(uid_t *uid, gid_t *gid)
     uint64_t user_id = 0;
     uint64_t group_id = 0;
     struct error ignored;
-    if (geteuid() != 0 || !user || !group || !parse_count(user, 1, UINT32_MAX - 1, &user_id, &ignored) ||
+    if (geteuid() != 0 || !user || !group ||
+        !parse_count(user, 1, UINT32_MAX - 1, &user_id, &ignored) ||
         !parse_count(group, 0, UINT32_MAX - 1, &group_id, &ignored))
         return false;
     *uid = (uid_t)user_id;
@@ -115,7 +118,8 @@ static bool give_away(int directory, const char *path)
 {
     uid_t uid = 0;
     gid_t gid = 0;
-    return !invoking_user(&uid, &gid) || fchownat(directory, path, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0;
+    return !invoking_user(&uid, &gid) ||
+           fchownat(directory, path, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0;
 }
 
 bool file_make_directory(const char *path, struct error *err)
@@ -207,7 +211,8 @@ struct output *output_open(struct pool *pool, const char *path, struct error *er
 bool output_commit(struct output *output, struct error *err)
 {
     if (fflush(output->stream) != 0 || ferror(output->stream) ||
-        (output->temporary && (fsync(fileno(output->stream)) != 0 || rename(output->temporary, output->path) != 0)))
+        (output->temporary &&
+         (fsync(fileno(output->stream)) != 0 || rename(output->temporary, output->path) != 0)))
         return FAIL(err, "cannot write %s: %m", output->path);
     output->temporary = NULL;
     return true;

@@ -12,7 +12,8 @@ struct bytes {
 };
 
 /* Refuses a file of more than `limit` bytes. */
-bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes, struct error *err);
+bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes,
+               struct error *err);
 /* A kernel file's text less trailing white space, or NULL if it cannot be read. */
 const char *file_text(struct pool *pool, const char *path);
 /* The number at the start of a kernel file, or after `key` at the start of a line. NAN if none. */

@@ -37,7 +37,8 @@ uint32_t index_get(const struct index *index, uint64_t key, uint32_t subkey)
     return index->capacity ? find(index, key, subkey)->occupant - 1 : INDEX_NONE;
 }
 
-void index_put(struct pool *pool, struct index *index, uint64_t key, uint32_t subkey, uint32_t position)
+void index_put(struct pool *pool, struct index *index, uint64_t key, uint32_t subkey,
+               uint32_t position)
 {
     if (index->count * 2 >= index->capacity)
         grow(pool, index);

@@ -14,5 +14,6 @@ struct index {
 };
 
 uint32_t index_get(const struct index *index, uint64_t key, uint32_t subkey);
-void index_put(struct pool *pool, struct index *index, uint64_t key, uint32_t subkey, uint32_t position);
+void index_put(struct pool *pool, struct index *index, uint64_t key, uint32_t subkey,
+               uint32_t position);
 void index_remove(struct index *index, uint64_t key, uint32_t subkey);

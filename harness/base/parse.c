@@ -14,14 +14,17 @@
 #define LONGEST_DURATION_NS (7.0 * 24 * 3600e9)
 #define LONGEST_NAME 63
 
-bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count, struct error *err)
+bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                 struct error *err)
 {
     char *end = NULL;
     const char *digits = text + strspn(text, " ");
     errno = 0;
     uint64_t value = strtoull(digits, &end, 10);
-    if (*digits < '0' || *digits > '9' || errno || end[strspn(end, " ")] || value < least || value > most)
-        return REJECT(err, "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, text, least, most);
+    if (*digits < '0' || *digits > '9' || errno || end[strspn(end, " ")] || value < least ||
+        value > most)
+        return REJECT(err, "\"%s\" is not a whole number from %" PRIu64 " to %" PRIu64, text, least,
+                      most);
     *count = value;
     return true;
 }
@@ -37,7 +40,8 @@ static bool quantity(const char *text, const struct unit *units, size_t unit_cou
     const char *digits = text + strspn(text, " ");
     char *end = NULL;
     double number = strtod(digits, &end);
-    if (end == digits || *digits == '-' || strspn(digits, "0123456789.eE+-") < (size_t)(end - digits))
+    if (end == digits || *digits == '-' ||
+        strspn(digits, "0123456789.eE+-") < (size_t)(end - digits))
         return false;
     end += strspn(end, " ");
     size_t length = strcspn(end, " ");
@@ -53,8 +57,8 @@ static bool quantity(const char *text, const struct unit *units, size_t unit_cou
 }
 
 static const struct unit time_units[] = {
-    {"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"sec", 1e9}, {"second", 1e9},
-    {"seconds", 1e9}, {"m", 60e9}, {"min", 60e9}, {"minutes", 60e9}, {"h", 3600e9},
+    {"ns", 1},       {"us", 1e3},      {"µs", 1e3}, {"ms", 1e6},   {"s", 1e9},        {"sec", 1e9},
+    {"second", 1e9}, {"seconds", 1e9}, {"m", 60e9}, {"min", 60e9}, {"minutes", 60e9}, {"h", 3600e9},
 };
 
 static bool bare_number(const char *text, double *value)
@@ -63,7 +67,8 @@ static bool bare_number(const char *text, double *value)
     return quantity(text, &none, 1, value);
 }
 
-static bool bounded_duration(const char *text, double value, uint64_t *duration_ns, struct error *err)
+static bool bounded_duration(const char *text, double value, uint64_t *duration_ns,
+                             struct error *err)
 {
     if (value < (double)MILLISECOND_NS || value > LONGEST_DURATION_NS)
         return REJECT(err, "\"%s\" is not between 1ms and a week", text);
@@ -98,13 +103,15 @@ bool parse_fraction(const char *text, double bare_most, double *fraction, struct
     if (!bare_number(text, fraction))
         return REJECT(err, "\"%s\" is not a fraction such as 5%% or 0.05", text);
     if (*fraction > bare_most)
-        return REJECT(err, "\"%s\" would mean %g%%: write %g%% or %g", text, *fraction * 100, *fraction, *fraction / 100);
+        return REJECT(err, "\"%s\" would mean %g%%: write %g%% or %g", text, *fraction * 100,
+                      *fraction, *fraction / 100);
     return true;
 }
 
 bool parse_nanoseconds(const char *text, double *nanoseconds, struct error *err)
 {
-    return bare_number(text, nanoseconds) || quantity(text, time_units, COUNT_OF(time_units), nanoseconds) ||
+    return bare_number(text, nanoseconds) ||
+           quantity(text, time_units, COUNT_OF(time_units), nanoseconds) ||
            REJECT(err, "\"%s\" is not a time such as 150, 150ns or 1.5us", text);
 }
 
@@ -158,7 +165,8 @@ bool parse_name(const char *text, const char *what, const void *rows, size_t cou
     }
     if (nearest)
         return REJECT(err, "unknown %s \"%s\": did you mean \"%s\"?", what, text, nearest);
-    return REJECT(err, "unknown %s \"%s\": choose from %s", what, text, text_join(pool, names, ", "));
+    return REJECT(err, "unknown %s \"%s\": choose from %s", what, text,
+                  text_join(pool, names, ", "));
 }
 
 text_list parse_split(struct pool *pool, const char *text, char separator)

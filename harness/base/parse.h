@@ -3,7 +3,8 @@
 
 #include "base/pool.h"
 
-bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count, struct error *err);
+bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                 struct error *err);
 /* "2s", "2 s", "2000ms", "1.5m". A bare number is ambiguous and refused. */
 bool parse_duration(const char *text, uint64_t *duration_ns, struct error *err);
 /* A duration, or a bare number of seconds as in vmstat. */
@@ -20,7 +21,8 @@ bool parse_switch(const char *text, bool *value, struct error *err);
  */
 bool parse_name(const char *text, const char *what, const void *rows, size_t count, size_t stride,
                 size_t *row, struct error *err);
-#define PARSE_NAME(text, what, table, row, err) parse_name(text, what, table, COUNT_OF(table), sizeof((table)[0]), row, err)
+#define PARSE_NAME(text, what, table, row, err)                                                    \
+    parse_name(text, what, table, COUNT_OF(table), sizeof((table)[0]), row, err)
 
 /* The pieces between `separator`s, less surrounding spaces. Empty pieces are kept. */
 text_list parse_split(struct pool *pool, const char *text, char separator);

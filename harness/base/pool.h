@@ -31,7 +31,12 @@ char *pool_strdup(struct pool *pool, const char *text) __attribute__((returns_no
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A growing array. All zero is the empty list. Adding may move the items. */
-#define LIST(type) struct { type *items; size_t count; size_t capacity; }
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
 
 /* Appends a zeroed item and returns it. `list` points to any LIST. */
 void *list_add(struct pool *pool, void *list, size_t item_size) __attribute__((returns_nonnull));
@@ -40,9 +45,16 @@ void *list_extend(struct pool *pool, void *list, size_t item_size, size_t count)
     __attribute__((returns_nonnull));
 
 #define ADD(pool, list) ((__typeof__((list).items))list_add(pool, &(list), sizeof *(list).items))
-#define EXTEND(pool, list, more) ((__typeof__((list).items))list_extend(pool, &(list), sizeof *(list).items, more))
-#define PUSH(pool, list, ...) do { __typeof__(*(list).items) pushed = __VA_ARGS__; *ADD(pool, list) = pushed; } while (0)
-#define EACH(item, list) for (__typeof__((list).items) item = (list).items; item && (size_t)(item - (list).items) < (list).count; item++)
+#define EXTEND(pool, list, more)                                                                   \
+    ((__typeof__((list).items))list_extend(pool, &(list), sizeof *(list).items, more))
+#define PUSH(pool, list, ...)                                                                      \
+    do {                                                                                           \
+        __typeof__(*(list).items) pushed = __VA_ARGS__;                                            \
+        *ADD(pool, list) = pushed;                                                                 \
+    } while (0)
+#define EACH(item, list)                                                                           \
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && (size_t)(item - (list).items) < (list).count; item++)
 
 typedef LIST(const char *) text_list;
 typedef LIST(double) number_list;

@@ -101,7 +101,8 @@ const char *text_join(struct pool *pool, text_list pieces, const char *separator
 
 static const char *shell_word(struct pool *pool, const char *word)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./%@";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./%@";
     if (*word && !word[strspn(word, plain)])
         return word;
     char *quoted = pool_alloc(pool, strlen(word) + 1, 4);
@@ -127,4 +128,13 @@ bool text_equal(const char *left, const char *right)
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+size_t text_list_add_new(struct pool *pool, text_list *list, const char *text)
+{
+    for (size_t position = 0; position < list->count; position++)
+        if (text_equal(list->items[position], text))
+            return position;
+    PUSH(pool, *list, pool_strdup(pool, text));
+    return list->count - 1;
 }

@@ -1,0 +1,17 @@
+/* Unclaimed idle, sampled: each CPU's timer reports the length of its own run queue. */
+#include "failures.h"
+#include "observers/observer_abi.h"
+#include "observers/run_queue.h"
+
+DEFINE_RING(sm_samples);
+
+SEC("perf_event")
+int sm_queue_sample(void *ctx)
+{
+    struct rq *queue = queue_of((struct task_struct *)bpf_get_current_task());
+    struct queue_sample sample = {bpf_ktime_get_ns(), BPF_CORE_READ(queue, nr_switches),
+                                  bpf_get_smp_processor_id(), queue_length(queue)};
+    succeeded(OPERATION_RING_OUTPUT,
+              bpf_ringbuf_output(&sm_samples, &sample, sizeof sample, BPF_RB_NO_WAKEUP));
+    return 0;
+}

@@ -1,0 +1,133 @@
+#include "host/constants.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <bpf/btf.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct place {
+    const char *name;
+    char *bytes; /* in the image from which libbpf fills the map */
+    size_t size;
+    const struct btf_type *type;
+};
+
+typedef LIST(struct place) place_list;
+
+static void add_places(struct pool *pool, const struct btf *btf, struct bpf_map *map,
+                       place_list *places)
+{
+    size_t size = 0;
+    char *image = (char *)bpf_map__initial_value(map, &size);
+    const struct btf_type *section = btf__type_by_id(btf, bpf_map__btf_value_type_id(map));
+    if (!image || !section || !btf_is_datasec(section))
+        return;
+    const struct btf_var_secinfo *entries = btf_var_secinfos(section);
+    for (int i = 0; i < btf_vlen(section); i++) {
+        const struct btf_type *variable = btf__type_by_id(btf, entries[i].type);
+        if (!variable || (size_t)entries[i].offset + entries[i].size > size)
+            continue;
+        struct place place = {btf__name_by_offset(btf, variable->name_off),
+                              image + entries[i].offset, entries[i].size,
+                              btf__type_by_id(btf, (__u32)btf__resolve_type(btf, variable->type))};
+        if (place.name && place.type)
+            PUSH(pool, *places, place);
+    }
+}
+
+static bool find_place(struct bpf_object *object, const char *variable, struct place *found,
+                       struct error *err)
+{
+    SCOPED_POOL(pool);
+    const struct btf *btf = bpf_object__btf(object);
+    place_list places = {0};
+    text_list names = {0};
+    struct bpf_map *map = NULL;
+    if (!btf)
+        return REJECT(err, "it has no BTF in which to find the variable \"%s\"; compile it with -g",
+                      variable);
+    bpf_object__for_each_map(map, object)
+        if (bpf_map__is_internal(map))
+            add_places(pool, btf, map, &places);
+    EACH(place, places) {
+        *found = *place;
+        if (text_equal(place->name, variable))
+            return true;
+        PUSH(pool, names, place->name);
+    }
+    return REJECT(err, "it has no variable \"%s\" (it has %s)", variable,
+                  names.count ? text_join(pool, names, ", ") : "none");
+}
+
+bool constant_set_bytes(struct bpf_object *object, const char *variable, const void *value,
+                        size_t size, struct error *err)
+{
+    struct place place;
+    if (!find_place(object, variable, &place, err))
+        return false;
+    if (place.size != size)
+        return REJECT(err, "variable \"%s\" has %zu bytes, not %zu", variable, place.size, size);
+    memcpy(place.bytes, value, size);
+    return true;
+}
+
+static bool is_number(const struct place *place)
+{
+    return (btf_is_int(place->type) || btf_is_any_enum(place->type)) && place->size &&
+           place->size <= sizeof(uint64_t);
+}
+
+static bool has_encoding(const struct place *place, int encoding)
+{
+    return btf_is_int(place->type) && (btf_int_encoding(place->type) & encoding);
+}
+
+/* The low `size` bytes of `*value`. */
+static char *low_bytes(uint64_t *value, size_t size)
+{
+    return (char *)value + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof *value - size : 0);
+}
+
+bool constant_set(struct bpf_object *object, const char *variable, const char *text,
+                  struct error *err)
+{
+    struct place place;
+    if (!find_place(object, variable, &place, err))
+        return false;
+    if (!is_number(&place))
+        return REJECT(err, "variable \"%s\" is not an integer, enum or bool", variable);
+
+    bool is_signed = has_encoding(&place, BTF_INT_SIGNED);
+    bool negative = *text == '-';
+    uint64_t most =
+        has_encoding(&place, BTF_INT_BOOL) ? 1 : UINT64_MAX >> (64 - 8 * place.size + is_signed);
+    const char *digits = text + negative;
+    char *end = NULL;
+    errno = 0;
+    uint64_t value = strtoull(digits, &end, strncasecmp(digits, "0x", 2) == 0 ? 16 : 10);
+    if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0)
+        value = strcasecmp(text, "true") == 0;
+    else if (*digits < '0' || *digits > '9' || *end || errno || (negative && !is_signed) ||
+             value > most + negative)
+        return REJECT(err, "\"%s\" is not a value that variable \"%s\" can hold", text, variable);
+    value = negative ? -value : value;
+    memcpy(place.bytes, low_bytes(&value, place.size), place.size);
+    return true;
+}
+
+double constant_value(struct bpf_object *object, const char *variable)
+{
+    struct place place;
+    struct error ignored;
+    uint64_t value = 0;
+    if (!find_place(object, variable, &place, &ignored) || !is_number(&place))
+        return NAN;
+    memcpy(low_bytes(&value, place.size), place.bytes, place.size);
+    bool negative = has_encoding(&place, BTF_INT_SIGNED) && value >> (8 * place.size - 1);
+    return (double)value - (negative ? ldexp(1, 8 * (int)place.size) : 0);
+}

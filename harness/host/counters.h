@@ -1,0 +1,59 @@
+/* Perf counters, one descriptor for each online CPU. They close with their pool. */
+#pragma once
+
+#include "host/cpus.h"
+#include "host/events.h"
+
+#include <sys/types.h>
+
+enum counter_choice { COUNTERS_AUTO, COUNTERS_HARDWARE, COUNTERS_SOFTWARE, COUNTERS_NONE };
+
+bool counter_choice_parse(const char *text, enum counter_choice *choice, struct error *err);
+const char *counter_choice_name(enum counter_choice choice);
+
+struct counter_fd {
+    int cpu;
+    int fd;
+};
+
+struct counter {
+    struct event event;
+    LIST(struct counter_fd) fds;
+};
+
+struct counters {
+    const char *set; /* "hardware", "software" or "none" */
+    LIST(struct counter) open;
+    text_list missing; /* why each of the other events did not open */
+};
+
+/* As the kernel reports it. A multiplexed counter runs for only part of the time it is enabled. */
+struct reading {
+    uint64_t count;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+};
+
+/* `events`, if there are any, replace the set that `choice` names. */
+bool counters_open(struct pool *pool, enum counter_choice choice, event_list events,
+                   struct counters *counters, struct error *err);
+bool counter_open(struct pool *pool, struct event event, struct counter *counter,
+                  struct error *err);
+/* Counts for the descendants of `pid`, from when they call exec. */
+bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
+                            struct counter *counter, struct error *err);
+/* A timer on each online CPU, for a perf_event program. It starts disabled. */
+bool counter_open_timer(struct pool *pool, uint64_t period_ns, struct counter *timer,
+                        struct error *err);
+/* The classic sched_switch tracepoint. Returns a descriptor, or -1. */
+int switch_tracepoint_open(struct pool *pool, struct error *err);
+
+/* All zero for a CPU that has gone offline. */
+struct reading counter_read_fd(int fd);
+/* Summed over CPUs. */
+struct reading counter_read(const struct counter *counter);
+/* What to multiply the growth of a count by, to undo multiplexing. NAN if it never ran. */
+double reading_scale(struct reading before, struct reading after);
+
+/* PERF_TYPE_HARDWARE or _HW_CACHE config that reaches the PMU of `cpu`'s core type. */
+uint64_t hybrid_config(uint64_t config, int cpu);

@@ -1,0 +1,60 @@
+#include "host/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Field numbers as in proc(5). */
+enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM = 15, STAT_START = 22 };
+
+static bool read_process(int proc, const char *name, struct procfs_process *process)
+{
+    char path[300];
+    char line[1024];
+    snprintf(path, sizeof path, "%s/stat", name);
+    int fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, line, sizeof line - 1);
+    close(fd);
+    line[length > 0 ? length : 0] = '\0';
+
+    /* The name, in brackets, can hold anything. One letter of state follows it. */
+    char *rest = strrchr(line, ')');
+    if (!rest || strlen(rest) < strlen(") S "))
+        return false;
+    rest += strlen(") S");
+    uint64_t fields[STAT_START + 1];
+    for (int field = STAT_PARENT; field <= STAT_START; field++)
+        fields[field] = strtoull(rest, &rest, 10);
+    *process =
+        (struct procfs_process){(uint32_t)strtoul(name, NULL, 10), (uint32_t)fields[STAT_PARENT],
+                                fields[STAT_USER] + fields[STAT_SYSTEM], fields[STAT_START]};
+    return true;
+}
+
+bool procfs_scan(void (*visit)(const struct procfs_process *process, void *context), void *context,
+                 struct error *err)
+{
+    DIR *proc = opendir("/proc");
+    if (!proc)
+        return FAIL(err, "cannot list /proc: %m");
+    for (struct dirent *entry = readdir(proc); entry; entry = readdir(proc)) {
+        struct procfs_process process;
+        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9' &&
+            read_process(dirfd(proc), entry->d_name, &process))
+            visit(&process, context);
+    }
+    closedir(proc);
+    return true;
+}
+
+uint32_t procfs_own_pid(void)
+{
+    char link[32] = "";
+    return readlink("/proc/self", link, sizeof link - 1) > 0 ? (uint32_t)strtoul(link, NULL, 10)
+                                                             : 0;
+}

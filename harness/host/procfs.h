@@ -1,0 +1,18 @@
+/* Processes as /proc lists them. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct procfs_process {
+    uint32_t pid;
+    uint32_t parent;
+    uint64_t cpu_ticks; /* user and system, of all its threads */
+    uint64_t start_ticks;
+};
+
+bool procfs_scan(void (*visit)(const struct procfs_process *process, void *context), void *context,
+                 struct error *err);
+/* This process's id as /proc has it, which is not getpid() if /proc is another namespace's. */
+uint32_t procfs_own_pid(void);

@@ -1,0 +1,327 @@
+#include "result/fields.h"
+
+#include <string.h>
+
+static const struct shape number = {.kind = SHAPE_NUMBER, .size = sizeof(double)};
+static const struct shape integer = {.kind = SHAPE_INTEGER, .size = sizeof(int64_t)};
+static const struct shape boolean = {.kind = SHAPE_BOOL, .size = sizeof(bool)};
+static const struct shape text = {.kind = SHAPE_TEXT, .size = sizeof(char *)};
+static const struct shape json = {.kind = SHAPE_JSON, .size = sizeof(char *)};
+static const struct shape values = {.kind = SHAPE_VALUES, .size = sizeof(struct values)};
+
+#define LIST_OF(element)                                                                           \
+    (const struct shape)                                                                           \
+    {                                                                                              \
+        .kind = SHAPE_LIST, .item = &(element)                                                     \
+    }
+#define DICTIONARY_OF(element)                                                                     \
+    (const struct shape)                                                                           \
+    {                                                                                              \
+        .kind = SHAPE_DICTIONARY, .item = &(element)                                               \
+    }
+/* Each table first defines OWNER as its struct. */
+#define OBJECT(...)                                                                                \
+    .kind = SHAPE_OBJECT, .size = sizeof(OWNER), .fields = (const struct field[])                  \
+    {                                                                                              \
+        __VA_ARGS__,                                                                               \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+#define KEY(name, member, type)                                                                    \
+    {                                                                                              \
+        .key = (name), .offset = offsetof(OWNER, member), .shape = &type                           \
+    }
+#define FIELD(member, type)                                                                        \
+    {                                                                                              \
+        .key = #member, .offset = offsetof(OWNER, member), .shape = &type                          \
+    }
+#define REQUIRED(member, type)                                                                     \
+    {                                                                                              \
+        .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .required = true        \
+    }
+#define IF_ANY(member, type)                                                                       \
+    {                                                                                              \
+        .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .omit_empty = true      \
+    }
+
+// clang-format off
+#define OWNER struct estimate
+static const struct shape estimate = {OBJECT(
+    FIELD(value, number), FIELD(low, number), FIELD(high, number),
+    IF_ANY(samples, LIST_OF(number))
+), .nullable = true, .one_line = true};
+#undef OWNER
+
+#define OWNER struct metric_error
+const struct shape metric_error_shape = {OBJECT(
+    KEY("coverage", scores[SCORE_COVERAGE], estimate), KEY("wape", scores[SCORE_WAPE], estimate),
+    KEY("share", scores[SCORE_SHARE], estimate), KEY("bias", scores[SCORE_BIAS], estimate),
+    KEY("spread", scores[SCORE_SPREAD], estimate), KEY("missed", scores[SCORE_MISSED], estimate),
+    KEY("top10", scores[SCORE_TOP10], estimate), KEY("mae", scores[SCORE_MAE], estimate),
+    KEY("mse", scores[SCORE_MSE], estimate), KEY("mape", scores[SCORE_MAPE], estimate)
+)};
+#undef OWNER
+
+#define OWNER struct window_error
+const struct shape window_error_shape = {OBJECT(
+    FIELD(window_ns, number), FIELD(wape, estimate), FIELD(share, estimate)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct cost
+static const struct shape cost = {OBJECT(
+    FIELD(run_time_ns, number), KEY("run_cnt", run_count, number), FIELD(recursion_misses, number),
+    FIELD(ns_per_call, estimate), FIELD(net_ns_per_call, estimate), FIELD(cost_vs_probe, estimate),
+    FIELD(cpu_fraction, estimate), FIELD(reader_fraction, estimate), FIELD(lower_bound, boolean)
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct slowdown
+static const struct shape slowdown = {OBJECT(
+    FIELD(fraction, estimate), FIELD(ns_per_switch, estimate)
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct cpu_histogram
+static const struct shape cpu_histogram = {OBJECT(
+    FIELD(cpu, integer), FIELD(p50_ns, number), FIELD(p99_ns, number),
+    FIELD(log2_counts, LIST_OF(number))
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct call_histogram
+static const struct shape call_histogram = {OBJECT(
+    FIELD(p50_ns, number), FIELD(p99_ns, number), FIELD(cpus, LIST_OF(cpu_histogram))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct work
+static const struct shape work = {OBJECT(
+    FIELD(calls, number), FIELD(counter_reads, number)
+), .nullable = true, .one_line = true};
+#undef OWNER
+
+#define OWNER struct failure
+static const struct shape failure = {OBJECT(
+    REQUIRED(operation, text), REQUIRED(cause, text), FIELD(count, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct variant_result
+const struct shape variant_shape = {OBJECT(
+    REQUIRED(name, text), FIELD(kind, text), FIELD(origin, text), FIELD(sha256, text),
+    FIELD(baseline, text), FIELD(rate, number), FIELD(kepler_rate, number), FIELD(scale, number),
+    FIELD(counter_scale, number), FIELD(notes, LIST_OF(text)), FIELD(cost, cost),
+    FIELD(map_bytes, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
+    FIELD(work, work), FIELD(failed_calls, number), FIELD(failures, LIST_OF(failure)),
+    KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
+    KEY("error_vs_probe", errors[SCOPE_VS_PROBE], DICTIONARY_OF(metric_error_shape)),
+    KEY("error_by_thread", errors[SCOPE_THREAD], DICTIONARY_OF(metric_error_shape)),
+    KEY("error_by_cgroup", errors[SCOPE_CGROUP], DICTIONARY_OF(metric_error_shape)),
+    KEY("error_by_interval", errors[SCOPE_INTERVAL], DICTIONARY_OF(metric_error_shape)),
+    KEY("error_by_window", windows, LIST_OF(window_error_shape)), FIELD(idle_ns, estimate),
+    FIELD(standard_error, estimate), FIELD(misbilled_joules, estimate)
+)};
+#undef OWNER
+
+#define OWNER struct slot
+static const struct shape slot = {OBJECT(
+    FIELD(round, integer), FIELD(position, integer), REQUIRED(variant, text),
+    FIELD(wall_ns, number), FIELD(run_time_ns, number), KEY("run_cnt", run_count, number),
+    FIELD(recursion_misses, number), FIELD(other_time_ns, number), FIELD(too_few_calls, boolean)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct slowdown_slot
+static const struct shape slowdown_slot = {OBJECT(
+    FIELD(round, integer), FIELD(variant, text), FIELD(wall_ns, number), FIELD(progress, number),
+    FIELD(switches, number), FIELD(cpu_ns, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct process_row
+static const struct shape process_row = {OBJECT(
+    FIELD(round, integer), FIELD(pid, integer), FIELD(start_ns, integer), REQUIRED(comm, text),
+    FIELD(workload, integer), KEY("true", truth, values), FIELD(attributed, LIST_OF(values))
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct load_point
+static const struct shape load_point = {OBJECT(
+    FIELD(end_ns, number), FIELD(true_ns, number), FIELD(attributed_ns, LIST_OF(number))
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct round_result
+const struct shape round_shape = {OBJECT(
+    FIELD(round, integer), FIELD(wall_ns, number), FIELD(cpu_ns, number),
+    FIELD(cross_check_ns, number), FIELD(largest_share, number), FIELD(dynamic_joules, number),
+    FIELD(harness_cpu_ns, number), KEY("background_true", background_truth, values),
+    FIELD(background_attributed, LIST_OF(values)), FIELD(load, LIST_OF(load_point))
+)};
+#undef OWNER
+
+#define OWNER struct truth
+static const struct shape truth = {OBJECT(
+    FIELD(cpu_ns, number), FIELD(cross_check_ns, number), FIELD(cross_check, text),
+    FIELD(background_ns, number)
+)};
+#undef OWNER
+
+#define OWNER struct counter_result
+static const struct shape counter_result = {OBJECT(
+    REQUIRED(name, text), FIELD(scored_against, text), FIELD(running_fraction, number),
+    FIELD(exact_total, number), FIELD(inherited_total, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct source_cost
+static const struct shape source_cost = {OBJECT(
+    REQUIRED(source, text), FIELD(calls, number), FIELD(ns_per_call, number),
+    FIELD(cpu_fraction, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct unclaimed_point
+static const struct shape unclaimed_point = {OBJECT(
+    FIELD(end_ns, number), FIELD(sampled, number), FIELD(traced, number),
+    FIELD(utilisation, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct unclaimed_result
+const struct shape unclaimed_shape = {OBJECT(
+    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)),
+    KEY("costs", common.costs, LIST_OF(source_cost)), FIELD(sampled, number),
+    FIELD(traced, number), FIELD(difference, number), FIELD(utilisation, number),
+    FIELD(series, LIST_OF(unclaimed_point))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct cpu_frequency
+static const struct shape cpu_frequency = {OBJECT(
+    FIELD(cpu, integer), KEY("cycles_khz", khz[SOURCE_CYCLES], number),
+    KEY("aperf_khz", khz[SOURCE_APERF], number),
+    KEY("tracepoint_khz", khz[SOURCE_TRACEPOINT], number),
+    KEY("sysfs_khz", khz[SOURCE_SYSFS], number), FIELD(disagreement, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct process_frequency
+static const struct shape process_frequency = {OBJECT(
+    FIELD(pid, integer), REQUIRED(comm, text), FIELD(cycles, number), FIELD(khz, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct frequency_result
+const struct shape frequency_shape = {OBJECT(
+    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)),
+    KEY("costs", common.costs, LIST_OF(source_cost)), FIELD(base_khz, number),
+    FIELD(disagreement, number), FIELD(round_khz, LIST_OF(number)),
+    FIELD(cpus, LIST_OF(cpu_frequency)), FIELD(processes, LIST_OF(process_frequency))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct rstat_level
+static const struct shape rstat_level = {OBJECT(
+    FIELD(level, integer), FIELD(locks, number), FIELD(contended, number), FIELD(yielded, number),
+    FIELD(flushes, number), FIELD(flush_ns, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct rstat_result
+const struct shape rstat_shape = {OBJECT(
+    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)),
+    KEY("costs", common.costs, LIST_OF(source_cost)), FIELD(locks, number),
+    FIELD(contended, number), FIELD(yielded, number), FIELD(wait_ns, number),
+    FIELD(hold_ns, number), FIELD(flushes, number), FIELD(flush_ns, number),
+    FIELD(flush_function, text), FIELD(cpu_fraction, number), FIELD(levels, LIST_OF(rstat_level)),
+    FIELD(wait_log2_counts, LIST_OF(number)), FIELD(hold_log2_counts, LIST_OF(number)),
+    FIELD(flush_log2_counts, LIST_OF(number)), FIELD(failures, LIST_OF(failure))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct observers_result
+static const struct shape observers = {OBJECT(
+    FIELD(unclaimed, unclaimed_shape), FIELD(frequency, frequency_shape),
+    FIELD(rstat, rstat_shape)
+)};
+#undef OWNER
+
+#define OWNER struct timeline_result
+static const struct shape timeline = {OBJECT(
+    FIELD(source, text), FIELD(switches, number), FIELD(dropped, number),
+    FIELD(slice_log2_counts, LIST_OF(number))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct scenario_result
+const struct shape scenario_shape = {OBJECT(
+    REQUIRED(name, text), FIELD(description, text), FIELD(complete, boolean),
+    FIELD(counters, text), FIELD(rates_from, text), FIELD(resolved, json), FIELD(cpus, number),
+    FIELD(interval_ns, number), FIELD(switches_per_s, number), FIELD(lost_switches, number),
+    FIELD(harness_cpu_fraction, number), FIELD(truth, truth), FIELD(informative, boolean),
+    FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)),
+    FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
+    FIELD(observers, observers), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
+    FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(rounds, LIST_OF(round_shape)),
+    FIELD(processes, LIST_OF(process_row))
+)};
+#undef OWNER
+
+#define OWNER struct host_facts
+static const struct shape host = {OBJECT(
+    FIELD(kernel, text), FIELD(architecture, text), FIELD(cpu, text), FIELD(cpus, number),
+    FIELD(cpus_possible, number), FIELD(cpus_online, text), FIELD(cpus_allowed, text),
+    FIELD(governor, text), FIELD(virtualisation, text), FIELD(libbpf, text)
+)};
+#undef OWNER
+
+#define OWNER struct check
+static const struct shape check = {OBJECT(
+    REQUIRED(name, text), FIELD(scenario, text), REQUIRED(verdict, text), FIELD(unit, text),
+    FIELD(value, number), FIELD(low, number), FIELD(high, number), FIELD(limit, number),
+    FIELD(at_least, boolean), FIELD(advisory, boolean), FIELD(note, text)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct gate
+static const struct shape gate = {OBJECT(
+    REQUIRED(verdict, text), FIELD(summary, text), FIELD(base, text), FIELD(candidate, text),
+    FIELD(identical, boolean), FIELD(resolves, number), FIELD(checks, LIST_OF(check))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct recommendation
+static const struct shape recommendation = {OBJECT(
+    FIELD(summary, text), FIELD(max_error, number), FIELD(variant, text),
+    FIELD(kepler_setting, text), FIELD(frontier, text)
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct result
+const struct shape result_shape = {OBJECT(
+    REQUIRED(schema, integer), FIELD(complete, boolean), FIELD(seed, integer),
+    FIELD(version, text), FIELD(label, text), FIELD(started, text), FIELD(command, text),
+    FIELD(stopped_by, text), FIELD(host, host), FIELD(warnings, LIST_OF(text)),
+    FIELD(recommendation, recommendation), FIELD(gate, gate),
+    REQUIRED(scenarios, LIST_OF(scenario_shape))
+)};
+#undef OWNER
+
+// clang-format on
+
+static void mark_unmeasured(const struct shape *shape, char *value)
+{
+    if (shape->kind == SHAPE_NUMBER)
+        *(double *)value = NAN;
+    for (const struct field *field = shape->fields; field && field->key; field++)
+        mark_unmeasured(field->shape, value + field->offset);
+}
+
+void *shape_blank(const struct shape *shape, void *value)
+{
+    mark_unmeasured(shape, memset(value, 0, shape->size));
+    return value;
+}

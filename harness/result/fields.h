@@ -1,0 +1,43 @@
+/* The shape of result.json, as tables that both the writer and the reader walk. */
+#pragma once
+
+#include "result/result.h"
+
+enum shape_kind {
+    SHAPE_NUMBER,  /* double; NAN is null */
+    SHAPE_INTEGER, /* int64_t */
+    SHAPE_BOOL,
+    SHAPE_TEXT,
+    SHAPE_JSON,   /* text that is itself JSON */
+    SHAPE_VALUES, /* struct values */
+    SHAPE_OBJECT,
+    SHAPE_LIST,
+    SHAPE_DICTIONARY, /* a LIST of objects, keyed by the text with which each begins */
+};
+
+struct shape;
+
+struct field {
+    const char *key;
+    size_t offset;
+    const struct shape *shape;
+    bool required;
+    bool omit_empty; /* a list that is left out when it has no items */
+};
+
+struct shape {
+    enum shape_kind kind;
+    size_t size;
+    const struct field *fields; /* of an object, up to one with no key */
+    bool nullable;              /* an object that is null when its first field is */
+    bool one_line;
+    const struct shape *item; /* of a list or dictionary */
+};
+
+extern const struct shape result_shape, scenario_shape, variant_shape, metric_error_shape,
+    window_error_shape, round_shape, unclaimed_shape, frequency_shape, rstat_shape;
+
+/* Marks everything in a struct of that shape as not measured. Returns `value`. */
+void *shape_blank(const struct shape *shape, void *value);
+#define ADD_BLANK(pool, list, shape)                                                               \
+    ((__typeof__((list).items))shape_blank(&(shape), ADD(pool, list)))

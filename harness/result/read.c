@@ -1,0 +1,193 @@
+#include "result/store.h"
+
+#include "base/text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+struct reader {
+    struct pool *pool;
+    struct error *err;
+};
+
+static bool read_value(struct reader *reader, const struct shape *shape, json_t *json, char *value);
+
+static bool read_object(struct reader *reader, const struct shape *shape, json_t *json, char *value)
+{
+    for (const struct field *field = shape->fields; field->key; field++) {
+        json_t *member = json_object_get(json, field->key);
+        if (field->required && (!member || json_is_null(member)))
+            return REJECT(reader->err, "\"%s\" is missing", field->key);
+        if (member && !read_value(reader, field->shape, member, value + field->offset))
+            return CONTEXT(reader->err, "%s", field->key);
+    }
+    return true;
+}
+
+static bool read_list(struct reader *reader, const struct shape *shape, json_t *json, char *list)
+{
+    const struct shape *item = shape->item;
+    size_t count = json_array_size(json);
+    char *items = count ? list_extend(reader->pool, list, item->size, count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        json_t *member = json_array_get(json, i);
+        if (json_is_null(member) && (item->kind == SHAPE_OBJECT || item->kind == SHAPE_TEXT))
+            return REJECT(reader->err, "item %zu is null", i);
+        if (!read_value(reader, item, member, shape_blank(item, items + i * item->size)))
+            return CONTEXT(reader->err, "item %zu", i);
+    }
+    return true;
+}
+
+static bool read_dictionary(struct reader *reader, const struct shape *shape, json_t *json,
+                            char *list)
+{
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach(json, key, member) {
+        char *item = shape_blank(shape->item, list_add(reader->pool, list, shape->item->size));
+        *(const char **)item = pool_strdup(reader->pool, key);
+        if (!read_value(reader, shape->item, member, item))
+            return CONTEXT(reader->err, "%s", key);
+    }
+    return true;
+}
+
+static bool read_values(struct reader *reader, json_t *json, struct values *values)
+{
+    if (json_array_size(json) > METRIC_MAX)
+        return REJECT(reader->err, "more than %d metrics", METRIC_MAX);
+    values->count = json_array_size(json);
+    for (size_t i = 0; i < values->count; i++) {
+        json_t *member = json_array_get(json, i);
+        if (!json_is_number(member) && !json_is_null(member))
+            return REJECT(reader->err, "item %zu is not a number", i);
+        values->of[i] = json_is_null(member) ? NAN : json_number_value(member);
+    }
+    return true;
+}
+
+static const char *json_text(struct pool *pool, json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT);
+    pool_defer(pool, free, text);
+    return text;
+}
+
+#define TYPE(json_type) (1U << (json_type))
+
+static bool read_value(struct reader *reader, const struct shape *shape, json_t *json, char *value)
+{
+    static const struct {
+        unsigned int types;
+        const char *name;
+    } expected[] = {
+        [SHAPE_NUMBER] = {TYPE(JSON_REAL) | TYPE(JSON_INTEGER), "a number"},
+        [SHAPE_INTEGER] = {TYPE(JSON_INTEGER), "a whole number"},
+        [SHAPE_BOOL] = {TYPE(JSON_TRUE) | TYPE(JSON_FALSE), "true or false"},
+        [SHAPE_TEXT] = {TYPE(JSON_STRING), "a string"},
+        [SHAPE_JSON] = {TYPE(JSON_OBJECT), "an object"},
+        [SHAPE_VALUES] = {TYPE(JSON_ARRAY), "an array"},
+        [SHAPE_OBJECT] = {TYPE(JSON_OBJECT), "an object"},
+        [SHAPE_LIST] = {TYPE(JSON_ARRAY), "an array"},
+        [SHAPE_DICTIONARY] = {TYPE(JSON_OBJECT), "an object"},
+    };
+    if (json_is_null(json))
+        return true;
+    if (!(expected[shape->kind].types & TYPE(json_typeof(json))))
+        return REJECT(reader->err, "not %s", expected[shape->kind].name);
+    switch (shape->kind) {
+    case SHAPE_NUMBER:
+        *(double *)value = json_number_value(json);
+        return true;
+    case SHAPE_INTEGER:
+        *(int64_t *)value = json_integer_value(json);
+        return true;
+    case SHAPE_BOOL:
+        *(bool *)value = json_is_true(json);
+        return true;
+    case SHAPE_TEXT:
+        *(const char **)value = pool_strdup(reader->pool, json_string_value(json));
+        return true;
+    case SHAPE_JSON:
+        *(const char **)value = json_text(reader->pool, json);
+        return true;
+    case SHAPE_VALUES:
+        return read_values(reader, json, (struct values *)value);
+    case SHAPE_OBJECT:
+        return read_object(reader, shape, json, value);
+    case SHAPE_LIST:
+        return read_list(reader, shape, json, value);
+    default:
+        return read_dictionary(reader, shape, json, value);
+    }
+}
+
+/* Reports index these tables by variant and by metric. */
+static bool check_tables(const struct scenario_result *scenario, struct error *err)
+{
+    if (scenario->metrics.count > METRIC_MAX)
+        return REJECT(err, "more than %d metrics", METRIC_MAX);
+    EACH(row, scenario->processes) {
+        bool fits = row->truth.count && row->truth.count == scenario->metrics.count &&
+                    row->attributed.count == scenario->variants.count;
+        EACH(values, row->attributed)
+            fits = fits && values->count == row->truth.count;
+        if (!fits)
+            return REJECT(err, "process row %td does not have a value for each variant and metric",
+                          row - scenario->processes.items);
+    }
+    EACH(round, scenario->rounds)
+        EACH(point, round->load)
+            if (point->attributed_ns.count != scenario->variants.count)
+                return REJECT(err, "a load point does not have a value for each variant");
+    return true;
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+bool result_read(struct pool *pool, FILE *stream, const char *name, struct result *result,
+                 struct error *err)
+{
+    SCOPED_POOL(scope);
+    json_error_t problem;
+    json_t *json = json_loadf(stream, 0, &problem);
+    if (!json && json_error_code(&problem) == json_error_premature_end_of_input)
+        return REJECT(err, "%s:%d: the JSON is truncated", name, problem.line);
+    if (!json)
+        return REJECT(err, "%s:%d: not valid JSON: %s", name, problem.line, problem.text);
+    pool_defer(scope, release_json, json);
+
+    json_int_t schema = json_integer_value(json_object_get(json, "schema"));
+    if (schema < 1)
+        return REJECT(err, "%s: not a switchmark result: it has no \"schema\" number", name);
+    if (schema > RESULT_SCHEMA)
+        return REJECT(
+            err,
+            "%s: schema %lld is newer than the %d that this switchmark reads; upgrade switchmark",
+            name, schema, RESULT_SCHEMA);
+    struct reader reader = {pool, err};
+    if (!read_value(&reader, &result_shape, json, shape_blank(&result_shape, result)))
+        return CONTEXT(err, "%s: not a valid switchmark result", name);
+    EACH(scenario, result->scenarios)
+        if (!check_tables(scenario, err))
+            return CONTEXT(err, "%s: scenario %s", name, scenario->name);
+    return true;
+}
+
+bool result_load(struct pool *pool, const char *path, struct result *result, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        path = pool_printf(pool, "%s/result.json", path);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return REJECT(err, "%s: %m", path);
+    bool read = result_read(pool, stream, path, result, err);
+    fclose(stream);
+    return read;
+}

@@ -1,0 +1,62 @@
+#include "result/result.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *const score_names[SCORE_COUNT] = {"coverage", "wape",  "share", "bias", "spread",
+                                              "missed",   "top10", "mae",   "mse",  "mape"};
+const char *const scope_names[SCOPE_COUNT] = {"process", "vs_probe", "thread", "cgroup",
+                                              "interval"};
+const char *const source_names[SOURCE_COUNT] = {"cycles", "aperf", "tracepoint", "sysfs"};
+
+struct variant_result *result_variant(const struct scenario_result *scenario, const char *name)
+{
+    EACH(variant, scenario->variants)
+        if (text_equal(variant->name, name))
+            return variant;
+    return NULL;
+}
+
+struct estimate result_score(const struct variant_result *variant, enum scope scope,
+                             const char *metric, enum score score)
+{
+    EACH(error, variant->errors[scope])
+        if (text_equal(error->metric, metric))
+            return error->scores[score];
+    return NO_ESTIMATE;
+}
+
+void result_note(struct pool *pool, text_list *notes, const char *format, ...)
+{
+    char text[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    text_list_add_new(pool, notes, text);
+}
+
+void result_count_failure(struct pool *pool, failure_list *failures, const char *operation,
+                          const char *cause, double count)
+{
+    EACH(failure, *failures) {
+        if (text_equal(failure->operation, operation) && text_equal(failure->cause, cause)) {
+            failure->count += count;
+            return;
+        }
+    }
+    if (count > 0)
+        PUSH(pool, *failures, (struct failure){operation, cause, count});
+}
+
+bool result_is_emulated(const struct result *result)
+{
+    return text_equal(result->host.virtualisation, EMULATED);
+}
+
+void accumulate(double *total, double amount)
+{
+    *total = isnan(*total) ? amount : *total + amount;
+}

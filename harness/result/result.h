@@ -1,0 +1,423 @@
+/*
+ * Everything that a run found: the data behind result.json and every report.
+ * A number that was not measured is NAN, and text is NULL. All of it belongs to one pool.
+ * fields.c maps these structs to JSON, and docs/result.schema.json describes each field.
+ */
+#pragma once
+
+#include "abi.h"
+#include "base/pool.h"
+
+#include <math.h>
+
+#define RESULT_SCHEMA 1
+#define EMULATED "emulated"
+#define TIME_METRIC "time"
+
+/* A figure with its 95% interval, and the value in each round that it came from. */
+struct estimate {
+    double value;
+    double low;
+    double high;
+    number_list samples;
+};
+
+#define EXACTLY(number) ((struct estimate){.value = (number), .low = NAN, .high = NAN})
+#define NO_ESTIMATE EXACTLY(NAN)
+
+/* One number for each of a scenario's metrics. */
+struct values {
+    size_t count;
+    double of[METRIC_MAX];
+};
+
+typedef LIST(struct values) values_list;
+
+enum score {
+    SCORE_COVERAGE,
+    SCORE_WAPE,
+    SCORE_SHARE,
+    SCORE_BIAS,
+    SCORE_SPREAD,
+    SCORE_MISSED,
+    SCORE_TOP10,
+    SCORE_MAE,
+    SCORE_MSE,
+    SCORE_MAPE,
+    SCORE_COUNT,
+};
+
+/* What the rows are over which an error is taken, and against what. */
+enum scope {
+    SCOPE_PROCESS,
+    SCOPE_VS_PROBE,
+    SCOPE_THREAD,
+    SCOPE_CGROUP,
+    SCOPE_INTERVAL,
+    SCOPE_COUNT,
+};
+
+struct metric_error {
+    const char *metric;
+    struct estimate scores[SCORE_COUNT];
+};
+
+typedef LIST(struct metric_error) error_list;
+
+struct window_error {
+    double window_ns;
+    struct estimate wape;
+    struct estimate share;
+};
+
+struct cost {
+    double run_time_ns;
+    double run_count;
+    double recursion_misses;
+    struct estimate ns_per_call;
+    struct estimate net_ns_per_call;
+    struct estimate cost_vs_probe;
+    struct estimate cpu_fraction;
+    struct estimate reader_fraction;
+    bool lower_bound;
+};
+
+struct slowdown {
+    struct estimate fraction;
+    struct estimate ns_per_switch;
+};
+
+struct cpu_histogram {
+    int64_t cpu;
+    double p50_ns;
+    double p99_ns;
+    number_list log2_counts;
+};
+
+struct call_histogram {
+    double p50_ns;
+    double p99_ns;
+    LIST(struct cpu_histogram) cpus;
+};
+
+/* What a replayed variant did, in place of a cost. */
+struct work {
+    double calls;
+    double counter_reads;
+};
+
+struct failure {
+    const char *operation;
+    const char *cause;
+    double count;
+};
+
+typedef LIST(struct failure) failure_list;
+
+struct variant_result {
+    const char *name;
+    const char *kind; /* "model", "own" or "object" */
+    const char *origin;
+    const char *sha256;
+    const char *baseline; /* the variant that cost_vs_probe and error_vs_probe refer to */
+    double rate;          /* switches skipped for each one recorded, where that is its setting */
+    double kepler_rate;   /* the same, if it stands for a setting of Kepler */
+    double scale;
+    double counter_scale;
+    text_list notes; /* why something is missing, or how to read it */
+    struct cost cost;
+    double map_bytes;
+    struct slowdown slowdown;
+    struct call_histogram histogram;
+    struct work work;
+    double failed_calls;
+    failure_list failures;
+    error_list errors[SCOPE_COUNT];
+    LIST(struct window_error) windows;
+    struct estimate idle_ns;
+    struct estimate standard_error;
+    struct estimate misbilled_joules;
+};
+
+struct slot {
+    int64_t round;
+    int64_t position;
+    const char *variant;
+    double wall_ns;
+    double run_time_ns;
+    double run_count;
+    double recursion_misses;
+    double other_time_ns; /* in the variant's programs besides the switch program */
+    bool too_few_calls;
+};
+
+typedef LIST(struct slot) slot_list;
+
+struct slowdown_slot {
+    int64_t round;
+    const char *variant; /* NULL: nothing was attached */
+    double wall_ns;
+    double progress;
+    double switches;
+    double cpu_ns;
+};
+
+struct process_row {
+    int64_t round;
+    int64_t pid;
+    int64_t start_ns;
+    const char *comm;
+    int64_t workload;
+    struct values truth;
+    values_list attributed;
+};
+
+struct load_point {
+    double end_ns;
+    double true_ns;
+    number_list attributed_ns;
+};
+
+struct round_result {
+    int64_t round;
+    double wall_ns;
+    double cpu_ns;
+    double cross_check_ns;
+    double largest_share;
+    double dynamic_joules;
+    double harness_cpu_ns;
+    struct values background_truth;
+    values_list background_attributed;
+    LIST(struct load_point) load;
+};
+
+struct truth {
+    double cpu_ns;
+    double cross_check_ns;
+    const char *cross_check;
+    double background_ns;
+};
+
+struct counter_result {
+    const char *name;
+    const char *scored_against; /* "kernel" or "exact" */
+    double running_fraction;
+    double exact_total;
+    double inherited_total;
+};
+
+struct unclaimed_point {
+    double end_ns;
+    double sampled;
+    double traced;
+    double utilisation;
+};
+
+/* What an observer's own programs or reads took. */
+struct source_cost {
+    const char *source;
+    double calls;
+    double ns_per_call;
+    double cpu_fraction;
+};
+
+typedef LIST(struct source_cost) source_cost_list;
+
+/* Every observer's result begins so. */
+struct observation {
+    double wall_ns;
+    text_list missing; /* what could not be observed, and why */
+    source_cost_list costs;
+};
+
+struct unclaimed_result {
+    struct observation common;
+    double sampled;
+    double traced;
+    double difference;
+    double utilisation;
+    LIST(struct unclaimed_point) series;
+};
+
+enum frequency_source {
+    SOURCE_CYCLES,
+    SOURCE_APERF,
+    SOURCE_TRACEPOINT,
+    SOURCE_SYSFS,
+    SOURCE_COUNT
+};
+
+struct cpu_frequency {
+    int64_t cpu;
+    double khz[SOURCE_COUNT];
+    double disagreement;
+};
+
+struct process_frequency {
+    int64_t pid;
+    const char *comm;
+    double cycles;
+    double khz;
+};
+
+struct frequency_result {
+    struct observation common;
+    double base_khz;
+    double disagreement;
+    number_list round_khz;
+    LIST(struct cpu_frequency) cpus;
+    LIST(struct process_frequency) processes;
+};
+
+struct rstat_level {
+    int64_t level;
+    double locks;
+    double contended;
+    double yielded;
+    double flushes;
+    double flush_ns;
+};
+
+struct rstat_result {
+    struct observation common;
+    double locks;
+    double contended;
+    double yielded;
+    double wait_ns;
+    double hold_ns;
+    double flushes;
+    double flush_ns;
+    const char *flush_function;
+    double cpu_fraction;
+    LIST(struct rstat_level) levels;
+    number_list wait_log2_counts;
+    number_list hold_log2_counts;
+    number_list flush_log2_counts;
+    failure_list failures;
+};
+
+struct observers_result {
+    struct unclaimed_result unclaimed;
+    struct frequency_result frequency;
+    struct rstat_result rstat;
+};
+
+/* What a recording adds. */
+struct timeline_result {
+    const char *source; /* "recorded", "imported" or "synthetic" */
+    double switches;
+    double dropped;
+    number_list slice_log2_counts;
+};
+
+struct scenario_result {
+    const char *name;
+    const char *description;
+    bool complete;
+    const char *counters;
+    const char *rates_from;
+    const char *resolved; /* JSON text */
+    double cpus;
+    double interval_ns;
+    double switches_per_s;
+    double lost_switches;
+    double harness_cpu_fraction;
+    struct truth truth;
+    bool informative;
+    text_list notes;
+    text_list metrics;
+    LIST(struct counter_result) counter_details;
+    LIST(struct variant_result) variants;
+    slot_list slots;
+    LIST(struct slowdown_slot) slowdown_slots;
+    LIST(struct round_result) rounds;
+    LIST(struct process_row) processes;
+    struct observers_result observers;
+    struct timeline_result timeline;
+};
+
+struct host_facts {
+    const char *kernel;
+    const char *architecture;
+    const char *cpu;
+    double cpus;
+    double cpus_possible;
+    const char *cpus_online;
+    const char *cpus_allowed;
+    const char *governor;
+    const char *virtualisation;
+    const char *libbpf;
+};
+
+#define VERDICT_PASS "pass"
+#define VERDICT_REGRESSION "regression"
+#define VERDICT_INCONCLUSIVE "inconclusive"
+
+struct check {
+    const char *name;
+    const char *scenario;
+    const char *verdict;
+    const char *unit; /* "ratio", "fraction" or "ns" */
+    double value;
+    double low;
+    double high;
+    double limit;
+    bool at_least; /* the limit is a minimum */
+    bool advisory; /* while inconclusive, it leaves the decision to the others */
+    const char *note;
+};
+
+typedef LIST(struct check) check_list;
+
+struct gate {
+    const char *verdict;
+    const char *summary;
+    const char *base;
+    const char *candidate;
+    bool identical;
+    double resolves; /* from --self-check */
+    check_list checks;
+};
+
+struct recommendation {
+    const char *summary;
+    double max_error;
+    const char *variant;
+    const char *kepler_setting;
+    const char *frontier;
+};
+
+struct result {
+    int64_t schema;
+    bool complete;
+    int64_t seed;
+    const char *version;
+    const char *label;
+    const char *started;
+    const char *command;
+    const char *stopped_by;
+    struct host_facts host;
+    text_list warnings;
+    struct recommendation recommendation;
+    struct gate gate;
+    LIST(struct scenario_result) scenarios;
+};
+
+typedef LIST(struct result) result_list;
+
+extern const char *const score_names[SCORE_COUNT];
+extern const char *const scope_names[SCOPE_COUNT];
+extern const char *const source_names[SOURCE_COUNT];
+
+/* NULL if there is none. */
+struct variant_result *result_variant(const struct scenario_result *scenario, const char *name);
+/* NO_ESTIMATE if it was not measured. */
+struct estimate result_score(const struct variant_result *variant, enum scope scope,
+                             const char *metric, enum score score);
+/* Adds the text unless the list has it already. */
+void result_note(struct pool *pool, text_list *notes, const char *format, ...) PRINTF_LIKE(3);
+void result_count_failure(struct pool *pool, failure_list *failures, const char *operation,
+                          const char *cause, double count);
+bool result_is_emulated(const struct result *result);
+/* Adds to a total that may still be NAN, as not measured. */
+void accumulate(double *total, double amount);
