@@ -1,0 +1,26 @@
+/* The user-space half of a variant: what an exporter does to collect its totals. */
+#pragma once
+
+#include "variant/charge.h"
+#include "variant/spec.h"
+
+#include <bpf/libbpf.h>
+
+/* Each reader begins with this, and lives in the pool that it was opened with. */
+struct reader {
+    /* Appends what was attributed since the last call. */
+    bool (*drain)(struct reader *reader, struct pool *pool, charge_list *charges,
+                  struct error *err);
+    /* NULL unless it gathers the figures itself, between drains. */
+    bool (*poll)(struct reader *reader, struct error *err);
+};
+
+/* Each returns NULL on failure. */
+
+/* Empties a hash, as Kepler does. With OWNER_THREAD_COPY it reads the models' map of threads. */
+struct reader *hash_reader_open(struct pool *pool, struct bpf_object *object,
+                                const struct layout *layout, enum charge_owner owner,
+                                struct error *err);
+/* Reads bpf/platform/task_accounts.h. */
+struct reader *account_reader_open(struct pool *pool, struct bpf_object *object, struct error *err);
+struct reader *procfs_reader_open(struct pool *pool, struct error *err);
