@@ -1,0 +1,66 @@
+#include "scenario/keys.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <string.h>
+
+bool keys_blame(const struct keys *keys, const struct node *node)
+{
+    if (node->key)
+        error_prefix(keys->err, "%s", node->key);
+    return CONTEXT(keys->err, "%s:%zu", keys->file, node->line);
+}
+
+bool keys_sort(const struct keys *keys, const struct node *map, const char *const *names,
+               size_t count, const struct node **found)
+{
+    if (map->kind != NODE_MAP)
+        return REJECT_AT(keys, map, "expected keys such as \"%s:\"", names[0]);
+    EACH(member, map->children) {
+        size_t row = 0;
+        /* These hold anchors for use elsewhere. */
+        if (text_starts(member->key, "x-"))
+            continue;
+        if (!parse_name(member->key, "key", names, count, sizeof *names, &row, keys->err))
+            return CONTEXT(keys->err, "%s:%zu", keys->file, member->line);
+        if (member->kind == NODE_NULL)
+            return REJECT_AT(keys, member, "has no value");
+        found[row] = member;
+    }
+    return true;
+}
+
+bool keys_text(const struct keys *keys, const struct node *node, const char **text)
+{
+    if (node->kind == NODE_MAP)
+        return REJECT_AT(keys, node,
+                         "expected text; put quotes around text that holds \": \" or braces");
+    if (!node->text)
+        return REJECT_AT(keys, node, "expected one value, not a list");
+    *text = node->text;
+    return true;
+}
+
+bool keys_words(const struct keys *keys, const struct node *node, text_list *words)
+{
+    if (node->kind != NODE_LIST)
+        return keys_text(keys, node, ADD(keys->pool, *words));
+    EACH(child, node->children)
+        if (!keys_text(keys, child, ADD(keys->pool, *words)))
+            return false;
+    return true;
+}
+
+bool keys_variant(const struct keys *keys, const struct node *node, struct variant_spec *spec)
+{
+    const char *text = NULL;
+    const struct node *pair =
+        node->kind == NODE_MAP && node->children.count == 1 ? node->children.items : NULL;
+    if (pair && pair->text)
+        text = pool_printf(keys->pool, "%s:%s", pair->key, pair->text);
+    else if (!keys_text(keys, node, &text))
+        return false;
+    return spec_parse(keys->pool, text, keys->directory, keys->scenario->layout, spec, keys->err) ||
+           keys_blame(keys, node);
+}

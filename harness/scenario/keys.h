@@ -1,0 +1,30 @@
+/* What the readers of a scenario file's sections share. Private to this folder. */
+#pragma once
+
+#include "scenario/document.h"
+#include "scenario/load.h"
+
+struct keys {
+    struct pool *pool;
+    const char *file;
+    const char *directory;
+    const struct surroundings *surroundings;
+    struct scenario *scenario;
+    struct error *err;
+};
+
+/* Says where the error now in keys->err lies: "FILE:LINE: key: ...". Returns false. */
+bool keys_blame(const struct keys *keys, const struct node *node);
+#define REJECT_AT(keys, node, ...)                                                                 \
+    (error_set((keys)->err, STATUS_BAD_INPUT, __VA_ARGS__), keys_blame(keys, node), error_result())
+
+/* Puts each member of `map` in `found` at the position of its name. Any other key is an error. */
+bool keys_sort(const struct keys *keys, const struct node *map, const char *const *names,
+               size_t count, const struct node **found);
+bool keys_text(const struct keys *keys, const struct node *node, const char **text);
+/* A list of scalars, or one scalar. */
+bool keys_words(const struct keys *keys, const struct node *node, text_list *words);
+/* A variant, which YAML takes for a map when it is written "sampled: 100". */
+bool keys_variant(const struct keys *keys, const struct node *node, struct variant_spec *spec);
+
+bool keys_read_workload(const struct keys *keys, const struct node *node);

@@ -1,0 +1,59 @@
+#include "scenario/load.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "scenario/document.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOAD_PROGRAM "switchmark-load"
+
+const struct shipped_scenario shipped_scenarios[] = {
+#include "scenarios.inc"
+};
+
+const size_t shipped_scenario_count = COUNT_OF(shipped_scenarios);
+
+const char *scenario_find_program(struct pool *pool, const char *name, const char *directory)
+{
+    char own[PATH_MAX] = "";
+    const char *beside = NULL;
+    if (text_equal(name, LOAD_PROGRAM) && readlink("/proc/self/exe", own, sizeof own - 1) > 0)
+        beside = file_find_program(pool, pool_printf(pool, "%s/" LOAD_PROGRAM, dirname(own)), NULL);
+    return beside ? beside : file_find_program(pool, name, directory);
+}
+
+bool scenario_load(struct pool *pool, const char *name_or_path,
+                   const struct surroundings *surroundings, struct scenario *scenario,
+                   struct error *err)
+{
+    size_t row = 0;
+    struct stat status;
+    struct bytes source;
+    if (PARSE_NAME(name_or_path, "scenario", shipped_scenarios, &row, err)) {
+        const struct shipped_scenario *shipped = &shipped_scenarios[row];
+        source = (struct bytes){(char *)shipped->yaml, strlen(shipped->yaml)};
+        return scenario_parse(pool, shipped->name, NULL, source, surroundings, scenario, err);
+    }
+    if (!strpbrk(name_or_path, "./") && stat(name_or_path, &status) != 0)
+        return false;
+    return file_read(pool, name_or_path, DOCUMENT_SIZE_LIMIT, &source, err) &&
+           scenario_parse(pool, name_or_path, dirname(pool_strdup(pool, name_or_path)), source,
+                          surroundings, scenario, err);
+}
+
+bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
+                           struct error *err)
+{
+    if (!scenario_find_program(pool, command.items[0], NULL))
+        return REJECT(err, "program \"%s\" not found, or not executable", command.items[0]);
+    *scenario = scenario_defaults("command");
+    scenario->description = text_shell_words(pool, command);
+    scenario->duration_ns = DURATION_ONCE;
+    ADD(pool, scenario->workloads)->run = command;
+    return true;
+}

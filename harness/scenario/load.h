@@ -1,0 +1,31 @@
+/* From a shipped name, a YAML file or a command to a checked scenario. Nothing is loaded yet. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+struct shipped_scenario {
+    const char *name;
+    const char *yaml;
+};
+
+extern const struct shipped_scenario shipped_scenarios[];
+extern const size_t shipped_scenario_count;
+
+/* What a scenario adapts to. */
+struct surroundings {
+    cpu_list allowed;
+    uint64_t seed;
+    bool check_programs; /* false where a scenario is read but will not be run */
+};
+
+bool scenario_load(struct pool *pool, const char *name_or_path,
+                   const struct surroundings *surroundings, struct scenario *scenario,
+                   struct error *err);
+/* `file` is for messages and the default name; relative paths start from `directory`. */
+bool scenario_parse(struct pool *pool, const char *file, const char *directory, struct bytes source,
+                    const struct surroundings *surroundings, struct scenario *scenario,
+                    struct error *err);
+bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
+                           struct error *err);
+/* The path to execute, or NULL. switchmark-load is found beside the running program. */
+const char *scenario_find_program(struct pool *pool, const char *name, const char *directory);

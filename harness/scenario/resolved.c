@@ -1,0 +1,109 @@
+/* A scenario as it was run, after defaults, options and placeholders. */
+#include "scenario/scenario.h"
+
+#include "base/text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static json_t *text_json(struct pool *pool, const char *text)
+{
+    return text ? json_string(text_valid(pool, text)) : json_null();
+}
+
+static json_t *words_json(struct pool *pool, const char *const *words, size_t count,
+                          const bool *chosen)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        if (words[i] && (!chosen || chosen[i]))
+            json_array_append_new(array, text_json(pool, words[i]));
+    return array;
+}
+
+static json_t *duration_json(uint64_t duration_ns)
+{
+    return duration_ns == DURATION_ONCE ? json_string("once")
+                                        : json_sprintf("%.9gs", (double)duration_ns / 1e9);
+}
+
+static json_t *workloads_json(struct pool *pool, const struct scenario *scenario)
+{
+    json_t *array = json_array();
+    EACH(workload, scenario->workloads)
+        json_array_append_new(
+            array,
+            json_pack(
+                "{s:o, s:o, s:o, s:o, s:b}", "run",
+                words_json(pool, workload->run.items, workload->run.count, NULL), "prepare",
+                words_json(pool, workload->prepare.items, workload->prepare.count, NULL), "dir",
+                text_json(pool, workload->directory), "cpus",
+                text_json(pool, workload->cpus.count ? cpus_format(pool, workload->cpus) : NULL),
+                "progress", workload->counts_progress));
+    return array;
+}
+
+static json_t *budgets_json(struct pool *pool, const struct scenario *scenario)
+{
+    json_t *array = json_array();
+    EACH(budget, scenario->budgets)
+        json_array_append_new(array, json_pack("{s:o, s:s, s:f}", "variant",
+                                               text_json(pool, budget->variant.name), "metric",
+                                               budget_metric_names[budget->metric],
+                                               budget->at_least ? "min" : "max", budget->limit));
+    return array;
+}
+
+static json_t *layout_json(struct pool *pool, const struct layout *layout)
+{
+    if (!layout)
+        return json_null();
+    return json_pack(
+        "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "map", text_json(pool, layout->map), "key",
+        layout->keyed_by_thread ? "thread" : "process", "time", text_json(pool, layout->time_field),
+        "unit", json_sprintf("%gns", layout->time_unit_ns), "counters",
+        words_json(pool, layout->counter_fields, COUNTER_MAX, NULL), "events",
+        words_json(pool, layout->event_arrays, COUNTER_MAX, NULL), "cpu_arrays",
+        words_json(pool, layout->cpu_arrays, COUNTER_MAX, NULL), "rate",
+        text_json(pool, layout->rate_variable));
+}
+
+const char *scenario_resolved(struct pool *pool, const struct scenario *scenario)
+{
+    SCOPED_POOL(scope);
+    json_t *variants = json_array();
+    json_t *events = json_array();
+    EACH(spec, scenario->variants)
+        json_array_append_new(variants, text_json(scope, spec->name));
+    EACH(event, scenario->events)
+        json_array_append_new(events, text_json(scope, event->name));
+
+    json_t *json = json_object();
+    json_object_set_new(json, "name", text_json(scope, scenario->name));
+    json_object_set_new(json, "duration", duration_json(scenario->duration_ns));
+    json_object_set_new(json, "timeout", duration_json(scenario->timeout_ns));
+    json_object_set_new(json, "interval", duration_json(scenario->interval_ns));
+    json_object_set_new(json, "slot", duration_json(scenario->slot_ns));
+    json_object_set_new(json, "rounds", json_integer((json_int_t)scenario->rounds));
+    json_object_set_new(json, "cost_rounds", json_integer((json_int_t)scenario->cost_rounds));
+    json_object_set_new(json, "map_entries", json_integer((json_int_t)scenario->map_entries));
+    json_object_set_new(json, "counters", json_string(counter_choice_name(scenario->counters)));
+    json_object_set_new(json, "events", events);
+    json_object_set_new(json, "passes",
+                        words_json(scope, pass_names, PASS_COUNT, scenario->passes));
+    json_object_set_new(json, "observe",
+                        words_json(scope, observer_names, OBSERVER_COUNT, scenario->observers));
+    json_object_set_new(json, "isolate", json_boolean(scenario->isolate));
+    json_object_set_new(json, "by_thread", json_boolean(scenario->by_thread));
+    json_object_set_new(json, "variants", variants);
+    json_object_set_new(json, "layout", layout_json(scope, scenario->layout));
+    json_object_set_new(json, "workloads", workloads_json(scope, scenario));
+    json_object_set_new(json, "budgets", budgets_json(scope, scenario));
+    if (scenario->cgroup)
+        json_object_set_new(json, "cgroup", text_json(scope, scenario->cgroup));
+
+    char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    json_decref(json);
+    pool_defer(pool, free, text);
+    return text;
+}

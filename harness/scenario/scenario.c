@@ -1,0 +1,112 @@
+#include "scenario/scenario.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define DEFAULT_ROUNDS 3
+#define DEFAULT_COST_ROUNDS 12
+
+const char *const budget_metric_names[BUDGET_METRIC_COUNT] = {
+    "cost_vs_probe", "ns_per_call", "cpu_fraction", "share", "wape", "coverage"};
+
+struct scenario scenario_defaults(const char *name)
+{
+    return (struct scenario){
+        .name = name,
+        .duration_ns = 3 * SECOND_NS,
+        .timeout_ns = 3600 * SECOND_NS,
+        .interval_ns = 3 * SECOND_NS,
+        .slot_ns = 100 * MILLISECOND_NS,
+        .map_entries = KEPLER_MAP_ENTRIES,
+    };
+}
+
+bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
+                          struct error *err)
+{
+    EACH(listed, scenario->variants)
+        if (text_equal(listed->name, spec.name))
+            return true;
+    if (scenario->variants.count >= VARIANTS_LIMIT)
+        return REJECT(err, "more than the limit of %d variants", VARIANTS_LIMIT);
+    PUSH(pool, scenario->variants, spec);
+    return true;
+}
+
+static bool add_default_variants(struct pool *pool, struct scenario *scenario, struct error *err)
+{
+    static const char *const names[] = {"probe", "sampled:10", "sampled:100", "sampled:1000",
+                                        "exact"};
+    scenario->rates_from = "the default list";
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!spec_parse(pool, names[i], NULL, NULL, ADD(pool, scenario->variants), err))
+            return false;
+    return true;
+}
+
+/* Net cost needs `empty` in every round. It leads the list, as the floor. */
+static bool add_empty(struct pool *pool, struct scenario *scenario, struct error *err)
+{
+    spec_list variants = {0};
+    EACH(spec, scenario->variants)
+        if (spec_is(spec, "empty"))
+            return true;
+    if (!spec_parse(pool, "empty", NULL, NULL, ADD(pool, variants), err))
+        return false;
+    EACH(spec, scenario->variants)
+        PUSH(pool, variants, *spec);
+    scenario->variants = variants;
+    return true;
+}
+
+static bool settle_passes(struct scenario *scenario, struct error *err)
+{
+    bool *passes = scenario->passes;
+    bool counts_progress = false;
+    EACH(workload, scenario->workloads)
+        counts_progress = counts_progress || workload->counts_progress;
+    if (!passes[PASS_COST] && !passes[PASS_ACCURACY] && !passes[PASS_SLOWDOWN] &&
+        !passes[PASS_HISTOGRAM]) {
+        passes[PASS_COST] = passes[PASS_ACCURACY] = true;
+        passes[PASS_SLOWDOWN] = counts_progress;
+    }
+    if (passes[PASS_SLOWDOWN] && !counts_progress && !passes[PASS_COST] && !passes[PASS_ACCURACY])
+        return REJECT(err, "the slowdown pass needs a workload with \"progress: true\"");
+    for (int observer = 0; observer < OBSERVER_COUNT; observer++)
+        if (scenario->observers[observer] && !passes[PASS_ACCURACY])
+            return REJECT(err, "the %s observer joins the accuracy pass, which is switched off",
+                          observer_names[observer]);
+    return true;
+}
+
+bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err)
+{
+    if (!scenario->workloads.count && scenario->duration_ns == DURATION_ONCE)
+        return REJECT(err, "work that switchmark did not start has no end: give --duration");
+    if (!settle_passes(scenario, err) ||
+        (!scenario->variants.count && !add_default_variants(pool, scenario, err)))
+        return false;
+    if ((scenario->passes[PASS_COST] || scenario->passes[PASS_HISTOGRAM]) &&
+        !add_empty(pool, scenario, err))
+        return false;
+    if (!scenario->cost_rounds)
+        scenario->cost_rounds = scenario->rounds ? scenario->rounds : DEFAULT_COST_ROUNDS;
+    if (!scenario->rounds)
+        scenario->rounds = DEFAULT_ROUNDS;
+    return true;
+}
+
+const struct variant_spec *scenario_baseline(const struct scenario *scenario,
+                                             const struct variant_spec *spec)
+{
+    const struct variant_spec *probe = NULL;
+    const char *rate_variable =
+        spec->layout.rate_variable ? spec->layout.rate_variable : "SAMPLE_RATE";
+    EACH(other, scenario->variants) {
+        if (!spec->builtin && other->rate == 0 && spec_same(spec, other, rate_variable))
+            return other;
+        if (!probe && spec_is(other, "probe"))
+            probe = other;
+    }
+    return probe;
+}

@@ -1,0 +1,97 @@
+/* A scenario: what to run, which variants to measure, and how. It lives in one pool. */
+#pragma once
+
+#include "host/counters.h"
+#include "variant/spec.h"
+
+#define ROUNDS_LIMIT 10000
+#define VARIANTS_LIMIT 64
+#define WORKLOADS_LIMIT 256
+#define DURATION_ONCE 0
+/* Replaced, when a workload starts, by an empty folder of its own. */
+#define SCRATCH "{scratch}"
+
+enum pass { PASS_COST, PASS_ACCURACY, PASS_SLOWDOWN, PASS_HISTOGRAM, PASS_COUNT };
+enum observer_kind { OBSERVER_UNCLAIMED, OBSERVER_FREQUENCY, OBSERVER_RSTAT, OBSERVER_COUNT };
+enum budget_metric {
+    BUDGET_COST_VS_PROBE,
+    BUDGET_NS_PER_CALL,
+    BUDGET_CPU_FRACTION,
+    BUDGET_SHARE,
+    BUDGET_WAPE,
+    BUDGET_COVERAGE,
+    BUDGET_METRIC_COUNT
+};
+
+extern const char *const pass_names[PASS_COUNT];
+extern const char *const observer_names[OBSERVER_COUNT];
+extern const char *const budget_metric_names[BUDGET_METRIC_COUNT];
+
+struct workload_spec {
+    text_list run;
+    text_list prepare;     /* may be empty */
+    const char *directory; /* NULL: the current one */
+    cpu_list cpus;         /* empty: all that are allowed */
+    bool counts_progress;
+};
+
+struct budget {
+    struct variant_spec variant;
+    enum budget_metric metric;
+    double limit;
+    bool at_least;
+    const char *where; /* FILE:LINE */
+};
+
+struct scenario {
+    const char *name;
+    const char *description;
+    const char *rates_from;
+    uint64_t duration_ns; /* of one accuracy round, or DURATION_ONCE */
+    uint64_t timeout_ns;  /* of a round that runs once, and of preparing */
+    uint64_t interval_ns;
+    uint64_t slot_ns;
+    uint64_t rounds;      /* 0 until settled */
+    uint64_t cost_rounds; /* 0 until settled */
+    uint64_t map_entries;
+    enum counter_choice counters;
+    event_list events;
+    bool passes[PASS_COUNT];
+    bool observers[OBSERVER_COUNT];
+    bool isolate;
+    bool by_thread;
+    struct layout *layout; /* NULL if it names none */
+    spec_list variants;
+    LIST(struct workload_spec) workloads;
+    LIST(struct budget) budgets;
+    /* In place of workloads: work that the harness did not start. */
+    bool whole_system;
+    const char *cgroup;
+    uint64_t cgroup_id;
+};
+
+typedef LIST(struct scenario) scenario_list;
+
+/* A value that both a scenario key and a command-line option can set. */
+struct setting {
+    const char *key;        /* the option is the same, with - for _ */
+    const char *value_name; /* NULL for an option that takes no value */
+    const char *help;
+    bool (*apply)(struct pool *pool, struct scenario *scenario, const char *text,
+                  struct error *err);
+};
+
+extern const struct setting settings[];
+extern const size_t setting_count;
+
+struct scenario scenario_defaults(const char *name);
+/* Appends it, unless the list has one of that name. */
+bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
+                          struct error *err);
+/* Fills in what neither the file nor the options gave: the variants, passes and rounds. */
+bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err);
+/* What a variant's cost is set against: an object's own rate 0, else `probe`. May be NULL. */
+const struct variant_spec *scenario_baseline(const struct scenario *scenario,
+                                             const struct variant_spec *spec);
+/* As JSON, with the keys of a scenario file. */
+const char *scenario_resolved(struct pool *pool, const struct scenario *scenario);

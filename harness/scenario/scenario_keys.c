@@ -1,0 +1,178 @@
+/* The top level of a scenario file, its budgets and its layout. */
+#include "scenario/keys.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define BUDGETS_LIMIT 256
+
+static bool read_limit(const struct keys *keys, const struct node *node, struct budget *budget)
+{
+    const char *text = NULL;
+    if (!keys_text(keys, node, &text))
+        return false;
+    bool bounded = budget->metric == BUDGET_SHARE || budget->metric == BUDGET_CPU_FRACTION;
+    bool parsed = budget->metric == BUDGET_NS_PER_CALL
+                      ? parse_nanoseconds(text, &budget->limit, keys->err)
+                      : parse_fraction(text, bounded ? 1 : 1e6, &budget->limit, keys->err);
+    return parsed || keys_blame(keys, node);
+}
+
+static bool read_budget(const struct keys *keys, const struct node *node)
+{
+    enum { VARIANT, METRIC, MAX, MIN, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"variant", "metric", "max", "min"};
+    const struct node *found[KEY_COUNT] = {0};
+    struct budget budget = {.where = pool_printf(keys->pool, "%s:%zu", keys->file, node->line)};
+    const char *metric = NULL;
+    size_t row = 0;
+    if (keys->scenario->budgets.count >= BUDGETS_LIMIT)
+        return REJECT_AT(keys, node, "more than the limit of %d budgets", BUDGETS_LIMIT);
+    if (!keys_sort(keys, node, names, KEY_COUNT, found))
+        return false;
+    if (!found[VARIANT] || !found[METRIC] || (!found[MAX] && !found[MIN]))
+        return REJECT_AT(keys, node,
+                         "a budget needs \"variant\", \"metric\", and \"max\" or \"min\"");
+    if (!keys_variant(keys, found[VARIANT], &budget.variant) ||
+        !keys_text(keys, found[METRIC], &metric))
+        return false;
+    if (!PARSE_NAME(metric, "metric", budget_metric_names, &row, keys->err))
+        return keys_blame(keys, found[METRIC]);
+    budget.metric = (enum budget_metric)row;
+    for (int bound = MAX; bound <= MIN; bound++) {
+        if (!found[bound])
+            continue;
+        budget.at_least = bound == MIN;
+        if (!read_limit(keys, found[bound], &budget))
+            return false;
+        PUSH(keys->pool, keys->scenario->budgets, budget);
+    }
+    return true;
+}
+
+static bool read_variant(const struct keys *keys, const struct node *node)
+{
+    struct variant_spec spec;
+    keys->scenario->rates_from = "the scenario";
+    if (!keys_variant(keys, node, &spec))
+        return false;
+    return scenario_add_variant(keys->pool, keys->scenario, spec, keys->err) ||
+           keys_blame(keys, node);
+}
+
+static bool read_counter_names(const struct keys *keys, const struct node *node,
+                               const char *names[COUNTER_MAX])
+{
+    text_list words = {0};
+    if (node && !keys_words(keys, node, &words))
+        return false;
+    if (node && words.count > COUNTER_MAX)
+        return REJECT_AT(keys, node, "at most %d names", COUNTER_MAX);
+    for (size_t i = 0; i < words.count; i++)
+        names[i] = words.items[i];
+    return true;
+}
+
+static bool read_choice(const struct keys *keys, const struct node *node, const char *const *names,
+                        size_t count, size_t *row)
+{
+    const char *text = NULL;
+    return keys_text(keys, node, &text) &&
+           (parse_name(text, "value", names, count, sizeof *names, row, keys->err) ||
+            keys_blame(keys, node));
+}
+
+static bool read_layout(const struct keys *keys, const struct node *node)
+{
+    enum { MAP, KEY, TIME, UNIT, COUNTERS, EVENTS, CPU_ARRAYS, RATE, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"map",      "key",    "time",       "unit",
+                                                 "counters", "events", "cpu_arrays", "rate"};
+    static const char *const key_kinds[] = {"process", "thread"};
+    static const char *const units[] = {"ns", "us", "ms"};
+    static const double units_ns[] = {1, 1e3, 1e6};
+    const struct node *found[KEY_COUNT] = {0};
+    struct layout *layout = keys->scenario->layout = NEW(keys->pool, struct layout);
+    size_t key_kind = 0;
+    size_t unit = 0;
+    if (!keys_sort(keys, node, names, KEY_COUNT, found))
+        return false;
+    if (!found[MAP] || !found[UNIT])
+        return REJECT_AT(keys, node, "needs \"map\" and \"unit\"");
+    if (!keys_text(keys, found[MAP], &layout->map) ||
+        !read_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
+        (found[KEY] && !read_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
+        (found[TIME] && !keys_text(keys, found[TIME], &layout->time_field)) ||
+        (found[RATE] && !keys_text(keys, found[RATE], &layout->rate_variable)))
+        return false;
+    layout->keyed_by_thread = key_kind == 1;
+    layout->time_unit_ns = units_ns[unit];
+    return read_counter_names(keys, found[COUNTERS], layout->counter_fields) &&
+           read_counter_names(keys, found[EVENTS], layout->event_arrays) &&
+           read_counter_names(keys, found[CPU_ARRAYS], layout->cpu_arrays);
+}
+
+static bool read_each(const struct keys *keys, const struct node *list,
+                      bool (*read)(const struct keys *, const struct node *))
+{
+    if (!list)
+        return true;
+    if (list->kind != NODE_LIST)
+        return REJECT_AT(keys, list,
+                         "expected a list: [a, b], or a line beginning \"- \" for each");
+    EACH(item, list->children)
+        if (!read(keys, item))
+            return false;
+    return true;
+}
+
+static bool read_setting(const struct keys *keys, const struct node *node,
+                         const struct setting *setting)
+{
+    text_list words = {0};
+    return keys_words(keys, node, &words) &&
+           (setting->apply(keys->pool, keys->scenario, text_join(keys->pool, words, ","),
+                           keys->err) ||
+            keys_blame(keys, node));
+}
+
+static const char *name_from_file(struct pool *pool, const char *file)
+{
+    const char *name = basename(file);
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name ? pool_printf(pool, "%.*s", (int)(dot - name), name) : name;
+}
+
+bool scenario_parse(struct pool *pool, const char *file, const char *directory, struct bytes source,
+                    const struct surroundings *surroundings, struct scenario *scenario,
+                    struct error *err)
+{
+    enum { WORKLOADS, NAME, DESCRIPTION, VARIANTS, BUDGETS, LAYOUT, FIRST_SETTING };
+    static const char *const sections[FIRST_SETTING] = {"workloads", "name",    "description",
+                                                        "variants",  "budgets", "layout"};
+    const struct keys keys = {pool, file, directory, surroundings, scenario, err};
+    size_t key_count = FIRST_SETTING + setting_count;
+    const char **names = NEW_ARRAY(pool, const char *, key_count);
+    const struct node **found = NEW_ARRAY(pool, const struct node *, key_count);
+    for (size_t i = 0; i < key_count; i++)
+        names[i] = i < FIRST_SETTING ? sections[i] : settings[i - FIRST_SETTING].key;
+
+    struct node root;
+    *scenario = scenario_defaults(name_from_file(pool, file));
+    if (!document_parse(pool, file, source, &root, err) ||
+        !keys_sort(&keys, &root, names, key_count, found))
+        return false;
+    for (size_t i = FIRST_SETTING; i < key_count; i++)
+        if (found[i] && !read_setting(&keys, found[i], &settings[i - FIRST_SETTING]))
+            return false;
+    if ((found[NAME] && !keys_text(&keys, found[NAME], &scenario->name)) ||
+        (found[DESCRIPTION] && !keys_text(&keys, found[DESCRIPTION], &scenario->description)) ||
+        (found[LAYOUT] && !read_layout(&keys, found[LAYOUT])) ||
+        !read_each(&keys, found[VARIANTS], read_variant) ||
+        !read_each(&keys, found[WORKLOADS], keys_read_workload) ||
+        !read_each(&keys, found[BUDGETS], read_budget))
+        return false;
+    return scenario->workloads.count ||
+           REJECT_AT(&keys, &root, "a scenario needs \"workloads\", with at least one");
+}

@@ -1,0 +1,238 @@
+#include "workload/launch.h"
+
+#include "base/text.h"
+#include "host/access.h"
+#include "host/cgroup.h"
+#include "host/procfs.h"
+#include "scenario/load.h"
+#include "workload/progress_page.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <linux/sched.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_NOT_STARTED 127
+
+struct launcher {
+    const struct workload_spec *spec;
+    int output_fd;
+    const char *scratch;
+    const char *cgroup_parent;
+    const char *cgroup;
+    int cgroup_fd;
+    pid_t group;
+    bool drops_root;
+    uid_t uid;
+    gid_t gid;
+    gid_t *groups;
+    int group_count;
+};
+
+/* Born in the cgroup, a child is counted there from its first instruction. */
+static pid_t fork_into(int cgroup_fd)
+{
+    struct clone_args arguments = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (__u64)cgroup_fd};
+    return cgroup_fd < 0 ? fork() : (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+}
+
+static bool can_fork_into(int cgroup_fd)
+{
+    pid_t child = cgroup_fd < 0 ? -1 : fork_into(cgroup_fd);
+    if (child == 0)
+        _exit(0);
+    return child > 0 && waitpid(child, NULL, 0) == child;
+}
+
+static void remove_cgroups(void *argument)
+{
+    const struct launcher *launcher = argument;
+    if (launcher->cgroup)
+        cgroup_remove(launcher->cgroup);
+    rmdir(launcher->cgroup_parent);
+}
+
+/* The parent enables no controller, so the workloads are not scheduled as separate groups. */
+static void make_cgroup(struct pool *pool, struct launcher *launcher, size_t index)
+{
+    const char *own = cgroup_own(pool);
+    if (!own)
+        return;
+    launcher->cgroup_parent = pool_printf(pool, "%s/switchmark-%d", own, getppid());
+    const char *folder = pool_printf(pool, "%s/workload-%zu", launcher->cgroup_parent, index + 1);
+    pool_defer(pool, remove_cgroups, launcher);
+    mkdir(launcher->cgroup_parent, 0755);
+    if (mkdir(folder, 0755) != 0)
+        return;
+    int fd = pool_fd(pool, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!can_fork_into(fd)) {
+        rmdir(folder);
+        return;
+    }
+    launcher->cgroup = folder;
+    launcher->cgroup_fd = fd;
+    if (!launcher->drops_root ||
+        (fchown(fd, launcher->uid, launcher->gid) == 0 &&
+         fchownat(fd, "cgroup.procs", launcher->uid, launcher->gid, 0) == 0))
+        setenv(CGROUP_VARIABLE, folder, true);
+}
+
+/* Looked up once here, so that the lookup is not billed to the workload. */
+static void learn_user(struct pool *pool, struct launcher *launcher)
+{
+    launcher->drops_root = invoking_user(&launcher->uid, &launcher->gid);
+    const struct passwd *user = launcher->drops_root ? getpwuid(launcher->uid) : NULL;
+    if (!user)
+        return;
+    launcher->groups = NEW_ARRAY(pool, gid_t, NGROUPS_MAX);
+    launcher->group_count = NGROUPS_MAX;
+    setenv("HOME", user->pw_dir, true);
+    setenv("USER", user->pw_name, true);
+    setenv("LOGNAME", user->pw_name, true);
+    if (getgrouplist(user->pw_name, launcher->gid, launcher->groups, &launcher->group_count) < 0)
+        launcher->group_count = 0;
+}
+
+static bool mentions_scratch(text_list words)
+{
+    EACH(word, words)
+        if (strstr(*word, SCRATCH))
+            return true;
+    return false;
+}
+
+struct launcher *launcher_new(struct pool *pool, const struct workload_spec *spec, size_t index,
+                              int output_fd, int progress_fd, struct error *err)
+{
+    struct launcher *launcher = NEW(pool, struct launcher);
+    *launcher = (struct launcher){.spec = spec, .output_fd = output_fd, .cgroup_fd = -1};
+    learn_user(pool, launcher);
+    if (mentions_scratch(spec->run) || mentions_scratch(spec->prepare) ||
+        (spec->directory && strstr(spec->directory, SCRATCH))) {
+        launcher->scratch = file_temporary_directory(pool, err);
+        if (!launcher->scratch)
+            return NULL;
+    }
+    make_cgroup(pool, launcher, index);
+    if (progress_fd >= 0 && fcntl(progress_fd, F_SETFD, 0) == 0)
+        setenv(PROGRESS_FD_VARIABLE, pool_printf(pool, "%d", progress_fd), true);
+    /* A workload's make must not join the job server of a make that started the harness. */
+    unsetenv("MAKEFLAGS");
+    unsetenv("MFLAGS");
+    access_restore_limit();
+    return launcher;
+}
+
+static const char *with_scratch(struct pool *pool, const struct launcher *launcher,
+                                const char *word)
+{
+    const char *mark = word ? strstr(word, SCRATCH) : NULL;
+    if (!mark)
+        return word;
+    return pool_printf(pool, "%.*s%s%s", (int)(mark - word), word, launcher->scratch,
+                       with_scratch(pool, launcher, mark + strlen(SCRATCH)));
+}
+
+/* Returns the step that failed. */
+static const char *become(const struct launcher *launcher, const char *program,
+                          char *const *arguments, const char *directory)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (dup2(launcher->output_fd, STDOUT_FILENO) < 0 ||
+        dup2(launcher->output_fd, STDERR_FILENO) < 0 || setpgid(0, 0) != 0)
+        return "set up its output";
+    if (launcher->spec->cpus.count && !cpus_pin(launcher->spec->cpus))
+        return "hold it to its CPUs";
+    if (launcher->drops_root && (setgroups((size_t)launcher->group_count, launcher->groups) != 0 ||
+                                 setgid(launcher->gid) != 0 || setuid(launcher->uid) != 0))
+        return "become the invoking user";
+    /* In case the keeper itself is killed. A change of user clears this, so it comes after. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (directory && chdir(directory) != 0)
+        return "enter its folder";
+    execvp(program, arguments);
+    return "execute it";
+}
+
+pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err)
+{
+    SCOPED_POOL(pool);
+    const char **arguments = NEW_ARRAY(pool, const char *, command.count + 1);
+    for (size_t i = 0; i < command.count; i++)
+        arguments[i] = with_scratch(pool, launcher, command.items[i]);
+    const char *directory = with_scratch(pool, launcher, launcher->spec->directory);
+    const char *found =
+        strchr(command.items[0], '/') ? NULL : scenario_find_program(pool, arguments[0], NULL);
+
+    pid_t child = fork_into(launcher->cgroup_fd);
+    if (child == 0) {
+        const char *step =
+            become(launcher, found ? found : arguments[0], (char *const *)arguments, directory);
+        dprintf(launcher->output_fd, "cannot %s: %m\n", step);
+        _exit(EXIT_NOT_STARTED);
+    }
+    if (child < 0)
+        FAIL(err, "cannot fork: %m");
+    else
+        launcher->group = child;
+    return child;
+}
+
+struct signalling {
+    uint32_t parent;
+    int number;
+};
+
+/* Only this process can reap a child, so its id cannot pass to another process meanwhile. */
+static void signal_child(const struct procfs_process *process, void *context)
+{
+    const struct signalling *signalling = context;
+    if (process->parent != signalling->parent)
+        return;
+    SCOPED_POOL(pool);
+    int fd = pool_fd(pool, open(pool_printf(pool, "/proc/%u", process->pid),
+                                O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    syscall(SYS_pidfd_send_signal, fd, signalling->number, NULL, 0);
+}
+
+static bool kill_cgroup(const struct launcher *launcher)
+{
+    SCOPED_POOL(pool);
+    return launcher->cgroup &&
+           write(pool_fd(pool, openat(launcher->cgroup_fd, "cgroup.kill", O_WRONLY | O_CLOEXEC)),
+                 "1", 1) == 1;
+}
+
+void launcher_signal(struct launcher *launcher, int number)
+{
+    struct signalling signalling = {procfs_own_pid(), number};
+    struct error ignored;
+    siginfo_t member;
+    if (number == SIGKILL)
+        kill_cgroup(launcher);
+    /* While a child of ours is in the group, its id is still ours. */
+    if (launcher->group > 0 &&
+        waitid(P_PGID, (id_t)launcher->group, &member, WEXITED | WNOHANG | WNOWAIT) == 0)
+        kill(-launcher->group, number);
+    if (signalling.parent)
+        procfs_scan(signal_child, &signalling, &ignored);
+}
+
+const char *launcher_cgroup(const struct launcher *launcher)
+{
+    return launcher->cgroup;
+}

@@ -1,0 +1,10 @@
+name: quick
+description: Kepler's rates and exact on a mixed load, in under a minute
+duration: 3s
+variants: [probe, "sampled:10", "sampled:100", "sampled:1000", exact]
+workloads:
+  - run: [switchmark-load, pingpong, "{cpus}"]
+  - run: [switchmark-load, duty, "200", "800"]
+  - run: [switchmark-load, duty, "1000", "4000"]
+  - run: [switchmark-load, duty, "5000", "15000"]
+  - run: [switchmark-load, hog]

@@ -1,0 +1,117 @@
+/* Tasks that work, fault and sleep in known patterns. */
+#include "load.h"
+
+#include "base/random.h"
+
+#include <math.h>
+#include <sys/prctl.h>
+
+struct pattern {
+    uint64_t pages;
+    uint64_t busy_ns;
+    uint64_t idle_ns;
+};
+
+_Noreturn static void follow(struct pattern pattern)
+{
+    for (_Atomic uint64_t *done = progress_lane();; ++*done) {
+        touch_pages(pattern.pages);
+        burn(pattern.busy_ns);
+        nap(pattern.idle_ns);
+    }
+}
+
+/* Makes no system call, so only the scheduler ever updates its run time. */
+static void *spin(void *unused)
+{
+    (void)unused;
+    for (_Atomic uint64_t *done = progress_lane();; ++*done)
+        for (volatile int i = 0; i < 10000; i++) {
+        }
+    return NULL;
+}
+
+int mode_hog(char **arguments)
+{
+    prctl(PR_SET_NAME, "hog");
+    for (uint64_t i = 1; i < argument(arguments, 0, 1) && !in_worker("hog"); i++) {
+    }
+    in_threads(argument(arguments, 1, 1), spin, NULL);
+    return 0;
+}
+
+int mode_duty(char **arguments)
+{
+    prctl(PR_SET_NAME, "duty");
+    follow((struct pattern){0, argument(arguments, 0, 1000) * MICROSECOND_NS,
+                            argument(arguments, 1, 1000) * MICROSECOND_NS});
+}
+
+int mode_faults(char **arguments)
+{
+    prctl(PR_SET_NAME, "faults");
+    follow((struct pattern){argument(arguments, 0, 16), argument(arguments, 1, 0) * MICROSECOND_NS,
+                            argument(arguments, 2, 100) * MICROSECOND_NS});
+}
+
+static void *follow_own_pattern(void *started)
+{
+    uint64_t nth = (*(_Atomic uint64_t *)started)++ % 8;
+    follow(
+        (struct pattern){0, (4 * MICROSECOND_NS) << nth, (100 * MICROSECOND_NS) << (nth * 3 / 4)});
+}
+
+int mode_threads(char **arguments)
+{
+    static _Atomic uint64_t started;
+    prctl(PR_SET_NAME, "threads");
+    in_threads(argument(arguments, 0, 8), follow_own_pattern, (void *)&started);
+    return 0;
+}
+
+int mode_migrate(char **arguments)
+{
+    for (uint64_t i = 0; i < argument(arguments, 0, 4); i++) {
+        if (!in_worker("migrate"))
+            continue;
+        for (size_t cpu = i;; cpu++) {
+            pin_to(cpu);
+            burn(argument(arguments, 1, 20) * MICROSECOND_NS * (1 + i % 4));
+            nap(50 * MICROSECOND_NS);
+        }
+    }
+    return await_workers();
+}
+
+/* Bursts from 5 us to 5 ms and duty cycles from 2% to 30%, each jittered from turn to turn. */
+_Noreturn static void wander(uint64_t state)
+{
+    double busy_ns = 5e3 * pow(1000, random_unit(&state));
+    double idle_ns = busy_ns / (0.02 + 0.28 * random_unit(&state));
+    size_t pages = random_below(&state, 3) ? 0 : 1 + (size_t)(busy_ns / 2e4);
+    for (;;) {
+        touch_pages(pages);
+        burn((uint64_t)(-busy_ns * log(random_unit(&state))));
+        nap((uint64_t)(-idle_ns * log(random_unit(&state))));
+    }
+}
+
+int mode_random(char **arguments)
+{
+    uint64_t state = argument(arguments, 0, 1);
+    for (uint64_t i = 0; i < argument(arguments, 1, 8); i++) {
+        uint64_t own = random_next(&state);
+        if (in_worker("random"))
+            wander(own);
+    }
+    return await_workers();
+}
+
+int mode_loop(char **arguments)
+{
+    touch_pages(argument(arguments, 1, 0));
+    for (uint64_t i = 0; i < argument(arguments, 2, 0); i++)
+        nap(1000 * MICROSECOND_NS);
+    burn(argument(arguments, 0, 100) * 1000 * MICROSECOND_NS);
+    return 0;
+}
