@@ -1,0 +1,253 @@
+#include "analysis/accuracy.h"
+
+#include "analysis/scores.h"
+#include "analysis/statistics.h"
+#include "analysis/table.h"
+#include "base/text.h"
+#include "result/fields.h"
+
+/* Above this, any sampler gets `share` right. */
+#define UNINFORMATIVE_SHARE 0.9
+
+struct scorer {
+    struct pool *pool;
+    const struct books *books;
+    const struct scoring *scorings;
+    struct round_result *round;
+    struct scenario_result *scenario;
+};
+
+static void score_column(const struct table *table, size_t against, size_t column, size_t metric,
+                         double scale, double scores[SCORE_COUNT])
+{
+    SCOPED_POOL(pool);
+    struct comparison *rows = NEW_ARRAY(pool, struct comparison, table->rows.count);
+    for (size_t row = 0; row < table->rows.count; row++)
+        rows[row] = (struct comparison){
+            table_cells(table, row, against)[metric], table_cells(table, row, column)[metric],
+            table->rows.items[row].window, table->rows.items[row].background};
+    scores_compute(rows, table->rows.count, scale, scores);
+}
+
+static struct metric_error *error_of(struct pool *pool, error_list *errors, const char *metric)
+{
+    EACH(error, *errors)
+        if (text_equal(error->metric, metric))
+            return error;
+    struct metric_error *error = ADD_BLANK(pool, *errors, metric_error_shape);
+    error->metric = metric;
+    return error;
+}
+
+static bool can_score(const struct scorer *scorer, size_t variant, size_t metric, enum scope scope)
+{
+    const struct scoring *scoring = &scorer->scorings[variant];
+    if (!scoring->attributes[metric] || (scope == SCOPE_THREAD && !scoring->by_thread))
+        return false;
+    if (scope == SCOPE_VS_PROBE)
+        return scoring->probe != SIZE_MAX && scorer->scorings[scoring->probe].attributes[metric];
+    return !scoring->is_truth[metric];
+}
+
+static void score_scope(const struct scorer *scorer, const struct table *table, enum scope scope)
+{
+    for (size_t index = 0; index < scorer->scenario->variants.count; index++) {
+        struct variant_result *variant = &scorer->scenario->variants.items[index];
+        size_t against =
+            scope == SCOPE_VS_PROBE ? VARIANT_COLUMN(scorer->scorings[index].probe) : TRUTH_COLUMN;
+        for (size_t metric = 0; metric < table->metric_count; metric++) {
+            if (!can_score(scorer, index, metric, scope))
+                continue;
+            double scores[SCORE_COUNT];
+            score_column(table, against, VARIANT_COLUMN(index), metric,
+                         metric ? variant->counter_scale : variant->scale, scores);
+            struct metric_error *error = error_of(scorer->pool, &variant->errors[scope],
+                                                  scorer->scenario->metrics.items[metric]);
+            for (int score = 0; score < SCORE_COUNT; score++)
+                PUSH(scorer->pool, error->scores[score].samples, scores[score]);
+            if (metric == 0 && scope == SCOPE_PROCESS)
+                PUSH(scorer->pool, variant->misbilled_joules.samples,
+                     scores[SCORE_SHARE] * scorer->round->dynamic_joules);
+        }
+    }
+}
+
+static void copy_row(const struct scorer *scorer, const struct table *table, size_t row,
+                     struct values *truth, values_list *attributed)
+{
+    size_t variant_count = scorer->scenario->variants.count;
+    EXTEND(scorer->pool, *attributed, variant_count);
+    for (size_t column = 0; column < VARIANT_COLUMN(variant_count); column++) {
+        struct values *values = column == TRUTH_COLUMN ? truth : &attributed->items[column - 1];
+        values->count = table->metric_count;
+        for (size_t metric = 0; metric < table->metric_count; metric++) {
+            bool known = column == TRUTH_COLUMN || scorer->scorings[column - 1].attributes[metric];
+            values->of[metric] = known ? table_cells(table, row, column)[metric] : NAN;
+        }
+    }
+}
+
+static void keep_processes(const struct scorer *scorer, const struct table *table)
+{
+    struct round_result *round = scorer->round;
+    double largest_ns = 0;
+    double total_ns = 0;
+    round->cpu_ns = 0;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        const struct book_process *process =
+            &scorer->books->processes.items[table->rows.items[row].process];
+        double time_ns = table_cells(table, row, TRUTH_COLUMN)[0];
+        largest_ns = fmax(largest_ns, time_ns);
+        total_ns += time_ns;
+        if (table->rows.items[row].background) {
+            copy_row(scorer, table, row, &round->background_truth, &round->background_attributed);
+            continue;
+        }
+        struct process_row *kept = ADD(scorer->pool, scorer->scenario->processes);
+        *kept = (struct process_row){.round = round->round,
+                                     .pid = process->local_pid,
+                                     .start_ns = (int64_t)process->start_ns,
+                                     .comm = pool_strdup(scorer->pool, process->comm),
+                                     .workload = process->workload};
+        copy_row(scorer, table, row, &kept->truth, &kept->attributed);
+        round->cpu_ns += time_ns;
+    }
+    round->largest_share = total_ns > 0 ? largest_ns / total_ns : NAN;
+}
+
+static void keep_load(const struct scorer *scorer, const struct table *table)
+{
+    size_t variant_count = scorer->scenario->variants.count;
+    EACH(end_ns, scorer->books->interval_ends_ns) {
+        struct load_point *point = ADD(scorer->pool, scorer->round->load);
+        point->end_ns = *end_ns;
+        for (size_t variant = 0; variant < variant_count; variant++)
+            PUSH(scorer->pool, point->attributed_ns,
+                 scorer->scorings[variant].attributes[0] ? 0 : NAN);
+    }
+    for (size_t row = 0; row < table->rows.count; row++) {
+        if (table->rows.items[row].background)
+            continue;
+        struct load_point *point = &scorer->round->load.items[table->rows.items[row].window];
+        point->true_ns += table_cells(table, row, TRUTH_COLUMN)[0];
+        for (size_t variant = 0; variant < variant_count; variant++)
+            point->attributed_ns.items[variant] +=
+                table_cells(table, row, VARIANT_COLUMN(variant))[0];
+    }
+}
+
+/* Time only, for windows of 1, 2, 4, ... intervals. `step` counts those doublings. */
+static void score_window(const struct scorer *scorer, size_t step)
+{
+    SCOPED_POOL(pool);
+    struct table table = table_build(pool, scorer->books, 1, SCOPE_PROCESS, (size_t)1 << step);
+    for (size_t index = 0; index < scorer->scenario->variants.count; index++) {
+        struct variant_result *variant = &scorer->scenario->variants.items[index];
+        double scores[SCORE_COUNT];
+        if (!scorer->scorings[index].attributes[0])
+            continue;
+        if (step == variant->windows.count)
+            ADD_BLANK(scorer->pool, variant->windows, window_error_shape)->window_ns =
+                ldexp(scorer->scenario->interval_ns, (int)step);
+        score_column(&table, TRUTH_COLUMN, VARIANT_COLUMN(index), 0, variant->scale, scores);
+        PUSH(scorer->pool, variant->windows.items[step].wape.samples, scores[SCORE_WAPE]);
+        PUSH(scorer->pool, variant->windows.items[step].share.samples, scores[SCORE_SHARE]);
+    }
+}
+
+static void keep_extras(const struct scorer *scorer)
+{
+    for (size_t index = 0; index < scorer->scenario->variants.count; index++) {
+        struct variant_result *variant = &scorer->scenario->variants.items[index];
+        const struct book_column *column = &scorer->books->columns[VARIANT_COLUMN(index)];
+        double attributed_ns = 0;
+        if (!scorer->scorings[index].attributes[0])
+            continue;
+        PUSH(scorer->pool, variant->idle_ns.samples, column->idle_ns);
+        EACH(point, scorer->round->load)
+            attributed_ns += point->attributed_ns.items[index];
+        if (scorer->scorings[index].has_standard_error)
+            PUSH(scorer->pool, variant->standard_error.samples,
+                 sampling_error(column->squares_ns2, variant->scale) /
+                     (variant->scale * attributed_ns));
+    }
+}
+
+static void score_rows(const struct scorer *scorer, enum scope scope)
+{
+    SCOPED_POOL(pool);
+    struct table table = table_build(pool, scorer->books, scorer->scenario->metrics.count, scope,
+                                     scope == SCOPE_INTERVAL);
+    score_scope(scorer, &table, scope);
+    if (scope == SCOPE_INTERVAL)
+        keep_load(scorer, &table);
+    if (scope == SCOPE_PROCESS) {
+        score_scope(scorer, &table, SCOPE_VS_PROBE);
+        keep_processes(scorer, &table);
+    }
+}
+
+void accuracy_score_round(struct pool *pool, const struct books *books,
+                          const struct scoring *scorings, bool by_cgroup,
+                          struct round_result *round, struct scenario_result *scenario)
+{
+    const struct scorer scorer = {pool, books, scorings, round, scenario};
+    score_rows(&scorer, SCOPE_THREAD);
+    score_rows(&scorer, SCOPE_INTERVAL);
+    if (by_cgroup)
+        score_rows(&scorer, SCOPE_CGROUP);
+    for (size_t step = 0; (size_t)1 << step <= books->interval_ends_ns.count; step++)
+        score_window(&scorer, step);
+    score_rows(&scorer, SCOPE_PROCESS);
+    keep_extras(&scorer);
+}
+
+struct estimate accuracy_estimate(enum score score, number_list samples, double alpha)
+{
+    bool at_most_one = score == SCORE_SHARE || score == SCORE_MISSED || score == SCORE_TOP10;
+    return estimate_within(estimate_mean(samples, alpha), score == SCORE_BIAS ? -1 : 0,
+                           at_most_one ? 1 : INFINITY);
+}
+
+static void settle_amount(struct estimate *estimate)
+{
+    *estimate = estimate_within(estimate_mean(estimate->samples, ALPHA_95), 0, INFINITY);
+}
+
+static void summarise_variant(struct variant_result *variant)
+{
+    for (int scope = 0; scope < SCOPE_COUNT; scope++)
+        EACH(error, variant->errors[scope])
+            for (int score = 0; score < SCORE_COUNT; score++)
+                error->scores[score] =
+                    accuracy_estimate(score, error->scores[score].samples, ALPHA_95);
+    EACH(window, variant->windows) {
+        window->wape = accuracy_estimate(SCORE_WAPE, window->wape.samples, ALPHA_95);
+        window->share = accuracy_estimate(SCORE_SHARE, window->share.samples, ALPHA_95);
+    }
+    settle_amount(&variant->idle_ns);
+    settle_amount(&variant->standard_error);
+    settle_amount(&variant->misbilled_joules);
+}
+
+void accuracy_summarise(struct pool *pool, struct scenario_result *scenario)
+{
+    struct truth *truth = &scenario->truth;
+    double largest_share = 0;
+    if (!scenario->rounds.count)
+        return;
+    truth->cpu_ns = truth->cross_check_ns = truth->background_ns = 0;
+    EACH(round, scenario->rounds) {
+        truth->cpu_ns += round->cpu_ns;
+        truth->cross_check_ns += round->cross_check_ns;
+        truth->background_ns += round->background_truth.count ? round->background_truth.of[0] : 0;
+        largest_share += round->largest_share / (double)scenario->rounds.count;
+    }
+    EACH(variant, scenario->variants)
+        summarise_variant(variant);
+    scenario->informative = largest_share <= UNINFORMATIVE_SHARE && truth->cpu_ns > 0;
+    if (!scenario->informative)
+        result_note(pool, &scenario->notes,
+                    "Uninformative: one process, or the background, has over 90%% of the CPU time, "
+                    "so any sampler gets share right. It supports no recommendation.");
+}

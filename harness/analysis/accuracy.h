@@ -1,0 +1,24 @@
+/* From a round's books to its rows and scores, and from all rounds' scores to estimates. */
+#pragma once
+
+#include "analysis/books.h"
+#include "result/result.h"
+
+/* What a round knows of one variant. */
+struct scoring {
+    bool attributes[METRIC_MAX]; /* all false if it was not in this round */
+    bool is_truth[METRIC_MAX];   /* it stands in for truth, and cannot be scored */
+    bool by_thread;
+    bool has_standard_error;
+    size_t probe; /* the variant that error_vs_probe sets it against, or SIZE_MAX */
+};
+
+/* Fills in `round`, whose number and energy are set, and adds its rows and samples to `scenario`.
+ */
+void accuracy_score_round(struct pool *pool, const struct books *books,
+                          const struct scoring *scorings, bool by_cgroup,
+                          struct round_result *round, struct scenario_result *scenario);
+/* Turns the samples into estimates, and the rounds into totals. */
+void accuracy_summarise(struct pool *pool, struct scenario_result *scenario);
+/* The estimate of one score, at any confidence. */
+struct estimate accuracy_estimate(enum score score, number_list samples, double alpha);

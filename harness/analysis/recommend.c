@@ -1,0 +1,161 @@
+#include "analysis/recommend.h"
+
+#include "base/text.h"
+
+struct standing {
+    const struct variant_result *variant;
+    double cost;        /* CPU fraction */
+    double error;       /* share */
+    double error_bound; /* the upper end of its interval */
+};
+
+typedef LIST(struct standing) standing_list;
+
+static struct standing standing_in(const struct variant_result *variant)
+{
+    if (!variant)
+        return (struct standing){NULL, NAN, NAN, NAN};
+    struct estimate share = result_score(variant, SCOPE_PROCESS, TIME_METRIC, SCORE_SHARE);
+    return (struct standing){variant, variant->cost.cpu_fraction.value, share.value, share.high};
+}
+
+static bool beats(struct standing left, struct standing right)
+{
+    return left.cost < right.cost && left.error < right.error;
+}
+
+bool recommend_on_frontier(const struct scenario_result *scenario,
+                           const struct variant_result *variant)
+{
+    struct standing own = standing_in(variant);
+    EACH(other, scenario->variants)
+        if (beats(standing_in(other), own))
+            return false;
+    return !isnan(own.cost) && !isnan(own.error);
+}
+
+static double worst(double left, double right)
+{
+    return isnan(left) || isnan(right) ? NAN : fmax(left, right);
+}
+
+/* Mean cost and worst error over the informative scenarios; NAN if it is missing from one. */
+static struct standing overall_standing(const struct result *result,
+                                        const struct variant_result *variant)
+{
+    struct standing overall = {variant, 0, 0, 0};
+    double count = 0;
+    EACH(scenario, result->scenarios) {
+        if (!scenario->informative)
+            continue;
+        struct standing here = standing_in(result_variant(scenario, variant->name));
+        overall.cost += here.cost;
+        overall.error = worst(overall.error, here.error);
+        overall.error_bound = worst(overall.error_bound, here.error_bound);
+        count++;
+    }
+    overall.cost /= count;
+    return overall;
+}
+
+static standing_list contenders(struct pool *pool, const struct result *result)
+{
+    standing_list standings = {0};
+    EACH(scenario, result->scenarios) {
+        if (!scenario->informative)
+            continue;
+        EACH(variant, scenario->variants) {
+            struct standing standing = overall_standing(result, variant);
+            if (!isnan(standing.cost) && !isnan(standing.error))
+                PUSH(pool, standings, standing);
+        }
+        break;
+    }
+    return standings;
+}
+
+static const struct standing *cheapest(standing_list standings, double max_error, bool kepler_only)
+{
+    const struct standing *best = NULL;
+    EACH(standing, standings)
+        if (standing->error_bound <= max_error &&
+            (!kepler_only || !isnan(standing->variant->kepler_rate)) &&
+            (!best || standing->cost < best->cost))
+            best = standing;
+    return best;
+}
+
+static const char *marked_name(struct pool *pool, const struct variant_result *variant)
+{
+    return variant->cost.lower_bound
+               ? pool_printf(pool, "%s (whose cost is a lower bound)", variant->name)
+               : variant->name;
+}
+
+static const char *why_none(const struct result *result, standing_list standings)
+{
+    bool scored = false;
+    bool informative = false;
+    bool bounded = false;
+    EACH(scenario, result->scenarios) {
+        scored = scored || !isnan(scenario->truth.cpu_ns);
+        informative = informative || scenario->informative;
+    }
+    EACH(standing, standings)
+        bounded = bounded || !isnan(standing->error_bound);
+    if (result_is_emulated(result))
+        return "cost measured under emulation is meaningless";
+    if (!scored)
+        return "error was not measured";
+    if (!informative)
+        return "no scenario was informative";
+    if (!standings.count)
+        return "no variant has both a cost and an error in every informative scenario";
+    return bounded ? NULL : "one round gives no interval";
+}
+
+static const char *frontier_sentence(struct pool *pool, standing_list standings)
+{
+    text_list names = {0};
+    EACH(standing, standings) {
+        bool beaten = false;
+        EACH(other, standings)
+            beaten = beaten || beats(*other, *standing);
+        if (!beaten)
+            PUSH(pool, names, marked_name(pool, standing->variant));
+    }
+    return pool_printf(pool, "Not beaten on both cost and error: %s.",
+                       text_join(pool, names, ", "));
+}
+
+struct recommendation recommend(struct pool *pool, const struct result *result, double max_error)
+{
+    struct recommendation advice = {.max_error = max_error};
+    standing_list standings = contenders(pool, result);
+    const char *obstacle = why_none(result, standings);
+    if (obstacle) {
+        advice.summary = pool_printf(pool, "No recommendation: %s.", obstacle);
+        return advice;
+    }
+    const struct standing *best = cheapest(standings, max_error, false);
+    const struct standing *kepler = cheapest(standings, max_error, true);
+    const char *kepler_clause = "";
+    EACH(standing, standings)
+        if (best && !isnan(standing->variant->kepler_rate))
+            kepler_clause = " None of the Kepler rates measured qualifies.";
+    if (kepler) {
+        advice.kepler_setting =
+            pool_printf(pool, "EXPERIMENTAL_BPF_SAMPLE_RATE=%.0f", kepler->variant->kepler_rate);
+        kepler_clause = pool_printf(pool, " For Kepler, set %s.", advice.kepler_setting);
+    }
+    advice.variant = best ? best->variant->name : NULL;
+    advice.frontier = frontier_sentence(pool, standings);
+    advice.summary =
+        best ? pool_printf(pool,
+                           "Use %s: the cheapest variant whose share error stays within %g%%.%s",
+                           marked_name(pool, best->variant), max_error * 100, kepler_clause)
+             : pool_printf(pool,
+                           "No variant qualifies: none has a share error that stays within %g%%.",
+                           max_error * 100);
+    return advice;
+}

@@ -1,0 +1,113 @@
+#include "analysis/scores.h"
+
+#include <sys/param.h>
+
+#define TOP 10
+
+struct sums {
+    double truth;
+    double attributed;
+};
+
+/* An exporter splits each window's energy afresh, so each is scored alone and weighted by its
+ * truth. */
+static double share_error(const struct comparison *rows, size_t count)
+{
+    SCOPED_POOL(pool);
+    LIST(struct sums) windows = {0};
+    double total = 0;
+    double error = 0;
+    for (const struct comparison *row = rows; row < rows + count; row++) {
+        if (row->window >= windows.count)
+            EXTEND(pool, windows, row->window + 1 - windows.count);
+        windows.items[row->window].truth += row->truth;
+        windows.items[row->window].attributed += row->attributed;
+        total += row->truth;
+    }
+    for (const struct comparison *row = rows; row < rows + count; row++) {
+        struct sums window = windows.items[row->window];
+        error += window.attributed > 0
+                     ? fabs(row->attributed / window.attributed * window.truth - row->truth) / 2
+                     : row->truth;
+    }
+    return fmin(error / total, 1);
+}
+
+struct leaders {
+    const struct comparison *rows[TOP + 1];
+    double amounts[TOP + 1];
+    size_t count;
+};
+
+static void rank(struct leaders *leaders, const struct comparison *row, double amount)
+{
+    if (amount <= 0)
+        return;
+    size_t at = leaders->count;
+    for (; at > 0 && leaders->amounts[at - 1] < amount; at--) {
+        leaders->rows[at] = leaders->rows[at - 1];
+        leaders->amounts[at] = leaders->amounts[at - 1];
+    }
+    leaders->rows[at] = row;
+    leaders->amounts[at] = amount;
+    leaders->count = MIN(leaders->count + 1, TOP);
+}
+
+static double top_overlap(const struct comparison *rows, size_t count)
+{
+    struct leaders truly = {0};
+    struct leaders seemingly = {0};
+    double common = 0;
+    for (const struct comparison *row = rows; row < rows + count; row++) {
+        if (!row->background) {
+            rank(&truly, row, row->truth);
+            rank(&seemingly, row, row->attributed);
+        }
+    }
+    for (size_t i = 0; i < truly.count; i++)
+        for (size_t j = 0; j < seemingly.count; j++)
+            common += truly.rows[i] == seemingly.rows[j];
+    return common / (double)truly.count;
+}
+
+void scores_compute(const struct comparison *rows, size_t count, double scale,
+                    double scores[SCORE_COUNT])
+{
+    struct sums sums = {0};
+    for (const struct comparison *row = rows; row < rows + count; row++) {
+        sums.truth += row->background ? 0 : row->truth;
+        sums.attributed += row->background ? 0 : row->attributed;
+    }
+    for (int score = 0; score < SCORE_COUNT; score++)
+        scores[score] = sums.truth > 0 ? 0 : NAN;
+    if (!(sums.truth > 0))
+        return;
+
+    double coverage = sums.attributed / sums.truth;
+    double present = 0;
+    double active = 0;
+    for (const struct comparison *row = rows; row < rows + count; row++) {
+        if (row->background || (row->truth == 0 && row->attributed == 0))
+            continue;
+        double miss = fabs(scale * row->attributed - row->truth);
+        present++;
+        scores[SCORE_MAE] += miss;
+        scores[SCORE_MSE] += miss * miss;
+        scores[SCORE_SPREAD] += scale * fabs(row->attributed - coverage * row->truth) / sums.truth;
+        /* A percentage of nothing is undefined, so such rows are left out of MAPE. */
+        if (row->truth > 0) {
+            active++;
+            scores[SCORE_MAPE] += miss / row->truth;
+            scores[SCORE_MISSED] += row->attributed == 0;
+        }
+    }
+    scores[SCORE_COVERAGE] = coverage;
+    scores[SCORE_BIAS] = scale * coverage - 1;
+    scores[SCORE_WAPE] = scores[SCORE_MAE] / sums.truth;
+    scores[SCORE_MAE] /= present;
+    scores[SCORE_MSE] /= present;
+    scores[SCORE_MAPE] /= active;
+    scores[SCORE_MISSED] /= active;
+    scores[SCORE_SHARE] = share_error(rows, count);
+    scores[SCORE_TOP10] = top_overlap(rows, count);
+}

@@ -1,0 +1,159 @@
+#include "analysis/statistics.h"
+
+#include <stdlib.h>
+
+/* The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22). */
+static double incomplete_beta(double x, double a, double b)
+{
+    if (x <= 0)
+        return 0;
+    if (x > (a + 1) / (a + b + 2))
+        return 1 - incomplete_beta(1 - x, b, a);
+    double tail = 0;
+    for (int m = 200; m >= 0; m--) {
+        tail = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / (1 + tail);
+        if (m > 0)
+            tail = m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)) / (1 + tail);
+    }
+    return exp(lgamma(a + b) - lgamma(a) - lgamma(b) + a * log(x) + b * log1p(-x)) / a / (1 + tail);
+}
+
+double student_quantile(double p, double degrees_of_freedom)
+{
+    double low = 0;
+    double high = 1e9;
+    for (int step = 0; step < 70; step++) {
+        double t = (low + high) / 2;
+        double both_tails = incomplete_beta(degrees_of_freedom / (degrees_of_freedom + t * t),
+                                            degrees_of_freedom / 2, 0.5);
+        *(both_tails > 2 * fmin(p, 1 - p) ? &low : &high) = t;
+    }
+    return copysign(low, p - 0.5);
+}
+
+size_t median_rank(size_t n, double alpha)
+{
+    double tail = 0;
+    double count = (double)n;
+    for (size_t rank = 0; rank < n; rank++) {
+        double below = (double)rank;
+        tail +=
+            exp(lgamma(count + 1) - lgamma(below + 1) - lgamma(count - below + 1) - count * M_LN2);
+        if (2 * tail > alpha)
+            return rank;
+    }
+    return 0;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+static number_list sorted_finite(struct pool *pool, number_list samples)
+{
+    number_list finite = {0};
+    EACH(sample, samples)
+        if (isfinite(*sample))
+            PUSH(pool, finite, *sample);
+    if (finite.count)
+        qsort(finite.items, finite.count, sizeof *finite.items, ascending);
+    return finite;
+}
+
+/*
+ * A quantile of the t statistic of skewed samples, to first order in its Cornish-Fisher expansion.
+ * That term grows with t squared, so it is capped at t itself.
+ */
+static double skewed_quantile(double t, double skewness, double count)
+{
+    double shift = skewness / (6 * sqrt(count)) * (1 + 2 * t * t);
+    return t - copysign(fmin(fabs(shift), fabs(t)), shift);
+}
+
+struct estimate estimate_mean(number_list samples, double alpha)
+{
+    SCOPED_POOL(pool);
+    number_list finite = sorted_finite(pool, samples);
+    struct estimate estimate = {NAN, NAN, NAN, samples};
+    double count = (double)finite.count;
+    double sum = 0;
+    double squares = 0;
+    double cubes = 0;
+    EACH(sample, finite)
+        sum += *sample;
+    estimate.value = finite.count ? sum / count : NAN;
+    if (finite.count < 2)
+        return estimate;
+    EACH(sample, finite) {
+        squares += pow(*sample - estimate.value, 2);
+        cubes += pow(*sample - estimate.value, 3);
+    }
+    double deviation = sqrt(squares / (count - 1));
+    double skewness = deviation > 0 ? cubes / count / pow(deviation, 3) : 0;
+    double error = deviation / sqrt(count);
+    double t = student_quantile(1 - alpha / 2, count - 1);
+    estimate.low = estimate.value - error * fmax(t, skewed_quantile(t, skewness, count));
+    estimate.high = estimate.value - error * fmin(-t, skewed_quantile(-t, skewness, count));
+    return estimate;
+}
+
+struct estimate estimate_median(number_list samples, double alpha)
+{
+    SCOPED_POOL(pool);
+    number_list finite = sorted_finite(pool, samples);
+    struct estimate estimate = {NAN, NAN, NAN, samples};
+    size_t count = finite.count;
+    if (count == 0)
+        return estimate;
+    size_t rank = median_rank(count, alpha);
+    if (rank > 0) {
+        estimate.low = finite.items[rank - 1];
+        estimate.high = finite.items[count - rank];
+    } else if (count > 1) {
+        estimate = estimate_mean(samples, alpha);
+        estimate.low = fmin(estimate.low, finite.items[0]);
+        estimate.high = fmax(estimate.high, finite.items[count - 1]);
+    }
+    estimate.value = (finite.items[(count - 1) / 2] + finite.items[count / 2]) / 2;
+    return estimate;
+}
+
+struct estimate estimate_ratio(number_list samples, double alpha)
+{
+    SCOPED_POOL(pool);
+    number_list logarithms = {0};
+    EACH(sample, samples)
+        PUSH(pool, logarithms, log(*sample));
+    struct estimate estimate = estimate_median(logarithms, alpha);
+    return (struct estimate){exp(estimate.value), exp(estimate.low), exp(estimate.high), samples};
+}
+
+struct estimate estimate_within(struct estimate estimate, double least, double most)
+{
+    if (estimate.low < least)
+        estimate.low = least;
+    if (estimate.high > most)
+        estimate.high = most;
+    return estimate;
+}
+
+double histogram_quantile(number_list counts, double fraction, double (*edge)(size_t bucket))
+{
+    double wanted = 0;
+    EACH(count, counts)
+        wanted += *count * fraction;
+    for (size_t bucket = 0; bucket < counts.count; bucket++) {
+        double count = counts.items[bucket];
+        if (count > 0 && count >= wanted)
+            return edge(bucket) + (edge(bucket + 1) - edge(bucket)) * wanted / count;
+        wanted -= count;
+    }
+    return NAN;
+}
+
+double sampling_error(double sum_of_squares, double one_in)
+{
+    return sqrt(sum_of_squares * one_in * (one_in - 1));
+}

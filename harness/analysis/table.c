@@ -1,0 +1,40 @@
+#include "analysis/table.h"
+
+#define BACKGROUND_KEY UINT64_MAX
+
+static uint64_t row_key(const struct book_entry *entry, const struct book_process *process,
+                        enum scope scope)
+{
+    if (!process->workload)
+        return BACKGROUND_KEY;
+    if (scope == SCOPE_CGROUP)
+        return process->cgroup_id;
+    return (uint64_t)(scope == SCOPE_THREAD ? entry->tid : 0) << 32 | entry->process;
+}
+
+struct table table_build(struct pool *pool, const struct books *books, size_t metric_count,
+                         enum scope scope, size_t intervals_per_window)
+{
+    SCOPED_POOL(scope_pool);
+    struct table table = {.metric_count = metric_count,
+                          .column_count = VARIANT_COLUMN(books->variant_count)};
+    struct index positions = {0};
+    EACH(entry, books->entries) {
+        const struct book_process *process = &books->processes.items[entry->process];
+        if (!process->local_pid || (scope == SCOPE_THREAD ? !entry->tid : entry->thread_only))
+            continue;
+        uint64_t key = row_key(entry, process, scope);
+        uint32_t window =
+            intervals_per_window ? entry->interval / (uint32_t)intervals_per_window : 0;
+        uint32_t row = index_get(&positions, key, window);
+        if (row == INDEX_NONE) {
+            row = (uint32_t)table.rows.count;
+            index_put(scope_pool, &positions, key, window, row);
+            PUSH(pool, table.rows, (struct table_row){entry->process, window, !process->workload});
+            EXTEND(pool, table.cells, table.column_count * metric_count);
+        }
+        for (size_t metric = 0; metric < metric_count; metric++)
+            table_cells(&table, row, entry->column)[metric] += entry->values[metric];
+    }
+    return table;
+}

@@ -1,0 +1,28 @@
+/* The books summed into rows: by process, thread or cgroup, over the round or window by window. */
+#pragma once
+
+#include "analysis/books.h"
+#include "result/result.h"
+
+struct table_row {
+    uint32_t process; /* the first that fell in it */
+    uint32_t window;
+    bool background; /* all that is not the workload is pooled in one row for each window */
+};
+
+struct table {
+    size_t metric_count;
+    size_t column_count;
+    LIST(struct table_row) rows;
+    number_list cells;
+};
+
+/* A window is `intervals_per_window` intervals long; 0 takes the round whole. */
+struct table table_build(struct pool *pool, const struct books *books, size_t metric_count,
+                         enum scope scope, size_t intervals_per_window);
+
+/* One value for each metric. */
+static inline double *table_cells(const struct table *table, size_t row, size_t column)
+{
+    return table->cells.items + (row * table->column_count + column) * table->metric_count;
+}

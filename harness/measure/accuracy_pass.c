@@ -1,0 +1,249 @@
+/* The accuracy pass: the variants on the same switches, drained as an exporter would, against
+ * truth. */
+#include "measure/passes.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "measure/describe.h"
+#include "measure/ledger.h"
+#include "measure/witnesses.h"
+#include "observe/observer.h"
+#include "result/fields.h"
+#include "timeline/recorder.h"
+
+#include <unistd.h>
+
+struct round {
+    struct session *session;
+    const bool *chosen; /* for each variant: whether this round scores it */
+    struct books *books;
+    struct variant **variants; /* NULL for those not attached */
+    struct workloads *workloads;
+    struct witnesses *witnesses;
+    struct ledger *ledger;
+    struct observers *observers;
+    uint64_t began_ns;
+};
+
+static bool needs_reference(const struct session *session)
+{
+    EACH(event, session->counted)
+        if (event->truth == TRUTH_EXACT)
+            return true;
+    return false;
+}
+
+/* In a shuffled order, since each program sees the clock a little later than the one before. */
+static bool attach_variants(struct pool *pool, struct round *round, struct error *err)
+{
+    struct session *session = round->session;
+    size_t count = session->scenario->variants.count;
+    size_t reference = needs_reference(session) ? describe_reference(session->scenario) : SIZE_MAX;
+    size_t *order = NEW_ARRAY(pool, size_t, count);
+    random_permutation(&session->random, order, count);
+    for (const size_t *i = order; i < order + count; i++) {
+        if (!round->chosen[*i] && *i != reference)
+            continue;
+        round->variants[*i] = session_load(session, pool, *i, session->scenario->by_thread, err);
+        if (!round->variants[*i] || !variant_attach(round->variants[*i], err))
+            return false;
+    }
+    return true;
+}
+
+/* The ledger attaches last, so when it has seen a task freed, every variant has. */
+static bool open_ledger(struct pool *pool, struct round *round, struct error *err)
+{
+    const struct session *session = round->session;
+    struct ledger_options options = {
+        .membership = {.whole_system = session->scenario->whole_system,
+                       .harness = (uint32_t)getpid()},
+        .cgroup_id = session->scenario->cgroup_id,
+        .counters = &session->counters,
+        .counted = session->counted,
+        .recorder = session->run.recorder,
+    };
+    for (size_t i = 0; i < session->scenario->workloads.count; i++)
+        PUSH(pool, options.membership.keepers, (uint32_t)workloads_keeper(round->workloads, i));
+    if (options.recorder &&
+        !recorder_begin(options.recorder, session->run.result, session->out, err))
+        return false;
+    round->ledger = ledger_open(pool, round->books, &options, err);
+    return round->ledger != NULL;
+}
+
+static bool set_up(struct pool *pool, struct round *round, struct error *err)
+{
+    struct session *session = round->session;
+    const struct scenario *scenario = session->scenario;
+    round->workloads =
+        workloads_prepare(pool, scenario, scenario->duration_ns != DURATION_ONCE, err);
+    round->witnesses =
+        round->workloads ? witnesses_open(pool, session, round->workloads, err) : NULL;
+    if (!round->witnesses || !program_stats_enable(pool, err) || !attach_variants(pool, round, err))
+        return false;
+    round->observers =
+        observers_open(pool, scenario->observers, session->run.pool, &session->out->observers);
+    if (!open_ledger(pool, round, err))
+        return false;
+    for (size_t i = 0; i < scenario->variants.count; i++)
+        if (round->variants[i] && !variant_reset(round->variants[i], err))
+            return false;
+    witnesses_start(round->witnesses);
+    return true;
+}
+
+/* The ledger reads after the variants, so it knows every process that they name. */
+static bool close_interval(struct round *round, struct error *err)
+{
+    SCOPED_POOL(pool);
+    const struct session *session = round->session;
+    size_t count = session->scenario->variants.count;
+    charge_list *charges = NEW_ARRAY(pool, charge_list, count);
+    double scales[COUNTER_MAX] = {0};
+    for (size_t i = 0; i < count; i++)
+        if (round->variants[i] && !variant_drain(round->variants[i], pool, &charges[i], err))
+            return false;
+    uint64_t end_ns = clock_now_ns() - round->began_ns;
+    witnesses_interval(round->witnesses, scales);
+    if (!ledger_snapshot(round->ledger, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        describe_book_charges(round->books, session->scenario, session->counted, i, charges[i],
+                              scales);
+    PUSH(round->books->pool, round->books->interval_ends_ns, (double)end_ns);
+    if (session->run.recorder)
+        recorder_interval(session->run.recorder, scales);
+    return true;
+}
+
+static bool tend(void *context, struct error *err)
+{
+    struct round *round = context;
+    return ledger_tend(round->ledger, err) && observers_tend(round->observers, err);
+}
+
+static bool run_workloads(struct round *round, struct error *err)
+{
+    const struct scenario *scenario = round->session->scenario;
+    bool once = scenario->duration_ns == DURATION_ONCE;
+    struct vigil vigil = {round->workloads, round->variants, scenario->variants.count, tend, round};
+    round->began_ns = clock_now_ns();
+    uint64_t end_ns = round->began_ns + (once ? scenario->timeout_ns : scenario->duration_ns);
+    if (!workloads_start(round->workloads, err) || !observers_start(round->observers, err))
+        return false;
+    for (uint64_t drain_ns = round->began_ns + scenario->interval_ns;;
+         drain_ns += scenario->interval_ns) {
+        /* The last interval stretches a little rather than leave a sliver after it. */
+        bool last = drain_ns + scenario->interval_ns / 10 >= end_ns;
+        if (!session_wait(round->session, &vigil, last ? end_ns : drain_ns, err))
+            return false;
+        if (last || workloads_ended(round->workloads))
+            break;
+        if (!close_interval(round, err) || !observers_collect(round->observers, round->books, err))
+            return false;
+    }
+    if (once && !workloads_ended(round->workloads))
+        return FAIL(err, "the workload did not end within %gs; raise --timeout, or give --duration",
+                    (double)scenario->timeout_ns / 1e9);
+    return observers_finish(round->observers, round->books, err);
+}
+
+static bool wind_down(struct round *round, struct error *err)
+{
+    return workloads_stop(round->workloads, err) && ledger_settle(round->ledger, err) &&
+           (!round->session->run.recorder || ledger_finish_recording(round->ledger, err)) &&
+           close_interval(round, err);
+}
+
+static bool take_stock(struct round *round, struct error *err)
+{
+    struct session *session = round->session;
+    for (size_t i = 0; i < session->scenario->variants.count; i++) {
+        struct variant_usage usage;
+        if (!round->variants[i])
+            continue;
+        if (!variant_usage(round->variants[i], &usage, err))
+            return false;
+        session->bpf_time_ns += (double)usage.on_switch.run_time_ns;
+        session_retire(session, i, round->variants[i]);
+    }
+    if (ledger_losses(round->ledger) > 0)
+        WARN(session, "the truth ledger lost task events, so truth is too low");
+    if (workloads_left_daemons(round->workloads))
+        WARN(session, "the command left processes running, which were ended 5 s after it");
+    if (ledger_is_confined(round->ledger))
+        result_note(session->run.pool, &session->out->notes,
+                    "Processes outside this PID namespace are left out of the background.");
+    return true;
+}
+
+/* Everything in the kernel is let go before the books are scored. */
+static bool observe_round(struct round *round, struct round_result *out, bool *by_cgroup,
+                          struct error *err)
+{
+    SCOPED_POOL(pool);
+    if (!set_up(pool, round, err))
+        return false;
+    struct tally began = tally_now();
+    if (!run_workloads(round, err) || !wind_down(round, err))
+        return false;
+    struct tally part = tally_add_since(&round->session->in_rounds, began);
+    out->wall_ns = part.wall_ns;
+    out->harness_cpu_ns = part.harness_cpu_ns;
+    *by_cgroup = workloads_have_cgroups(round->workloads);
+    return witnesses_testify(round->witnesses, round->books, out, err) && take_stock(round, err);
+}
+
+static bool score_round(struct session *session, const bool *chosen, struct error *err)
+{
+    SCOPED_POOL(pool);
+    size_t count = session->scenario->variants.count;
+    struct round round = {.session = session,
+                          .chosen = chosen,
+                          .books = books_new(pool, count),
+                          .variants = NEW_ARRAY(pool, struct variant *, count)};
+    struct round_result out;
+    bool by_cgroup = false;
+    shape_blank(&round_shape, &out);
+    out.round = (int64_t)session->out->rounds.count;
+    if (!observe_round(&round, &out, &by_cgroup, err))
+        return false;
+    if (!by_cgroup)
+        result_note(session->run.pool, &session->out->notes,
+                    "No error by cgroup: the workloads could not have cgroups of their own, which "
+                    "takes a writable cgroup v2.");
+    accuracy_score_round(session->run.pool, round.books,
+                         describe_scorings(pool, session->scenario, session->counted, chosen),
+                         by_cgroup, &out, session->out);
+    PUSH(session->run.pool, session->out->rounds, out);
+    return true;
+}
+
+bool accuracy_round(struct session *session, size_t round, size_t rounds, struct error *err)
+{
+    SCOPED_POOL(pool);
+    const struct scenario *scenario = session->scenario;
+    size_t count = scenario->variants.count;
+    bool *scored = NEW_ARRAY(pool, bool, count);
+    size_t scored_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        scored[i] = session->usable[i] && scenario->variants.items[i].totals != TOTALS_NONE;
+        scored_count += scored[i];
+    }
+    bool isolate = scenario->isolate && scored_count > 1;
+    session_step(session, pass_names[PASS_ACCURACY], round + 1, rounds,
+                 scenario->duration_ns * (isolate ? scored_count : 1));
+    if (!isolate)
+        return score_round(session, scored, err);
+
+    size_t *order = NEW_ARRAY(pool, size_t, count);
+    random_permutation(&session->random, order, count);
+    for (const size_t *i = order; i < order + count; i++) {
+        bool *alone = NEW_ARRAY(pool, bool, count);
+        alone[*i] = true;
+        if (scored[*i] && !score_round(session, alone, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,76 @@
+#include "measure/passes.h"
+
+#include <sys/param.h>
+
+static bool repeat(struct slots *slots, bool (*round)(struct slots *, struct error *),
+                   struct error *err)
+{
+    while (slots->round < slots->rounds)
+        if (!round(slots, err))
+            return false;
+    return true;
+}
+
+static size_t reader_samples(const struct scenario *scenario)
+{
+    return MIN(scenario->cost_rounds, READER_SAMPLES);
+}
+
+static bool slot_pass(struct session *session, enum pass pass, struct error *err)
+{
+    SCOPED_POOL(pool);
+    if (!session->scenario->passes[pass])
+        return true;
+    struct slots *slots = slots_begin(pool, session, pass, err);
+    if (!slots)
+        return false;
+    bool done = false;
+    if (pass == PASS_COST)
+        done = program_stats_enable(pool, err) && repeat(slots, cost_round, err) &&
+               cost_readers(slots, reader_samples(session->scenario), err);
+    else
+        done =
+            pass == PASS_SLOWDOWN ? repeat(slots, slowdown_round, err) : histogram_pass(slots, err);
+    return done && slots_end(slots, err);
+}
+
+static bool accuracy_pass(struct session *session, struct error *err)
+{
+    size_t rounds = session->scenario->passes[PASS_ACCURACY] ? session->scenario->rounds : 0;
+    for (size_t round = 0; round < rounds; round++)
+        if (!accuracy_round(session, round, rounds, err))
+            return false;
+    return true;
+}
+
+bool measure_scenario(struct run run, struct scenario *scenario, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct session *session = session_open(pool, run, scenario, err);
+    if (!session)
+        return false;
+    bool complete = slot_pass(session, PASS_COST, err) && accuracy_pass(session, err) &&
+                    slot_pass(session, PASS_SLOWDOWN, err) &&
+                    slot_pass(session, PASS_HISTOGRAM, err);
+    session_finish(session, complete);
+    return complete || CONTEXT(err, "%s", scenario->name);
+}
+
+uint64_t measure_expected_ns(const struct scenario *scenario)
+{
+    uint64_t total_ns =
+        scenario->passes[PASS_COST] ? reader_samples(scenario) * scenario->interval_ns : 0;
+    size_t scored = 0;
+    EACH(spec, scenario->variants)
+        scored += spec->totals != TOTALS_NONE;
+    for (int pass = 0; pass < PASS_COUNT; pass++) {
+        if (!scenario->passes[pass])
+            continue;
+        if (pass == PASS_ACCURACY && scenario->duration_ns == DURATION_ONCE)
+            return 0;
+        total_ns += pass == PASS_ACCURACY ? scenario->rounds * (scenario->isolate ? scored : 1) *
+                                                scenario->duration_ns
+                                          : slots_expected_ns(scenario, pass);
+    }
+    return total_ns;
+}

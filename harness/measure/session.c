@@ -1,0 +1,168 @@
+#include "measure/session.h"
+
+#include "analysis/cost.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "measure/describe.h"
+#include "measure/warnings.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#define PULSE_NS (100 * MILLISECOND_NS)
+#define RECORDING_PULSE_NS (20 * MILLISECOND_NS)
+
+struct variant *session_load(struct session *session, struct pool *pool, size_t index,
+                             bool by_thread, struct error *err)
+{
+    struct variant_options options = {&session->counters, random_next(&session->random), by_thread,
+                                      session->scenario->map_entries};
+    return variant_load(pool, &session->scenario->variants.items[index], &options, err);
+}
+
+void session_retire(struct session *session, size_t index, struct variant *variant)
+{
+    struct variant_result *out = &session->out->variants.items[index];
+    variant_add_failures(variant, session->run.pool, &out->failures);
+    out->map_bytes = fmax(out->map_bytes, variant_map_bytes(variant));
+    if (!session->scenario->variants.items[index].builtin)
+        return;
+    out->failed_calls = 0;
+    EACH(failure, out->failures)
+        out->failed_calls += failure->count;
+}
+
+/* A built-in variant that this kernel cannot run is dropped. Any other failure ends the run. */
+static bool try_variants(struct session *session, struct pool *pool, text_list *reasons,
+                         struct error *err)
+{
+    bool any = false;
+    for (size_t i = 0; i < session->scenario->variants.count; i++) {
+        SCOPED_POOL(trial);
+        const struct variant_spec *spec = &session->scenario->variants.items[i];
+        struct variant *variant = session_load(session, trial, i, false, err);
+        session->usable[i] = variant && variant_attach(variant, err);
+        PUSH(pool, *reasons, session->usable[i] ? NULL : pool_strdup(pool, err->message));
+        any = any || (session->usable[i] &&
+                      (!spec_is(spec, "empty") || session->scenario->variants.count == 1));
+        if (!session->usable[i] && (!spec->builtin || err->code == EMFILE || err->code == ENOMEM))
+            return false;
+    }
+    EACH(reason, *reasons)
+        if (!any && *reason)
+            return FAIL(err, "%s", *reason);
+    return true;
+}
+
+struct session *session_open(struct pool *pool, struct run run, struct scenario *scenario,
+                             struct error *err)
+{
+    struct session *session = NEW(pool, struct session);
+    text_list reasons = {0};
+    *session = (struct session){.run = run, .scenario = scenario, .idle_watts = NAN};
+    session->random = (uint64_t)run.result->seed + run.result->scenarios.count;
+    if (!counters_open(pool, scenario->counters, scenario->events, &session->counters, err))
+        return NULL;
+    EACH(counter, session->counters.open)
+        PUSH(pool, session->counted, counter->event);
+    if (scenario->passes[PASS_ACCURACY] &&
+        !describe_add_reference(run.pool, scenario, session->counted, err))
+        return NULL;
+    warn_before(session);
+    session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
+    if (!try_variants(session, pool, &reasons, err))
+        return NULL;
+
+    cpu_list online = cpus_online(pool);
+    session->online = cpus_format(pool, online);
+    session->out =
+        describe_scenario(run.pool, run.result, scenario, session->counters.set, session->counted);
+    session->out->cpus = (double)online.count;
+    for (size_t i = 0; i < reasons.count; i++) {
+        if (session->usable[i])
+            continue;
+        WARN(session, "dropped, as it cannot run here: %s", reasons.items[i]);
+        result_note(run.pool, &session->out->variants.items[i].notes,
+                    "Not measured: it cannot run on this host.");
+    }
+    return session;
+}
+
+static void note_gaps(struct session *session)
+{
+    const struct scenario *scenario = session->scenario;
+    struct pool *pool = session->run.pool;
+    text_list *notes = &session->out->notes;
+    if (!scenario->passes[PASS_COST])
+        result_note(pool, notes, "No cost figures: the cost pass was not run.");
+    if (!scenario->passes[PASS_ACCURACY])
+        result_note(pool, notes, "No error figures: the accuracy pass was not run.");
+    if (scenario->passes[PASS_ACCURACY] && scenario->isolate)
+        result_note(pool, notes,
+                    "Each variant was scored alone, on rounds of its own, so there is no error "
+                    "against probe.");
+    if (!session->out->complete)
+        result_note(pool, notes, "Incomplete: these are the rounds that finished.");
+}
+
+void session_finish(struct session *session, bool complete)
+{
+    struct scenario_result *out = session->out;
+    const struct tally *slots = &session->in_slots;
+    const struct tally *rounds = &session->in_rounds;
+    const struct tally *busiest = slots->wall_ns > 0 ? slots : rounds;
+    out->complete = complete;
+    out->switches_per_s = busiest->machine.switches / busiest->wall_ns * 1e9;
+    out->harness_cpu_fraction =
+        fmax(slots->harness_cpu_ns / slots->wall_ns, rounds->harness_cpu_ns / rounds->wall_ns);
+    for (size_t i = 0; i < session->counted.count; i++)
+        out->counter_details.items[i].running_fraction =
+            (double)session->counted_in_rounds[i].running_ns /
+            (double)session->counted_in_rounds[i].enabled_ns;
+    cost_summarise(session->run.pool, out);
+    accuracy_summarise(session->run.pool, out);
+    note_gaps(session);
+    warn_after(session);
+}
+
+bool session_wait(const struct session *session, const struct vigil *vigil, uint64_t deadline_ns,
+                  struct error *err)
+{
+    do {
+        uint64_t wake_ns = MIN(
+            deadline_ns, clock_now_ns() + (session->run.recorder ? RECORDING_PULSE_NS : PULSE_NS));
+        for (size_t i = 0; i < vigil->variant_count; i++)
+            if (vigil->variants[i] && !variant_tend(vigil->variants[i], &wake_ns, err))
+                return false;
+        if (!workloads_wait(vigil->workloads, wake_ns, err) ||
+            (vigil->chore && !vigil->chore(vigil->context, err)))
+            return false;
+        session->run.progress->pulse();
+    } while (clock_now_ns() < deadline_ns && !workloads_ended(vigil->workloads));
+    return true;
+}
+
+void session_step(const struct session *session, const char *pass, size_t round, size_t rounds,
+                  uint64_t expected_ns)
+{
+    session->run.progress->step(session->scenario->name, pass, round, rounds, expected_ns);
+}
+
+struct tally tally_now(void)
+{
+    struct machine_load machine = machine_load_now();
+    return (struct tally){(double)clock_now_ns(), (double)clock_cpu_ns(), machine};
+}
+
+struct tally tally_add_since(struct tally *total, struct tally before)
+{
+    struct tally part = {(double)clock_now_ns() - before.wall_ns,
+                         (double)clock_cpu_ns() - before.harness_cpu_ns,
+                         machine_load_since(before.machine)};
+    total->wall_ns += part.wall_ns;
+    total->harness_cpu_ns += part.harness_cpu_ns;
+    total->machine.busy_ns += part.machine.busy_ns;
+    total->machine.stolen_ns += part.machine.stolen_ns;
+    total->machine.switches += part.machine.switches;
+    return part;
+}

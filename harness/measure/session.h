@@ -1,0 +1,81 @@
+/* One scenario being measured: what its passes share. */
+#pragma once
+
+#include "scenario/scenario.h"
+#include "variant/variant.h"
+#include "workload/workload.h"
+
+/* How the passes tell the user where they are. */
+struct progress {
+    /* `round` is from 1; `rounds` is 0 if open-ended; `expected_ns` is 0 if unknown. */
+    void (*step)(const char *scenario, const char *pass, size_t round, size_t rounds,
+                 uint64_t expected_ns);
+    /* Called about ten times a second while waiting. */
+    void (*pulse)(void);
+};
+
+/* What the whole run shares. Everything that is kept belongs to `pool`. */
+struct run {
+    struct pool *pool;
+    struct result *result;
+    const struct progress *progress;
+    struct recorder *recorder; /* NULL unless a timeline is being recorded */
+};
+
+/* Running totals, for the rates and warnings. */
+struct tally {
+    double wall_ns;
+    double harness_cpu_ns;
+    struct machine_load machine;
+};
+
+struct session {
+    struct run run;
+    struct scenario *scenario;
+    struct scenario_result *out;
+    struct counters counters;
+    event_list counted;
+    bool *usable; /* for each variant: false if this kernel cannot run it */
+    uint64_t random;
+    const char *online; /* the CPUs at the start */
+    struct tally in_slots;
+    struct tally in_rounds;
+    double bpf_time_ns; /* of the variants, in the accuracy pass */
+    double idle_watts;  /* NAN until measured */
+    double foreign_ns;  /* CPU time of neither workload nor harness, while slots ran */
+    double foreign_wall_ns;
+    struct reading counted_in_rounds[COUNTER_MAX];
+};
+
+/* Opens the counters, tries each variant, and adds the scenario to the result. NULL on failure. */
+struct session *session_open(struct pool *pool, struct run run, struct scenario *scenario,
+                             struct error *err);
+/* Turns what was measured, even if cut short, into estimates and warnings. */
+void session_finish(struct session *session, bool complete);
+
+/* Loads variant `index`, which is unloaded with `pool`. NULL on failure. */
+struct variant *session_load(struct session *session, struct pool *pool, size_t index,
+                             bool by_thread, struct error *err);
+/* Adds the variant's failed calls to the result. Call it last before unloading. */
+void session_retire(struct session *session, size_t index, struct variant *variant);
+
+struct vigil {
+    struct workloads *workloads;
+    struct variant *const *variants; /* those that poll get their turns; entries may be NULL */
+    size_t variant_count;
+    bool (*chore)(void *context, struct error *err); /* may be NULL */
+    void *context;
+};
+
+/* Sleeps until the deadline, or until the workloads have ended. Fails if interrupted. */
+bool session_wait(const struct session *session, const struct vigil *vigil, uint64_t deadline_ns,
+                  struct error *err);
+void session_step(const struct session *session, const char *pass, size_t round, size_t rounds,
+                  uint64_t expected_ns);
+#define WARN(session, format, ...)                                                                 \
+    result_note((session)->run.pool, &(session)->run.result->warnings, "%s: " format,              \
+                (session)->scenario->name, ##__VA_ARGS__)
+
+struct tally tally_now(void);
+/* Adds what has passed since `before`, and returns that part. */
+struct tally tally_add_since(struct tally *total, struct tally before);

@@ -1,0 +1,154 @@
+#include "measure/warnings.h"
+
+#include "base/text.h"
+#include "host/sysfs.h"
+
+#include <stdlib.h>
+
+#define CROSS_CHECK_TOLERANCE 0.005
+/* /proc/stat samples at ticks, and a counter read at switches misses a little at the edges. */
+#define COARSE_TOLERANCE 0.05
+#define BACKGROUND_LIMIT 0.10
+#define STOLEN_LIMIT 0.01
+#define BPF_TIME_LIMIT 0.05
+#define FREQUENCY_LIMIT 0.02
+
+void warn_before(struct session *session)
+{
+    SCOPED_POOL(pool);
+    struct result *result = session->run.result;
+    text_list others = programs_on_switch(pool);
+    if (others.count)
+        WARN(session, "another program is attached to sched_switch, and slows every switch: %s",
+             text_join(pool, others, ", "));
+    EACH(reason, session->counters.missing)
+        WARN(session, "counter left out: %s", *reason);
+    if (result_is_emulated(result))
+        result_note(session->run.pool, &result->warnings,
+                    "this machine is emulated, so every cost figure is meaningless");
+    if (getenv(SYSFS_OVERRIDE))
+        result_note(session->run.pool, &result->warnings,
+                    SYSFS_OVERRIDE
+                    " is set, so energy and frequency are supplied inputs, not this host's");
+    if (session->scenario->passes[PASS_SLOWDOWN] && program_stats_forced())
+        WARN(session,
+             "kernel.bpf_stats_enabled is on, so the slowdown includes the cost of the statistics");
+}
+
+static void warn_about_truth(struct session *session)
+{
+    const struct truth *truth = &session->out->truth;
+    double rounds = (double)session->out->rounds.count;
+    /* Work that the harness did not start is running at both edges, where totals are a tick late.
+     */
+    double slack_ns =
+        rounds * (session->scenario->workloads.count ? 1e6 : 1e7 * session->out->cpus);
+    double tolerance = session->scenario->whole_system ? COARSE_TOLERANCE : CROSS_CHECK_TOLERANCE;
+    if (fabs(truth->cpu_ns - truth->cross_check_ns) > tolerance * truth->cross_check_ns + slack_ns)
+        WARN(session, "truth (%.4g s) disagrees with its cross-check from %s (%.4g s)",
+             truth->cpu_ns / 1e9, truth->cross_check, truth->cross_check_ns / 1e9);
+    if (truth->cpu_ns == 0)
+        WARN(session, "the workload used no CPU time, so no error can be measured");
+    if (session->out->lost_switches > 0)
+        WARN(session,
+             "lost switches: %.0f (%.2g%%) never reached the tracepoint, so even a probe of every "
+             "switch misses time",
+             session->out->lost_switches,
+             100 * session->out->lost_switches / session->in_rounds.machine.switches);
+    if (!session->scenario->isolate && session->bpf_time_ns > BPF_TIME_LIMIT * truth->cpu_ns &&
+        truth->cpu_ns > truth->background_ns && session->out->variants.count > 2)
+        WARN(session,
+             "side by side, the variants took %.0f%% of the workload's CPU time and lengthened "
+             "each other's slices; --isolate scores each alone",
+             100 * session->bpf_time_ns / truth->cpu_ns);
+}
+
+static void warn_about_machine(struct session *session)
+{
+    SCOPED_POOL(pool);
+    const struct scenario_result *out = session->out;
+    const struct tally *rounds = &session->in_rounds;
+    /* The machine's busy time also has what a PID namespace hides from the ledger. */
+    double others_ns = fmax(out->truth.background_ns, rounds->machine.busy_ns - out->truth.cpu_ns);
+    double background =
+        fmax(others_ns / rounds->wall_ns, session->foreign_ns / session->foreign_wall_ns) /
+        out->cpus;
+    double stolen = (session->in_slots.machine.stolen_ns + rounds->machine.stolen_ns) /
+                    (session->in_slots.wall_ns + rounds->wall_ns) / out->cpus;
+    const char *online = cpus_format(pool, cpus_online(pool));
+    if (background > BACKGROUND_LIMIT)
+        WARN(session, "background load: other processes used %.0f%% of the machine",
+             100 * background);
+    if (others_ns > out->truth.cpu_ns && others_ns > 0.05 * rounds->wall_ns)
+        WARN(session,
+             "the workload accounts for only %.0f%% of the machine's busy time; if it hands its "
+             "work to a daemon, as docker run does, use --cgroup",
+             100 * out->truth.cpu_ns / (out->truth.cpu_ns + others_ns));
+    if (stolen > STOLEN_LIMIT)
+        WARN(session, "stolen time: the hypervisor took %.1f%% of the machine", 100 * stolen);
+    if (!text_equal(online, session->online))
+        WARN(session,
+             "the online CPUs changed from %s to %s during the run; counters and CPU fractions are "
+             "suspect",
+             session->online, online);
+
+    double slowest_khz = INFINITY;
+    double fastest_khz = 0;
+    EACH(khz, out->observers.frequency.round_khz) {
+        slowest_khz = fmin(slowest_khz, *khz);
+        fastest_khz = fmax(fastest_khz, *khz);
+    }
+    if (fastest_khz > slowest_khz * (1 + FREQUENCY_LIMIT))
+        WARN(session, "the CPU frequency moved between rounds, from %.0f to %.0f MHz",
+             slowest_khz / 1e3, fastest_khz / 1e3);
+}
+
+static void warn_about_counters(struct session *session)
+{
+    EACH(counter, session->out->counter_details) {
+        if (counter->running_fraction < 0.99)
+            WARN(session, "%s was multiplexed: it ran %.0f%% of the time, and is scaled up",
+                 counter->name, 100 * counter->running_fraction);
+        if (fabs(counter->exact_total - counter->inherited_total) >
+            COARSE_TOLERANCE * counter->inherited_total)
+            WARN(session,
+                 "for %s, exact (%.4g) disagrees with a counter that the workload inherited (%.4g)",
+                 counter->name, counter->exact_total, counter->inherited_total);
+    }
+}
+
+/* Two CPUs that race to enter one process, or to delete the idle task's start, are Kepler's design.
+ */
+static bool is_expected(const struct failure *failure)
+{
+    return text_equal(failure->cause, "EEXIST") || text_equal(failure->operation, "map delete");
+}
+
+static void warn_about_variant(struct session *session, const struct variant_result *variant)
+{
+    size_t short_slots = 0;
+    EACH(slot, session->out->slots)
+        short_slots += slot->too_few_calls && text_equal(slot->variant, variant->name);
+    if (short_slots)
+        WARN(session,
+             "too few calls: %zu of %s's slots ended with fewer than 20 for each sample it takes; "
+             "use a busier workload or a longer --slot",
+             short_slots, variant->name);
+    if (variant->cost.recursion_misses > 0)
+        WARN(session, "recursion misses: the kernel skipped %.0f calls of %s",
+             variant->cost.recursion_misses, variant->name);
+    EACH(failure, variant->failures)
+        if (!is_expected(failure))
+            WARN(session, "map or helper errors in %s: %s failed %.0f times (%s)", variant->name,
+                 failure->operation, failure->count, failure->cause);
+}
+
+void warn_after(struct session *session)
+{
+    if (session->out->rounds.count)
+        warn_about_truth(session);
+    warn_about_machine(session);
+    warn_about_counters(session);
+    EACH(variant, session->out->variants)
+        warn_about_variant(session, variant);
+}
