@@ -1,0 +1,196 @@
+/* CPU frequency from every source that the host has, side by side, and by process from the cycles.
+ */
+#include "observe/frequency_sources.h"
+
+#include "analysis/frequency.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "host/facts.h"
+#include "variant/variant.h"
+
+#include <string.h>
+
+#define SILENT "tracepoint: no data: "
+
+struct frequency {
+    cpu_list online;
+    size_t cpu_limit;
+    const double *base_khz;
+    const char *governor;
+    struct frequency_reader *readers[SOURCE_COUNT];
+    struct variant *by_process; /* `exact`, on cycles and reference cycles */
+    struct variant_usage usage;
+    struct reading readings[2];
+    double round_integral;
+    double round_ns;
+};
+
+static struct variant *load_by_process(struct pool *pool, const struct counters *counters,
+                                       struct error *err)
+{
+    struct variant_spec *spec = NEW(pool, struct variant_spec);
+    struct variant_options options = {.counters = counters, .map_entries = 1};
+    struct variant *variant = spec_parse(pool, "exact", NULL, NULL, spec, err)
+                                  ? variant_load(pool, spec, &options, err)
+                                  : NULL;
+    return variant && variant_attach(variant, err) ? variant : NULL;
+}
+
+static struct frequency_reader *open_source(struct pool *pool, const struct frequency *self,
+                                            enum frequency_source source, struct error *err)
+{
+    if (source == SOURCE_TRACEPOINT)
+        return frequency_open_tracepoint(pool, err);
+    return source == SOURCE_SYSFS ? frequency_open_sysfs(pool, err)
+                                  : frequency_open_ratio(pool, source, self->base_khz, err);
+}
+
+static void *open_frequency(struct pool *pool, text_list *missing)
+{
+    struct frequency *self = NEW(pool, struct frequency);
+    struct error err;
+    bool any = false;
+    *self = (struct frequency){cpus_online(pool), (size_t)cpus_limit(), frequency_base_khz(pool),
+                               .governor = host_facts_read(pool).governor};
+    for (int source = 0; source < SOURCE_COUNT; source++) {
+        self->readers[source] = open_source(pool, self, source, &err);
+        any = any || self->readers[source];
+        if (!self->readers[source])
+            result_note(pool, missing, "%s: %s", source_names[source],
+                        text_starts(err.message, "cycles: ") ? strchr(err.message, ' ') + 1
+                                                             : err.message);
+    }
+    if (self->readers[SOURCE_CYCLES] &&
+        !(self->by_process =
+              load_by_process(pool, frequency_counters(self->readers[SOURCE_CYCLES]), &err)))
+        result_note(pool, missing, "by process: %s", err.message);
+    return any ? self : NULL;
+}
+
+static bool tend(void *state, struct error *err)
+{
+    struct frequency *self = state;
+    for (int source = 0; source < SOURCE_COUNT; source++)
+        if (self->readers[source] && self->readers[source]->tend &&
+            !self->readers[source]->tend(self->readers[source], err))
+            return false;
+    return true;
+}
+
+static void add_process(const struct harvest *harvest, const struct charge *charge,
+                        const double scales[2], double base_khz)
+{
+    SCOPED_POOL(pool);
+    struct frequency_result *result = (struct frequency_result *)harvest->result;
+    uint32_t position = harvest->books ? books_owner(harvest->books, charge) : INDEX_NONE;
+    const struct book_process *known =
+        position == INDEX_NONE ? NULL : &harvest->books->processes.items[position];
+    double cycles = charge->values[1] * scales[0];
+    double khz = frequency_from_ratio(cycles, charge->values[2] * scales[1], base_khz);
+    if (!(khz > 0) || (harvest->books && (!known || !known->workload)))
+        return;
+    int64_t pid = known ? known->local_pid : charge->pid;
+    EACH(process, result->processes) {
+        if (process->pid == pid) {
+            process->khz =
+                (process->cycles + cycles) / (process->cycles / process->khz + cycles / khz);
+            process->cycles += cycles;
+            return;
+        }
+    }
+    const char *comm =
+        known ? known->comm : file_text(pool, pool_printf(pool, "/proc/%u/comm", charge->pid));
+    PUSH(harvest->pool, result->processes,
+         (struct process_frequency){pid, pool_strdup(harvest->pool, comm ? comm : "(ended)"),
+                                    cycles, khz});
+}
+
+static bool collect_processes(struct frequency *self, const struct harvest *harvest,
+                              double base_khz, struct error *err)
+{
+    SCOPED_POOL(pool);
+    charge_list charges = {0};
+    struct variant_usage usage;
+    double scales[2];
+    if (!variant_drain(self->by_process, pool, &charges, err) ||
+        !variant_usage(self->by_process, &usage, err))
+        return false;
+    for (int side = 0; side < 2; side++) {
+        struct reading now =
+            counter_read(&frequency_counters(self->readers[SOURCE_CYCLES])->open.items[side]);
+        scales[side] = reading_scale(self->readings[side], now);
+        self->readings[side] = now;
+    }
+    EACH(charge, charges)
+        add_process(harvest, charge, scales, base_khz);
+    struct program_stats growth = program_stats_growth(self->usage.on_switch, usage.on_switch);
+    harvest_cost(harvest, "cycles by process", (double)growth.run_count,
+                 (double)growth.run_time_ns);
+    self->usage = usage;
+    return true;
+}
+
+/* The tracepoint fires only when the kernel sets a new frequency. */
+static void explain_silence(const struct frequency *self, const struct harvest *harvest, bool heard)
+{
+    text_list *missing = &harvest->result->missing;
+    if (heard && missing->count && text_starts(missing->items[missing->count - 1], SILENT))
+        missing->count--;
+    if (heard || !self->readers[SOURCE_TRACEPOINT])
+        return;
+    if (self->governor)
+        result_note(harvest->pool, missing,
+                    SILENT "the kernel set no new frequency under the %s governor", self->governor);
+    else
+        result_note(harvest->pool, missing, SILENT "no cpufreq driver is at work");
+}
+
+/* `khz` has cpu_limit values for each source. */
+static void add_cpus(struct frequency *self, const struct harvest *harvest, const double *khz)
+{
+    struct frequency_result *result = (struct frequency_result *)harvest->result;
+    bool heard = false;
+    result->disagreement = NAN;
+    for (size_t i = 0; i < self->online.count; i++) {
+        if (i == result->cpus.count)
+            PUSH(harvest->pool, result->cpus,
+                 (struct cpu_frequency){self->online.items[i], {NAN, NAN, NAN, NAN}, NAN});
+        struct cpu_frequency *cpu = &result->cpus.items[i];
+        double best_khz = NAN;
+        for (int source = 0; source < SOURCE_COUNT; source++) {
+            double now_khz = khz[(size_t)source * self->cpu_limit + (size_t)cpu->cpu];
+            harvest_mean(harvest, &cpu->khz[source], now_khz);
+            best_khz = isnan(best_khz) ? now_khz : best_khz;
+        }
+        cpu->disagreement = frequency_disagreement(cpu->khz);
+        result->disagreement = fmax(result->disagreement, cpu->disagreement);
+        heard = heard || !isnan(cpu->khz[SOURCE_TRACEPOINT]);
+        self->round_integral += isnan(best_khz) ? 0 : best_khz * harvest->span_ns;
+        self->round_ns += isnan(best_khz) ? 0 : harvest->span_ns;
+    }
+    explain_silence(self, harvest, heard);
+    if (harvest->ends_round && self->round_ns > 0)
+        PUSH(harvest->pool, result->round_khz, self->round_integral / self->round_ns);
+}
+
+static bool collect(void *state, const struct harvest *harvest, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct frequency *self = state;
+    struct frequency_result *result = (struct frequency_result *)harvest->result;
+    double *khz = NEW_ARRAY(pool, double, SOURCE_COUNT * self->cpu_limit);
+    for (size_t i = 0; i < SOURCE_COUNT * self->cpu_limit; i++)
+        khz[i] = NAN;
+    for (size_t source = 0; source < SOURCE_COUNT; source++)
+        if (self->readers[source] &&
+            !self->readers[source]->read(self->readers[source], harvest,
+                                         khz + source * self->cpu_limit, err))
+            return false;
+    result->base_khz = self->base_khz[self->online.items[0]];
+    add_cpus(self, harvest, khz);
+    return !self->by_process || collect_processes(self, harvest, result->base_khz, err);
+}
+
+const struct observer_ops frequency_ops = {
+    &frequency_shape, offsetof(struct observers_result, frequency), open_frequency, NULL, tend,
+    collect};
