@@ -1,0 +1,125 @@
+#include "timeline/recorder.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+#define FLUSH_PERIOD_NS (100 * MILLISECOND_NS)
+/* Above every real id. */
+#define FIRST_STRANGER_ID (1U << 23)
+
+struct recorder {
+    struct pool *pool;
+    struct timeline_writer *writer;
+    bool keep_names;
+    size_t counter_count;
+    struct index numbers; /* in the timeline, by address */
+    uint32_t task_count;
+    uint64_t flush_due_ns;
+    struct recorder_counts counts;
+};
+
+struct recorder *recorder_new(struct pool *pool, struct timeline_writer *writer, bool keep_names)
+{
+    struct recorder *recorder = NEW(pool, struct recorder);
+    *recorder = (struct recorder){.pool = pool, .writer = writer, .keep_names = keep_names};
+    return recorder;
+}
+
+bool recorder_begin(struct recorder *recorder, const struct result *run,
+                    const struct scenario_result *scenario, struct error *err)
+{
+    recorder->counter_count = scenario->metrics.count - 1;
+    return writer_begin(recorder->writer, run, scenario, SOURCE_RECORDED, err);
+}
+
+static uint32_t number_anew(struct recorder *recorder, uint64_t address)
+{
+    index_put(recorder->pool, &recorder->numbers, address, 0, ++recorder->task_count);
+    return recorder->task_count;
+}
+
+void recorder_task(struct recorder *recorder, const struct census *census, uint32_t task,
+                   const struct sighting *sighting)
+{
+    static const enum event_kind kinds[] = {EVENT_FORK, EVENT_EXEC, EVENT_EXIT, EVENT_FREE,
+                                            EVENT_SNAPSHOT};
+    const struct census_task *known = &census->tasks.items[task];
+    const struct book_process *process = &census->books->processes.items[known->process];
+    struct timeline_event event = {.kind = census->begun ? kinds[sighting->kind] : EVENT_EXISTING,
+                                   .time_ns = sighting->time_ns};
+    struct timeline_task about = {known->tid,
+                                  process->pid,
+                                  process->local_pid,
+                                  process->workload,
+                                  process->start_ns,
+                                  process->cgroup_id,
+                                  {0},
+                                  ""};
+    memcpy(about.totals, known->totals, sizeof about.totals);
+    if (process->workload || recorder->keep_names)
+        memcpy(about.name, process->comm, COMM_SIZE);
+    event.task = index_get(&recorder->numbers, sighting->task, 0);
+    if (event.task == INDEX_NONE || sighting->kind == SIGHTING_FORK)
+        event.task = number_anew(recorder, sighting->task);
+    writer_add(recorder->writer, &event, &about);
+}
+
+/* A task outside the PID namespace is known only from its switches, and gets an id of our making.
+ */
+static uint32_t number_of(struct recorder *recorder, uint64_t address)
+{
+    uint32_t number = address ? index_get(&recorder->numbers, address, 0) : IDLE_TASK;
+    if (number != INDEX_NONE)
+        return number;
+    number = number_anew(recorder, address);
+    struct timeline_task stranger = {.tid = FIRST_STRANGER_ID + number,
+                                     .pid = FIRST_STRANGER_ID + number};
+    writer_add(recorder->writer, &(struct timeline_event){.kind = EVENT_EXISTING, .task = number},
+               &stranger);
+    return number;
+}
+
+void recorder_switch(struct recorder *recorder, const struct switch_sighting *sighting)
+{
+    struct timeline_event event = {.kind = EVENT_SWITCH,
+                                   .cpu = sighting->cpu,
+                                   .time_ns = sighting->time_ns,
+                                   .runtime_ns = sighting->prev_runtime_ns};
+    event.task = number_of(recorder, sighting->prev);
+    event.next = number_of(recorder, sighting->next);
+    for (size_t i = 0; i < recorder->counter_count; i++)
+        event.readings[i] = sighting->readings[i];
+    recorder_drop(recorder, sighting->cpu, sighting->dropped);
+    writer_add(recorder->writer, &event, NULL);
+    recorder->counts.switches++;
+}
+
+void recorder_drop(struct recorder *recorder, uint32_t cpu, uint64_t count)
+{
+    if (count)
+        writer_add(recorder->writer,
+                   &(struct timeline_event){.kind = EVENT_DROP, .cpu = cpu, .dropped = count},
+                   NULL);
+    recorder->counts.dropped += count;
+}
+
+void recorder_interval(struct recorder *recorder, const double scales[COUNTER_MAX])
+{
+    struct timeline_event event = {.kind = EVENT_INTERVAL};
+    memcpy(event.scales, scales, sizeof event.scales);
+    writer_add(recorder->writer, &event, NULL);
+}
+
+bool recorder_flush(struct recorder *recorder, struct error *err)
+{
+    if (clock_now_ns() < recorder->flush_due_ns)
+        return true;
+    recorder->flush_due_ns = clock_now_ns() + FLUSH_PERIOD_NS;
+    return writer_flush(recorder->writer, err);
+}
+
+struct recorder_counts recorder_counts(const struct recorder *recorder)
+{
+    return recorder->counts;
+}

@@ -1,0 +1,253 @@
+#include "timeline/replay.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "buckets.h"
+#include "measure/census.h"
+#include "measure/describe.h"
+#include "result/fields.h"
+#include "variant/simulator.h"
+
+#include <string.h>
+
+struct player {
+    struct timeline *timeline;
+    const struct scenario *scenario;
+    struct scenario_result *out;
+    struct census census; /* its tasks are the timeline's, by number */
+    struct simulator **simulators;
+    /* As the variants see them: a task's run time counts from the start of the timeline. */
+    LIST(struct task_struct) tasks;
+    LIST(uint64_t) runtimes_before_ns;
+    bool follows_marks; /* it drains where the live run did, and not by the clock */
+    bool has_marked_tail;
+    uint64_t began_ns;
+    uint64_t latest_ns;
+    uint64_t drain_ns;
+    uint64_t slice_counts[LOG2_BUCKETS];
+};
+
+struct scenario replay_scenario(const struct timeline *timeline)
+{
+    const struct scenario_result *recorded = timeline_scenario(timeline);
+    struct scenario scenario = scenario_defaults(recorded->name);
+    scenario.description = recorded->description;
+    scenario.interval_ns = (uint64_t)recorded->interval_ns;
+    scenario.passes[PASS_ACCURACY] = true;
+    scenario.rounds = 1;
+    return scenario;
+}
+
+static void admit_tasks(struct player *player, bool existing)
+{
+    struct books *books = player->census.books;
+    while (player->tasks.count < player->timeline->tasks.count) {
+        uint32_t number = (uint32_t)player->tasks.count;
+        const struct timeline_task *task = &player->timeline->tasks.items[number];
+        struct census_task known = {
+            .tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
+        if (number != IDLE_TASK)
+            known.process =
+                books_process(books, task->pid, task->local_pid, task->process_start_ns);
+        if (existing)
+            memcpy(known.totals, task->totals, sizeof known.totals);
+        PUSH(books->pool, player->census.tasks, known);
+        PUSH(books->pool, player->runtimes_before_ns, known.totals[TOTAL_RUNTIME_NS]);
+        PUSH(books->pool, player->tasks,
+             (struct task_struct){.start_time = task->process_start_ns,
+                                  .pid = task->tid,
+                                  .tgid = task->pid,
+                                  .number = number});
+    }
+}
+
+static struct task_struct *updated_task(struct player *player, uint32_t number)
+{
+    struct task_struct *task = &player->tasks.items[number];
+    task->se.sum_exec_runtime = player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS] -
+                                player->runtimes_before_ns.items[number];
+    return task;
+}
+
+static void book_task(struct player *player, uint32_t number)
+{
+    const struct timeline_task *task = &player->timeline->tasks.items[number];
+    struct census_task *known = &player->census.tasks.items[number];
+    struct books *books = player->census.books;
+    struct book_process *process = &books->processes.items[known->process];
+    if (task->totals[TOTAL_RUNTIME_NS] > known->totals[TOTAL_RUNTIME_NS])
+        process->last_interval = (uint32_t)books->interval_ends_ns.count;
+    if (task->workload && (task->tid == task->pid || !process->workload)) {
+        memcpy(process->comm, task->name, COMM_SIZE);
+        process->workload = task->workload;
+        process->cgroup_id = task->cgroup_id;
+    }
+    census_book(&player->census, known, task->totals);
+    for (size_t i = 0; i < player->scenario->variants.count; i++)
+        simulator_visit(player->simulators[i], updated_task(player, number));
+}
+
+/* `scales` is NULL where the timeline does not say how the counters were multiplexed. */
+static void close_interval(struct player *player, uint64_t end_ns, const double *scales)
+{
+    struct books *books = player->census.books;
+    for (uint32_t number = IDLE_TASK + 1; number < player->tasks.count; number++)
+        book_task(player, number);
+    for (size_t i = 0; i < player->scenario->variants.count; i++) {
+        SCOPED_POOL(pool);
+        charge_list charges = {0};
+        simulator_drain(player->simulators[i], pool, &charges);
+        describe_book_charges(books, player->scenario, player->census.counted, i, charges, scales);
+    }
+    PUSH(books->pool, books->interval_ends_ns, (double)(end_ns - player->began_ns));
+}
+
+static void play_switch(struct player *player, const struct timeline_event *event)
+{
+    if (!player->began_ns) {
+        player->began_ns = event->time_ns;
+        player->drain_ns = event->time_ns + player->scenario->interval_ns;
+    }
+    if (!player->follows_marks && event->time_ns >= player->drain_ns) {
+        /* A silence of several intervals counts as one. */
+        player->drain_ns += (event->time_ns - player->drain_ns) / player->scenario->interval_ns *
+                            player->scenario->interval_ns;
+        close_interval(player, player->drain_ns, NULL);
+        player->drain_ns += player->scenario->interval_ns;
+    }
+    if (event->time_ns > player->latest_ns)
+        player->latest_ns = event->time_ns;
+    player->has_marked_tail = false;
+
+    struct moment moment = {
+        event->time_ns, {event->readings[0], event->readings[1], event->readings[2]}, event->cpu};
+    struct task_struct *prev = updated_task(player, event->task);
+    struct task_struct *next = updated_task(player, event->next);
+    for (size_t i = 0; i < player->scenario->variants.count; i++)
+        simulator_switch(player->simulators[i], &moment, prev, next);
+    if (event->has_slice && player->timeline->tasks.items[event->task].workload)
+        player->slice_counts[log2_bucket(event->slice_ns)]++;
+}
+
+static bool play(struct player *player, struct error *err)
+{
+    struct timeline_event event = {0};
+    admit_tasks(player, false);
+    while (event.kind != EVENT_END) {
+        if (interrupt_requested())
+            return FAIL(err, "interrupted");
+        if (!timeline_next(player->timeline, &event, err))
+            return false;
+        admit_tasks(player, event.kind == EVENT_EXISTING);
+        if (event.kind == EVENT_SWITCH)
+            play_switch(player, &event);
+        if (event.kind == EVENT_INTERVAL && player->follows_marks) {
+            close_interval(player, player->latest_ns, event.scales);
+            player->has_marked_tail = true;
+        }
+    }
+    if (!player->has_marked_tail)
+        close_interval(player, player->latest_ns, NULL);
+    return true;
+}
+
+static void add_notes(struct pool *pool, const struct timeline *timeline,
+                      struct scenario_result *out)
+{
+    result_note(
+        pool, &out->notes,
+        "Replayed: cost is given as counts of calls and counter reads, since nothing was timed.");
+    if (timeline->wall_clock_only)
+        result_note(pool, &out->notes,
+                    "This text has thread ids and wall-clock time only: each thread is scored as a "
+                    "process, and truth is the sum of its slices, not the kernel's accounting.");
+    if (text_equal(out->timeline.source, SOURCE_SYNTHETIC))
+        result_note(pool, &out->notes,
+                    "Synthetic: this timeline was generated from a model, not recorded on a host.");
+}
+
+static void score(struct pool *pool, struct player *player, struct result *result)
+{
+    const struct timeline *timeline = player->timeline;
+    struct scenario_result *out = player->out;
+    bool *chosen = NEW_ARRAY(pool, bool, out->variants.count);
+    for (size_t i = 0; i < out->variants.count; i++) {
+        chosen[i] = true;
+        out->variants.items[i].work = (struct work){
+            (double)timeline->switches, (double)simulator_counter_reads(player->simulators[i])};
+    }
+    struct round_result round;
+    shape_blank(&round_shape, &round);
+    round.wall_ns = (double)(player->latest_ns - player->began_ns);
+    out->timeline = (struct timeline_result){timeline_scenario(timeline)->timeline.source,
+                                             (double)timeline->switches,
+                                             (double)timeline->dropped,
+                                             {0}};
+    for (int bucket = 0; bucket < LOG2_BUCKETS; bucket++)
+        PUSH(pool, out->timeline.slice_log2_counts, (double)player->slice_counts[bucket]);
+    accuracy_score_round(pool, player->census.books,
+                         describe_scorings(pool, player->scenario, player->census.counted, chosen),
+                         text_equal(out->timeline.source, SOURCE_RECORDED), &round, out);
+    PUSH(pool, out->rounds, round);
+    out->complete = !timeline->cut_off;
+    out->cpus = timeline_scenario(timeline)->cpus;
+    out->switches_per_s = (double)timeline->switches / round.wall_ns * 1e9;
+    out->lost_switches = (double)timeline->breaks;
+    accuracy_summarise(pool, out);
+    add_notes(pool, timeline, out);
+    timeline_add_warnings(timeline, pool, &result->warnings);
+}
+
+/* An event that this host has never heard of has no total in the kernel either. */
+static event_list counted_in(struct pool *pool, const struct scenario_result *recorded)
+{
+    event_list counted = {0};
+    for (size_t metric = 1; metric < recorded->metrics.count; metric++) {
+        struct event event;
+        struct error unknown;
+        const char *name = recorded->metrics.items[metric];
+        PUSH(pool, counted,
+             (struct event){.name = name,
+                            .truth = event_parse(pool, name, &event, &unknown) ? event.truth
+                                                                               : TRUTH_EXACT});
+    }
+    return counted;
+}
+
+bool replay(struct pool *pool, struct timeline *timeline, struct scenario *scenario,
+            struct result *result, struct error *err)
+{
+    SCOPED_POOL(scope);
+    const struct scenario_result *recorded = timeline_scenario(timeline);
+    event_list counted = counted_in(pool, recorded);
+    uint64_t random = (uint64_t)result->seed;
+    if (!describe_add_reference(pool, scenario, counted, err))
+        return false;
+    struct player player = {
+        .timeline = timeline,
+        .scenario = scenario,
+        .census = {.books = books_new(scope, scenario->variants.count),
+                   .counted = counted,
+                   .begun = true},
+        .simulators = NEW_ARRAY(scope, struct simulator *, scenario->variants.count),
+        .follows_marks = text_equal(recorded->timeline.source, SOURCE_RECORDED) &&
+                         (double)scenario->interval_ns == recorded->interval_ns,
+    };
+    uint64_t seed = random_next(&random);
+    for (size_t i = 0; i < scenario->variants.count; i++) {
+        const struct variant_spec *spec = &scenario->variants.items[i];
+        if (!spec->builtin || !spec->builtin->on_switch)
+            return REJECT(
+                err,
+                "%s cannot be replayed: only built-in variants that are driven by switches can",
+                spec->name);
+        player.simulators[i] = simulator_new(scope, spec, TIMELINE_CPU_LIMIT, counted.count, seed,
+                                             scenario->by_thread);
+    }
+    if (!play(&player, err))
+        return false;
+    player.out = describe_scenario(pool, result, scenario, recorded->counters, counted);
+    score(pool, &player, result);
+    return true;
+}

@@ -1,0 +1,202 @@
+#include "timeline/trace_line.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define DIGITS "0123456789"
+/* The CPU comes after a task's name, its ids and perhaps a buffer's name, so about this early. */
+#define CPU_COLUMN_LIMIT 64
+
+/* Each of these steps past what it matches. */
+
+static bool literal(const char **at, const char *expected)
+{
+    bool matches = text_starts(*at, expected);
+    *at += matches ? strlen(expected) : 0;
+    return matches;
+}
+
+static bool spaces(const char **at)
+{
+    *at += strspn(*at, " ");
+    return true;
+}
+
+static bool word(const char **at)
+{
+    size_t length = strcspn(*at, " ");
+    *at += length;
+    return length > 0;
+}
+
+static bool whole(const char **at, uint64_t most, uint64_t *value)
+{
+    size_t length = strspn(*at, DIGITS);
+    *value = 0;
+    for (size_t i = 0; i < length && i < 18; i++)
+        *value = *value * 10 + (uint64_t)((*at)[i] - '0');
+    *at += length;
+    return length > 0 && length <= 18 && *value <= most;
+}
+
+static bool id(const char **at, uint32_t *value)
+{
+    uint64_t wide = 0;
+    bool matches = whole(at, INT32_MAX, &wide);
+    *value = (uint32_t)wide;
+    return matches;
+}
+
+static bool priority(const char **at)
+{
+    uint32_t unused = 0;
+    literal(at, "-");
+    return id(at, &unused);
+}
+
+/* "123.456789:", in seconds. */
+static bool timestamp(const char **at, uint64_t *time_ns)
+{
+    const char *probe = *at;
+    uint64_t fraction = 0;
+    if (!whole(&probe, 9000000000, time_ns) || !literal(&probe, "."))
+        return false;
+    size_t places = strspn(probe, DIGITS);
+    if (places > 9 || !whole(&probe, UINT64_MAX, &fraction) || !literal(&probe, ":"))
+        return false;
+    for (; places < 9; places++)
+        fraction *= 10;
+    *time_ns = *time_ns * 1000000000 + fraction;
+    *at = probe;
+    return true;
+}
+
+/* "[001] d..2. 123.456789: ", of which the flags are optional. */
+static bool cpu_and_time(const char **at, struct trace_line *line)
+{
+    return literal(at, "[") && id(at, &line->cpu) && literal(at, "]") && spaces(at) &&
+           (timestamp(at, &line->time_ns) ||
+            (word(at) && spaces(at) && timestamp(at, &line->time_ns))) &&
+           spaces(at);
+}
+
+/* The raw form of sched_switch, and the short one that libtraceevent's plugin prints. */
+static const struct form {
+    const char *start, *before_prev_id, *before_prev_priority, *before_state, *arrow,
+        *before_next_id, *before_next_priority, *finish;
+} forms[] = {
+    {"prev_comm=", " prev_pid=", " prev_prio=", " prev_state=", " ==> next_comm=", " next_pid=",
+     " next_prio=", ""},
+    {"", ":", " [", "] ", " ==> ", ":", " [", "]"},
+};
+
+static void keep_name(struct trace_side *side, const char *name, const char *end)
+{
+    size_t length = (size_t)(end - name);
+    memset(side->name, 0, COMM_SIZE);
+    memcpy(side->name, name, length < COMM_SIZE ? length : COMM_SIZE - 1);
+}
+
+/* A name can hold spaces, colons and brackets, so every place where it could end is tried. */
+static bool next_side(const char *name, const struct form *form, struct trace_line *line)
+{
+    for (const char *end = strstr(name, form->before_next_id); end;
+         end = strstr(end + 1, form->before_next_id)) {
+        const char *at = end + strlen(form->before_next_id);
+        if (id(&at, &line->next.tid) && literal(&at, form->before_next_priority) && priority(&at) &&
+            literal(&at, form->finish) && spaces(&at) && !*at) {
+            keep_name(&line->next, name, end);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool both_sides(const char *name, const struct form *form, struct trace_line *line)
+{
+    if (!literal(&name, form->start))
+        return false;
+    for (const char *end = strstr(name, form->before_prev_id); end && end - name < CPU_COLUMN_LIMIT;
+         end = strstr(end + 1, form->before_prev_id)) {
+        const char *at = end + strlen(form->before_prev_id);
+        if (!id(&at, &line->prev.tid) || !literal(&at, form->before_prev_priority) ||
+            !priority(&at) || !literal(&at, form->before_state))
+            continue;
+        line->prev_died = *at == 'X' || *at == 'Z';
+        if (word(&at) && literal(&at, form->arrow) && next_side(at, form, line)) {
+            keep_name(&line->prev, name, end);
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum line_kind event_line(const char *at, struct trace_line *line)
+{
+    uint64_t period = 0;
+    if (literal(&at, "PERF_RECORD_LOST"))
+        return literal(&at, " lost ") && whole(&at, UINT64_MAX, &line->lost) ? LINE_LOSS
+                                                                             : LINE_IGNORED;
+    whole(&at, UINT64_MAX, &period);
+    spaces(&at);
+    literal(&at, "sched:");
+    if (!literal(&at, "sched_switch:"))
+        return LINE_IGNORED;
+    spaces(&at);
+    return both_sides(at, &forms[0], line) || both_sides(at, &forms[1], line) ? LINE_SWITCH
+                                                                              : LINE_DAMAGED;
+}
+
+/* "CPU:1 [LOST 20 EVENTS]" from the kernel, "CPU:1 [20 EVENTS DROPPED]" from trace-cmd. */
+static bool loss_marker(const char *at, struct trace_line *line)
+{
+    if (!literal(&at, "CPU:") || !id(&at, &line->cpu) || !literal(&at, " [") ||
+        !strstr(at, "EVENTS"))
+        return false;
+    literal(&at, "LOST ");
+    if (!whole(&at, UINT64_MAX, &line->lost))
+        line->lost = 1;
+    return true;
+}
+
+/* The trace file's heading says how many of its oldest entries were overwritten. */
+static bool overwritten(const char *at, struct trace_line *line)
+{
+    uint64_t kept = 0;
+    if (!literal(&at, "# entries-in-buffer/entries-written: ") || !whole(&at, UINT64_MAX, &kept) ||
+        !literal(&at, "/") || !whole(&at, UINT64_MAX, &line->lost) || line->lost <= kept)
+        return false;
+    line->lost -= kept;
+    line->cpu = CPU_UNKNOWN;
+    return true;
+}
+
+/* Headings, comments and call chains. */
+static bool is_furniture(const char *text)
+{
+    static const char *const beginnings[] = {"#",     "\t",         " => ", "=> ",
+                                             "cpus=", "version = ", "CPU "};
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+        if (text_starts(text, beginnings[i]))
+            return true;
+    return !text[strspn(text, " ")];
+}
+
+struct trace_line trace_line_parse(const char *text)
+{
+    struct trace_line line = {.kind = LINE_FOREIGN};
+    if (loss_marker(text, &line) || overwritten(text, &line)) {
+        line.kind = LINE_LOSS;
+        return line;
+    }
+    for (const char *bracket = strchr(text, '['); bracket && bracket - text < CPU_COLUMN_LIMIT;
+         bracket = strchr(bracket + 1, '[')) {
+        const char *at = bracket;
+        if (cpu_and_time(&at, &line) && (line.kind = event_line(at, &line)) != LINE_IGNORED)
+            return line;
+    }
+    if (line.kind == LINE_FOREIGN && is_furniture(text))
+        line.kind = LINE_IGNORED;
+    return line;
+}

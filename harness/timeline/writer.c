@@ -1,0 +1,210 @@
+#include "timeline/writer.h"
+
+#include "base/file.h"
+#include "result/store.h"
+#include "timeline/format.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define BLOCK_TARGET 65536
+#define LONGEST_RECORD 256
+
+struct timeline_writer {
+    struct pool *pool;
+    const char *path;
+    int fd;
+    int failure; /* errno of the first write that failed */
+    bool created;
+    uint64_t bytes;
+    size_t counter_count;
+    uint64_t time_ns;
+    LIST(uint64_t) runtimes_ns;
+    __u64 readings[TIMELINE_CPU_LIMIT][COUNTER_MAX];
+    size_t used;
+    unsigned char block[BLOCK_TARGET + LONGEST_RECORD];
+};
+
+static void remove_if_empty(void *argument)
+{
+    const struct timeline_writer *writer = argument;
+    if (writer->created && !writer->bytes)
+        unlink(writer->path);
+}
+
+struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
+                                      struct error *err)
+{
+    struct timeline_writer *writer = NEW(pool, struct timeline_writer);
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISREG(status.st_mode) && !overwrite) {
+        REJECT(err, "%s exists already; choose another name, or give --overwrite", path);
+        return NULL;
+    }
+    writer->pool = pool;
+    writer->path = path;
+    writer->fd = pool_fd(pool, exists ? open(path, O_WRONLY | O_CLOEXEC) : file_create(path));
+    if (writer->fd < 0) {
+        FAIL(err, "cannot write %s: %m", path);
+        return NULL;
+    }
+    writer->created = !exists;
+    pool_defer(pool, remove_if_empty, writer);
+    ADD(pool, writer->runtimes_ns);
+    return writer;
+}
+
+static void write_all(struct timeline_writer *writer, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size && !writer->failure;) {
+        ssize_t written = write(writer->fd, (const char *)data + done, size - done);
+        if (written < 0) {
+            writer->failure = errno;
+            return;
+        }
+        done += (size_t)written;
+        writer->bytes += (size_t)written;
+    }
+}
+
+static void write_block(struct timeline_writer *writer, const void *payload, size_t size)
+{
+    struct block_header header = {htole32((uint32_t)size), htole32(~(uint32_t)size),
+                                  htole32((uint32_t)crc32(0, payload, (uInt)size))};
+    write_all(writer, &header, sizeof header);
+    write_all(writer, payload, size);
+}
+
+static void close_block(struct timeline_writer *writer)
+{
+    if (writer->used)
+        write_block(writer, writer->block, writer->used);
+    writer->used = 0;
+}
+
+bool writer_flush(struct timeline_writer *writer, struct error *err)
+{
+    close_block(writer);
+    errno = writer->failure;
+    return !writer->failure || FAIL(err, "cannot write %s: %m", writer->path);
+}
+
+bool writer_begin(struct timeline_writer *writer, const struct result *run,
+                  const struct scenario_result *scenario, const char *source, struct error *err)
+{
+    struct scenario_result about;
+    shape_blank(&scenario_shape, &about);
+    about.name = scenario->name;
+    about.description = scenario->description;
+    about.counters = scenario->counters;
+    about.metrics = scenario->metrics;
+    about.cpus = scenario->cpus;
+    about.interval_ns = scenario->interval_ns;
+    about.timeline.source = source;
+    struct result header = *run;
+    header.warnings = (text_list){0};
+    header.scenarios.items = &about;
+    header.scenarios.count = 1;
+
+    char *json = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&json, &size);
+    if (!stream)
+        return FAIL(err, "cannot write %s: %m", writer->path);
+    shape_write(stream, &result_shape, &header, true);
+    fclose(stream);
+    pool_defer(writer->pool, free, json);
+    if (size > FORMAT_BLOCK_LIMIT)
+        return REJECT(err, "the command line and description are too long for a timeline's header");
+    /* Only now is an earlier recording given up. A pipe or device cannot be, and need not. */
+    if (ftruncate(writer->fd, 0) != 0 && errno != EINVAL)
+        writer->failure = errno;
+    uint32_t version = htole32(FORMAT_VERSION);
+    writer->counter_count = scenario->metrics.count - 1;
+    write_all(writer, FORMAT_MAGIC, FORMAT_MAGIC_SIZE);
+    write_all(writer, &version, sizeof version);
+    write_block(writer, json, size);
+    return writer_flush(writer, err);
+}
+
+static inline void put(struct timeline_writer *writer, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        writer->block[writer->used++] = (unsigned char)(value | 0x80);
+    writer->block[writer->used++] = (unsigned char)value;
+}
+
+static void put_switch(struct timeline_writer *writer, const struct timeline_event *event)
+{
+    put(writer, event->cpu);
+    put(writer, event->task);
+    put(writer, event->next);
+    put(writer, zigzag(event->runtime_ns - writer->runtimes_ns.items[event->task]));
+    writer->runtimes_ns.items[event->task] = event->runtime_ns;
+    for (size_t i = 0; i < writer->counter_count; i++) {
+        put(writer, zigzag(event->readings[i] - writer->readings[event->cpu][i]));
+        writer->readings[event->cpu][i] = event->readings[i];
+    }
+}
+
+static void put_task(struct timeline_writer *writer, uint32_t position,
+                     const struct timeline_task *task)
+{
+    const uint64_t fields[] = {position,        task->tid,      task->pid,
+                               task->local_pid, task->workload, task->process_start_ns,
+                               task->cgroup_id};
+    size_t name_length = strnlen(task->name, COMM_SIZE - 1);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        put(writer, fields[i]);
+    for (int total = 0; total < TOTAL_COUNT; total++)
+        put(writer, task->totals[total]);
+    put(writer, name_length);
+    memcpy(writer->block + writer->used, task->name, name_length);
+    writer->used += name_length;
+    if (position == writer->runtimes_ns.count)
+        ADD(writer->pool, writer->runtimes_ns);
+    writer->runtimes_ns.items[position] = task->totals[TOTAL_RUNTIME_NS];
+}
+
+void writer_add(struct timeline_writer *writer, const struct timeline_event *event,
+                const struct timeline_task *task)
+{
+    uint64_t time_ns = event->time_ns ? event->time_ns : writer->time_ns;
+    put(writer, event->kind);
+    put(writer, zigzag(time_ns - writer->time_ns));
+    writer->time_ns = time_ns;
+    if (event->kind == EVENT_SWITCH) {
+        put_switch(writer, event);
+    } else if (event->kind == EVENT_DROP) {
+        put(writer, event->cpu);
+        put(writer, event->dropped);
+    } else if (event->kind == EVENT_INTERVAL) {
+        for (size_t i = 0; i < writer->counter_count; i++)
+            put(writer, (uint64_t)llround(event->scales[i] * FORMAT_SCALE_UNIT));
+    } else if (task) {
+        put_task(writer, event->task, task);
+    }
+    if (writer->used >= BLOCK_TARGET)
+        close_block(writer);
+}
+
+bool writer_end(struct timeline_writer *writer, struct error *err)
+{
+    writer_add(writer, &(struct timeline_event){.kind = EVENT_END}, NULL);
+    close_block(writer);
+    if (!writer->failure && fsync(writer->fd) != 0 && errno != EINVAL)
+        writer->failure = errno;
+    return writer_flush(writer, err);
+}
+
+uint64_t writer_bytes(const struct timeline_writer *writer)
+{
+    return writer->bytes;
+}

@@ -1,0 +1,21 @@
+/* Writes switchmark's own format, a block at a time, so that what is written can always be read. */
+#pragma once
+
+#include "timeline/timeline.h"
+
+struct timeline_writer;
+
+/* Refuses an existing file unless `overwrite`. The file closes with `pool`. NULL on failure. */
+struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
+                                      struct error *err);
+/* `run` gives the host and label, and `scenario` its name, counters and interval. */
+bool writer_begin(struct timeline_writer *writer, const struct result *run,
+                  const struct scenario_result *scenario, const char *source, struct error *err);
+/* `task` is NULL unless the event is about one. Time 0 repeats the last. A failure to write shows
+ * at the next flush. */
+void writer_add(struct timeline_writer *writer, const struct timeline_event *event,
+                const struct timeline_task *task);
+bool writer_flush(struct timeline_writer *writer, struct error *err);
+/* Marks the file as whole. */
+bool writer_end(struct timeline_writer *writer, struct error *err);
+uint64_t writer_bytes(const struct timeline_writer *writer);
