@@ -1,0 +1,115 @@
+#include "measure/gate.h"
+#include "base/clock.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "cli/outcome.h"
+#include "cli/plan.h"
+#include "cli/progress.h"
+
+static const struct option gate_options[] = {
+    {"base", "SPEC", "the variant or object as it was"},
+    {"candidate", "SPEC", "as it would become"},
+    {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
+    {"time-limit", "TIME", "for the whole gate (default 60s)"},
+    {"self-check", NULL, "find the smallest regression that this machine resolves"},
+    {0},
+};
+
+static bool read_limits(const struct arguments *arguments, struct gate_options *options,
+                        struct error *err)
+{
+    const char *margin = argument(arguments, "margin");
+    const char *time_limit = argument(arguments, "time-limit");
+    *options = (struct gate_options){.margin = 0.05, .time_limit_ns = 60 * SECOND_NS};
+    if (margin && !parse_fraction(margin, 0.999, &options->margin, err))
+        return CONTEXT(err, "--margin");
+    if (!argument(arguments, "base") != !argument(arguments, "candidate"))
+        return REJECT(err, "--base and --candidate go together");
+    if (argument(arguments, "self-check") &&
+        (argument(arguments, "base") || arguments->operands.count > 1))
+        return REJECT(err, "--self-check brings its own programs, and takes at most one scenario");
+    return !time_limit || parse_duration(time_limit, &options->time_limit_ns, err) ||
+           CONTEXT(err, "--time-limit");
+}
+
+/* An object is read afresh for each scenario, since each may name its own layout. */
+static bool read_sides(const struct arguments *arguments, const struct scenario *scenario,
+                       struct gate_options *options, struct error *err)
+{
+    struct variant_spec *sides = NEW_ARRAY(arguments->pool, struct variant_spec, 2);
+    if (!argument(arguments, "base"))
+        return true;
+    if (!spec_parse(arguments->pool, argument(arguments, "base"), NULL, scenario->layout, &sides[0],
+                    err))
+        return CONTEXT(err, "--base");
+    if (!spec_parse(arguments->pool, argument(arguments, "candidate"), NULL, scenario->layout,
+                    &sides[1], err))
+        return CONTEXT(err, "--candidate");
+    if (text_equal(sides[0].name, sides[1].name))
+        sides[1].name = pool_printf(arguments->pool, "%s (candidate)", sides[1].name);
+    options->base = &sides[0];
+    options->candidate = &sides[1];
+    return true;
+}
+
+static bool judge(struct outcome *outcome, struct run run, scenario_list scenarios,
+                  const struct gate_options *each, struct error *err)
+{
+    size_t checks = 0;
+    for (size_t i = 0; i < scenarios.count; i++)
+        checks += gate_check_count(&scenarios.items[i], &each[i]);
+    for (size_t i = 0; i < scenarios.count; i++)
+        if ((i > 0 && !outcome_checkpoint(outcome, err)) ||
+            !gate_scenario(run, &scenarios.items[i], &each[i], checks, err))
+            return false;
+    gate_conclude(run.pool, run.result, each);
+    return true;
+}
+
+static enum status run_gate(const struct arguments *arguments, struct error *err)
+{
+    struct outcome outcome;
+    struct gate_options options;
+    scenario_list scenarios = {0};
+    bool self_check = argument(arguments, "self-check");
+    if (!outcome_begin(arguments, &outcome, err) || !read_limits(arguments, &options, err) ||
+        !plan_scenarios(arguments, "gate", (uint64_t)outcome.result.seed, &scenarios, err))
+        return err->status;
+    struct gate_options *each = NEW_ARRAY(arguments->pool, struct gate_options, scenarios.count);
+    for (size_t i = 0; !self_check && i < scenarios.count; i++) {
+        each[i] = options;
+        each[i].time_limit_ns /= scenarios.count;
+        if (!read_sides(arguments, &scenarios.items[i], &each[i], err) ||
+            !gate_plan(arguments->pool, &scenarios.items[i], &each[i], err))
+            return err->status;
+    }
+    if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
+        return err->status;
+
+    struct gate *gate = &outcome.result.gate;
+    struct run run = {arguments->pool, &outcome.result, progress_begin(options.time_limit_ns, true),
+                      NULL};
+    gate->verdict = VERDICT_INCONCLUSIVE;
+    gate->summary = "the gate did not finish, so there is no verdict.";
+    bool complete = self_check ? gate_self_check(run, scenarios.items, &options, err)
+                               : judge(&outcome, run, scenarios, each, err);
+    enum status status = outcome_publish(&outcome, complete, err);
+    if (status != STATUS_OK || text_equal(gate->verdict, VERDICT_PASS))
+        return status;
+    return text_equal(gate->verdict, VERDICT_REGRESSION) ? STATUS_REGRESSION : STATUS_INCONCLUSIVE;
+}
+
+const struct command gate_command = {
+    .name = "gate",
+    .operands = "[SCENARIO...] [--base SPEC --candidate SPEC] [-- COMMAND...]",
+    .summary = "Judge a candidate against its base, and check budgets",
+    .examples =
+        "  sudo switchmark gate --base old.o --candidate new.o\n"
+        "  sudo switchmark gate --base old.o:SAMPLE_RATE=1000 --candidate new.o:SAMPLE_RATE=1000\n"
+        "  sudo switchmark gate budgets.yaml\n"
+        "  sudo switchmark gate --self-check\n",
+    .most_operands = SIZE_MAX,
+    .options = {gate_options, variant_options, live_options, outcome_options},
+    .measures = true,
+    .run = run_gate,
+};

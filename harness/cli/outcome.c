@@ -1,0 +1,226 @@
+#include "cli/outcome.h"
+
+#include "analysis/recommend.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "cli/plan.h"
+#include "cli/progress.h"
+#include "host/access.h"
+#include "host/facts.h"
+#include "report/report.h"
+#include "result/store.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The largest that every JSON reader keeps exactly. */
+#define SEED_LIMIT ((UINT64_C(1) << 53) - 1)
+
+const struct option outcome_options[] = {
+    {"out", "DIR", "for result.json and the reports (default: in results/runs)"},
+    {"overwrite", NULL, "replace an earlier result there"},
+    {"label", "TEXT", "names this host in reports"},
+    {"seed", "N", "for every random choice (default: random, and recorded)"},
+    {"max-error", "PART", "the share error to recommend within (default 5%)"},
+    {0},
+};
+
+static const char *format_time(struct pool *pool, const char *format)
+{
+    char text[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(text, sizeof text, format, gmtime_r(&now, &parts));
+    return pool_strdup(pool, text);
+}
+
+const char *outcome_timestamp(struct pool *pool)
+{
+    return format_time(pool, "%Y-%m-%dT%H:%M:%SZ");
+}
+
+/* With the seed and the environment's rates written out, and without the output folder. */
+static const char *repeating_command(const struct arguments *arguments, int64_t seed)
+{
+    struct pool *pool = arguments->pool;
+    text_list words = {0};
+    PUSH(pool, words, "switchmark");
+    PUSH(pool, words, arguments->all.items[0]);
+    EACH(operand, arguments->operands)
+        PUSH(pool, words, *operand);
+    EACH(given, arguments->options) {
+        if (text_equal(given->name, "out") || text_equal(given->name, "seed") ||
+            text_equal(given->name, "overwrite"))
+            continue;
+        PUSH(pool, words, pool_printf(pool, "--%s", given->name));
+        if (given->value != OPTION_GIVEN)
+            PUSH(pool, words, given->value);
+    }
+    if (plan_environment_rates(arguments))
+        PUSH(pool, words, pool_printf(pool, "--rates=%s", plan_environment_rates(arguments)));
+    PUSH(pool, words, "--seed");
+    PUSH(pool, words, pool_printf(pool, "%" PRId64, seed));
+    if (arguments->command.count)
+        PUSH(pool, words, "--");
+    EACH(word, arguments->command)
+        PUSH(pool, words, *word);
+    return text_shell_words(pool, words);
+}
+
+static const char *path_in(const struct outcome *outcome, const char *name)
+{
+    return pool_printf(outcome->pool, "%s/%s", outcome->folder, name);
+}
+
+static bool check_vacant(const struct outcome *outcome, struct error *err)
+{
+    return !outcome->folder || outcome->overwrite ||
+           access(path_in(outcome, "result.json"), F_OK) != 0 ||
+           REJECT(err, "%s exists already; choose another --out, or give --overwrite",
+                  path_in(outcome, "result.json"));
+}
+
+bool outcome_max_error(const struct arguments *arguments, double *max_error, struct error *err)
+{
+    const char *text = argument(arguments, "max-error");
+    *max_error = DEFAULT_MAX_ERROR;
+    return !text || parse_fraction(text, 0.999, max_error, err) || CONTEXT(err, "--max-error");
+}
+
+bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, struct error *err)
+{
+    const char *seed_text = argument(arguments, "seed");
+    uint32_t drawn = 0;
+    uint64_t seed = getrandom(&drawn, sizeof drawn, GRND_NONBLOCK) == sizeof drawn
+                        ? drawn
+                        : (uint32_t)clock_now_ns();
+    *outcome = (struct outcome){.pool = arguments->pool,
+                                .folder = argument(arguments, "out"),
+                                .overwrite = argument(arguments, "overwrite")};
+    if (seed_text && !parse_count(seed_text, 0, SEED_LIMIT, &seed, err))
+        return CONTEXT(err, "--seed");
+    if (outcome->folder && !*outcome->folder)
+        return REJECT(err, "--out: the folder's name is empty");
+    struct result *result = shape_blank(&result_shape, &outcome->result);
+    result->schema = RESULT_SCHEMA;
+    result->seed = (int64_t)seed;
+    result->version = VERSION;
+    result->label = argument(arguments, "label");
+    result->started = outcome_timestamp(arguments->pool);
+    result->command = repeating_command(arguments, result->seed);
+    return outcome_max_error(arguments, &outcome->max_error, err) && check_vacant(outcome, err);
+}
+
+static void say_waiting(pid_t holder)
+{
+    if (holder > 0)
+        fprintf(stderr,
+                "switchmark: waiting for another switchmark (pid %d), which holds this machine\n",
+                holder);
+    else
+        fputs("switchmark: waiting for a switchmark in another PID namespace, which holds this "
+              "machine\n",
+              stderr);
+}
+
+bool outcome_take_machine(struct outcome *outcome, struct error *err)
+{
+    interrupt_catch();
+    if (!access_prepare(err) || !access_take_machine(outcome->pool, say_waiting, err))
+        return false;
+    outcome->result.host = host_facts_read(outcome->pool);
+    outcome->result.started = outcome_timestamp(outcome->pool);
+    return true;
+}
+
+bool outcome_claim_folder(struct outcome *outcome, struct error *err)
+{
+    SCOPED_POOL(trial);
+    const char *stem = format_time(outcome->pool, "results/runs/%Y%m%d-%H%M%S");
+    for (int copy = 1; !outcome->folder; copy++) {
+        const char *folder = copy == 1 ? stem : pool_printf(outcome->pool, "%s-%d", stem, copy);
+        outcome->folder = access(folder, F_OK) == 0 ? NULL : folder;
+    }
+    /* Another harness may have filled the folder while this one waited. */
+    return check_vacant(outcome, err) && file_make_directory(outcome->folder, err) &&
+           output_open(trial, path_in(outcome, "result.json"), err);
+}
+
+bool outcome_checkpoint(struct outcome *outcome, struct error *err)
+{
+    return result_save(&outcome->result, path_in(outcome, "result.json"), err);
+}
+
+static bool has_figures(const struct result *result)
+{
+    EACH(scenario, result->scenarios)
+        if (scenario->complete || scenario->slots.count || scenario->rounds.count ||
+            scenario->slowdown_slots.count)
+            return true;
+    return false;
+}
+
+/* Figures are numbered, so those of an earlier result would mix with the new ones. */
+static void remove_old_figures(struct pool *pool, const char *folder)
+{
+    text_list scripts = file_glob(pool, pool_printf(pool, "%s/[0-9][0-9]*-*.gp", folder));
+    EACH(script, scripts) {
+        int stem = (int)(strlen(*script) - strlen("gp"));
+        unlink(pool_printf(pool, "%.*sdat", stem, *script));
+        unlink(pool_printf(pool, "%.*ssvg", stem, *script));
+        unlink(*script);
+    }
+}
+
+/* The table is printed even if the disk is full, and the files are written even if it cannot be. */
+static bool write_everything(struct outcome *outcome, struct error *err)
+{
+    text_list notices = {0};
+    struct report report = {.results = {&outcome->result, 1, 0},
+                            .figure_folder = path_in(outcome, "figures"),
+                            .notices = &notices,
+                            .pool = outcome->pool};
+    struct error lesser;
+    bool saved = outcome_checkpoint(outcome, err);
+    if (saved && outcome->overwrite)
+        remove_old_figures(outcome->pool, report.figure_folder);
+    bool reported = saved &&
+                    report_to_file(path_in(outcome, "report.md"), report_markdown, &report, err) &&
+                    report_to_file(path_in(outcome, "report.html"), report_html, &report, err);
+    if (!report_to_step_summary(&report, &lesser))
+        PUSH(outcome->pool, notices, pool_strdup(outcome->pool, lesser.message));
+    /* On a terminal the report's own list of warnings is about to show. */
+    if (!isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO))
+        print_warnings(outcome->result.warnings);
+    bool printed = report_to_file(NULL, report_text, &report, reported ? err : &lesser);
+    print_warnings(notices);
+    if (saved)
+        fprintf(stderr, "switchmark: wrote %s%s\n",
+                text_printable(outcome->pool, path_in(outcome, "result.json")),
+                reported ? ", report.md and report.html" : "");
+    return reported && printed;
+}
+
+enum status outcome_publish(struct outcome *outcome, bool complete, struct error *err)
+{
+    struct result *result = &outcome->result;
+    struct error write_error;
+    progress_clear();
+    if (!complete && !has_figures(result) && !interrupt_requested())
+        return err->status;
+    result->complete = complete;
+    if (!complete)
+        result->stopped_by =
+            pool_printf(outcome->pool, "%.*s", (int)strcspn(err->message, ";\n"), err->message);
+    result->recommendation = recommend(outcome->pool, result, outcome->max_error);
+    if (write_everything(outcome, complete ? err : &write_error))
+        return complete ? STATUS_OK : err->status;
+    if (!complete)
+        print_warnings((text_list){(const char *[]){write_error.message}, 1, 0});
+    return err->status;
+}

@@ -1,0 +1,96 @@
+/* Two stored results, set side by side with the reasons not to trust the difference. */
+#include "report/sections.h"
+
+#include "base/text.h"
+
+static void note_change(struct pool *pool, text_list *changes, const char *what, const char *old,
+                        const char *new)
+{
+    if (old != new && !text_equal(old, new))
+        result_note(pool, changes, "%s: %s, then %s", what, old ? old : "not stated",
+                    new ? new : "not stated");
+}
+
+static text_list host_changes(struct pool *pool, const struct result *old, const struct result *new)
+{
+    text_list changes = {0};
+    note_change(pool, &changes, "label", old->label, new->label);
+    note_change(pool, &changes, "CPU", old->host.cpu, new->host.cpu);
+    note_change(pool, &changes, "allowed CPUs", old->host.cpus_allowed, new->host.cpus_allowed);
+    note_change(pool, &changes, "kernel", old->host.kernel, new->host.kernel);
+    note_change(pool, &changes, "governor", old->host.governor, new->host.governor);
+    note_change(pool, &changes, "virtualisation", old->host.virtualisation,
+                new->host.virtualisation);
+    note_change(pool, &changes, "switchmark", old->version, new->version);
+    if (!old->complete || !new->complete)
+        result_note(pool, &changes, "the %s run is incomplete", old->complete ? "new" : "old");
+    if (result_is_emulated(old) || result_is_emulated(new))
+        result_note(pool, &changes, "a run was emulated, so its costs are meaningless");
+    return changes;
+}
+
+static void add_scenario(struct page *page, const struct scenario_result *old,
+                         const struct scenario_result *new)
+{
+    text_list changes = {0};
+    page_add(page, BLOCK_HEADING, new->name);
+    struct block *table = page_table(page, "Old and new",
+                                     "<variant;old|ns/call;new|ns/call;change|%;old|× probe;new|× "
+                                     "probe;old share|%;new share|%");
+    table->footnote = "Cost relative to probe was measured within each run, and so carries over "
+                      "better than ns per call.";
+    note_change(page->pool, &changes, "counters", old->counters, new->counters);
+    EACH(after, new->variants) {
+        const struct variant_result *before = result_variant(old, after->name);
+        if (!before) {
+            result_note(page->pool, &changes, "%s is in the new result only", after->name);
+            continue;
+        }
+        note_change(page->pool, &changes, pool_printf(page->pool, "SHA-256 of %s", after->name),
+                    before->sha256, after->sha256);
+        table_text(page, table, after->name);
+        table_estimate(page, table, before->cost.ns_per_call, STYLE_PLAIN);
+        table_estimate(page, table, after->cost.ns_per_call, STYLE_PLAIN);
+        table_number(page, table,
+                     after->cost.ns_per_call.value / before->cost.ns_per_call.value - 1,
+                     STYLE_PERCENT);
+        table_estimate(page, table, before->cost.cost_vs_probe, STYLE_PLAIN);
+        table_estimate(page, table, after->cost.cost_vs_probe, STYLE_PLAIN);
+        table_estimate(page, table, time_score(before, SCORE_SHARE), STYLE_PERCENT);
+        table_estimate(page, table, time_score(after, SCORE_SHARE), STYLE_PERCENT);
+    }
+    EACH(before, old->variants)
+        if (!result_variant(new, before->name))
+            result_note(page->pool, &changes, "%s is in the old result only", before->name);
+    page_list(page, "Differences", changes);
+}
+
+struct page *report_comparison(struct pool *pool, const struct result *old,
+                               const struct result *new)
+{
+    struct page *page = NEW(pool, struct page);
+    *page = (struct page){.pool = pool, .title = "switchmark comparison"};
+    bool other_host = !report_same_hardware(old, new) ||
+                      (old->label && new->label && !text_equal(old->label, new->label));
+    text_list changes = host_changes(pool, old, new);
+    page_add(page, BLOCK_LEAD,
+             other_host ? "These results may come from different hosts, so the difference in cost "
+                          "says nothing about the programs."
+                        : "A comparison across runs is weak evidence, and gives no verdict.");
+    page_add(page, BLOCK_PARAGRAPH,
+             "On one host, one program's cost can drift by tens of percent within minutes, which "
+             "no interval here includes. "
+             "To judge a change, measure both sides in one run: switchmark gate --base OLD.o "
+             "--candidate NEW.o");
+    EACH(scenario, old->scenarios)
+        if (!scenario_named(new, scenario->name))
+            result_note(pool, &changes, "scenario %s is in the old result only", scenario->name);
+    EACH(scenario, new->scenarios)
+        if (!scenario_named(old, scenario->name))
+            result_note(pool, &changes, "scenario %s is in the new result only", scenario->name);
+    page_list(page, "Differences", changes);
+    EACH(scenario, new->scenarios)
+        if (scenario_named(old, scenario->name))
+            add_scenario(page, scenario_named(old, scenario->name), scenario);
+    return page;
+}

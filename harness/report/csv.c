@@ -1,0 +1,155 @@
+/* Tidy rows, one value in each, that R and pandas read as they are. Rounds count from 0. */
+#include "report/report.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "report/escape.h"
+#include "report/measurements.h"
+
+#include <inttypes.h>
+
+/* What the rows of one scenario share. */
+struct sheet {
+    FILE *stream;
+    const char *host;
+    const struct result *result;
+    const struct scenario_result *scenario;
+};
+
+static void write_field(FILE *stream, const char *text)
+{
+    fputc(',', stream);
+    write_csv_text(stream, text ? text : "");
+}
+
+static void begin_row(const struct sheet *sheet)
+{
+    write_csv_text(sheet->stream, sheet->host);
+    write_field(sheet->stream, sheet->scenario->name);
+}
+
+static void end_row(const struct sheet *sheet, const char *variant)
+{
+    const struct variant_result *known = result_variant(sheet->scenario, variant);
+    write_field(sheet->stream, sheet->result->started);
+    write_field(sheet->stream, sheet->scenario->counters);
+    write_field(sheet->stream, known ? known->kind : "observer");
+    write_field(sheet->stream, known ? known->sha256 : NULL);
+    fputc('\n', sheet->stream);
+}
+
+static void write_value(const struct sheet *sheet, double round, const char *variant,
+                        const char *metric, double value)
+{
+    if (!isfinite(value))
+        return;
+    begin_row(sheet);
+    write_csv_number(sheet->stream, round);
+    write_field(sheet->stream, variant);
+    write_field(sheet->stream, metric);
+    write_csv_number(sheet->stream, value);
+    end_row(sheet, variant);
+}
+
+/* A figure that has no value for each round gets one row, with no round. */
+static void write_rounds(const struct sheet *sheet)
+{
+    SCOPED_POOL(pool);
+    measurement_list measurements = measurements_of(pool, sheet->result, sheet->scenario);
+    EACH(slot, sheet->scenario->slots) {
+        if (result_is_emulated(sheet->result))
+            break;
+        write_value(sheet, (double)slot->round, slot->variant, "ns_per_call",
+                    slot->run_time_ns / slot->run_count);
+        write_value(sheet, (double)slot->round, slot->variant, "run_time_ns", slot->run_time_ns);
+        write_value(sheet, (double)slot->round, slot->variant, "run_cnt", slot->run_count);
+        write_value(sheet, (double)slot->round, slot->variant, "wall_ns", slot->wall_ns);
+        write_value(sheet, (double)slot->round, slot->variant, "position", (double)slot->position);
+    }
+    EACH(measurement, measurements) {
+        number_list samples = measurement->estimate.samples;
+        if (sheet->scenario->slots.count && text_equal(measurement->metric, "ns_per_call"))
+            continue;
+        for (size_t round = 0; round < samples.count; round++)
+            write_value(sheet, (double)round, measurement->subject, measurement->metric,
+                        samples.items[round]);
+        if (!samples.count)
+            write_value(sheet, NAN, measurement->subject, measurement->metric,
+                        measurement->estimate.value);
+    }
+}
+
+static void write_summary(const struct sheet *sheet)
+{
+    SCOPED_POOL(pool);
+    measurement_list measurements = measurements_of(pool, sheet->result, sheet->scenario);
+    EACH(measurement, measurements) {
+        begin_row(sheet);
+        write_field(sheet->stream, measurement->subject);
+        write_field(sheet->stream, measurement->metric);
+        write_csv_number(sheet->stream, measurement->estimate.value);
+        write_csv_number(sheet->stream, measurement->estimate.low);
+        write_csv_number(sheet->stream, measurement->estimate.high);
+        write_field(sheet->stream, measurement->unit);
+        end_row(sheet, measurement->subject);
+    }
+}
+
+static void write_processes(const struct sheet *sheet)
+{
+    const struct scenario_result *scenario = sheet->scenario;
+    EACH(row, scenario->processes) {
+        for (size_t cell = 0; cell < scenario->variants.count * scenario->metrics.count; cell++) {
+            size_t metric = cell % scenario->metrics.count;
+            const struct variant_result *variant =
+                &scenario->variants.items[cell / scenario->metrics.count];
+            double attributed = row->attributed.items[cell / scenario->metrics.count].of[metric];
+            if (isnan(attributed))
+                continue;
+            begin_row(sheet);
+            fprintf(sheet->stream, ",%" PRId64 ",%" PRId64 ",%" PRId64, row->round, row->pid,
+                    row->start_ns);
+            write_field(sheet->stream, row->comm);
+            write_field(sheet->stream, variant->name);
+            write_field(sheet->stream, scenario->metrics.items[metric]);
+            write_csv_number(sheet->stream, row->truth.of[metric]);
+            write_csv_number(sheet->stream, attributed);
+            write_csv_number(sheet->stream, metric && !isnan(variant->counter_scale)
+                                                ? variant->counter_scale
+                                                : variant->scale);
+            write_field(sheet->stream, sheet->result->started);
+            fputc('\n', sheet->stream);
+        }
+    }
+}
+
+bool report_csv(FILE *stream, const struct report *report, struct error *err)
+{
+    static const struct {
+        const char *name;
+        const char *columns;
+        void (*write)(const struct sheet *sheet);
+    } tables[] = {
+        {"rounds", "round,variant,metric,value,started,counters,kind,sha256", write_rounds},
+        {"summary", "variant,metric,value,low,high,unit,started,counters,kind,sha256",
+         write_summary},
+        {"processes", "round,pid,start_ns,comm,variant,metric,true,attributed,scale,started",
+         write_processes},
+    };
+    SCOPED_POOL(pool);
+    size_t table = 0;
+    if (report->table && !PARSE_NAME(report->table, "table", tables, &table, err))
+        return false;
+    fprintf(stream, "host,scenario,%s\n", tables[table].columns);
+    EACH(result, report->results) {
+        const char *host = report_result_name(pool, report->results, result);
+        bool label_is_one_host = result->label != NULL;
+        EACH(other, report->results)
+            label_is_one_host = label_is_one_host && (!text_equal(other->label, result->label) ||
+                                                      report_same_hardware(other, result));
+        EACH(scenario, result->scenarios)
+            tables[table].write(&(struct sheet){stream, label_is_one_host ? result->label : host,
+                                                result, scenario});
+    }
+    return true;
+}

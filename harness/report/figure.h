@@ -1,0 +1,62 @@
+/* A plot as data, and its rendering by gnuplot. */
+#pragma once
+
+#include "result/result.h"
+
+#include <stdio.h>
+
+/* Colours from 0 are the palette's, each with a marker of its own. */
+#define COLOUR_GREY (-1)
+#define COLOUR_BLACK (-2)
+
+enum series_style { SERIES_POINTS, SERIES_DOTS, SERIES_LINE, SERIES_LINE_POINTS, SERIES_GUIDE };
+
+struct tick {
+    double at;
+    const char *label;
+};
+
+struct axis {
+    const char *label;       /* with its unit */
+    bool logarithmic;        /* zero gets a place of its own, below the lowest decade */
+    bool whole;              /* ticks at whole numbers only */
+    LIST(struct tick) ticks; /* if any, these and no others */
+};
+
+#define LOG_AXIS(text) ((struct axis){.label = (text), .logarithmic = true})
+#define AXIS(text) ((struct axis){.label = (text)})
+
+struct point {
+    struct estimate x;
+    struct estimate y;
+};
+
+struct series {
+    const char *name; /* NULL leaves it out of the legend */
+    int colour;
+    enum series_style style;
+    LIST(struct point) points;
+};
+
+struct figure {
+    struct pool *pool;
+    const char *stem;
+    const char *title;
+    const char *caption;
+    struct axis x;
+    struct axis y;
+    LIST(struct series) series;
+};
+
+struct series *figure_series(struct figure *figure, const char *name, int colour,
+                             enum series_style style);
+/* A point with a missing coordinate is left out, and false is returned. */
+bool figure_point(struct figure *figure, struct series *series, double x, double y);
+bool figure_estimate(struct figure *figure, struct series *series, struct estimate x,
+                     struct estimate y);
+/* Whether it has nothing but guides. */
+bool figure_is_empty(const struct figure *figure);
+
+void figure_write_data(FILE *stream, const struct figure *figure);
+/* The script reads NAME.dat, and prints SVG. */
+void figure_write_script(FILE *stream, const struct figure *figure, const char *name);

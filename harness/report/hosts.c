@@ -1,0 +1,186 @@
+/* Many results: hosts side by side, and each host over time. Nothing is ever pooled. */
+#include "report/sections.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TREND_TICKS 3
+#define TREND_ROWS 30
+
+const struct scenario_result *scenario_named(const struct result *result, const char *name)
+{
+    EACH(scenario, result->scenarios)
+        if (text_equal(scenario->name, name))
+            return scenario;
+    return NULL;
+}
+
+const struct variant_result *variant_in(const struct result *result, const char *scenario,
+                                        const char *variant)
+{
+    const struct scenario_result *found = scenario_named(result, scenario);
+    return found ? result_variant(found, variant) : NULL;
+}
+
+/* Without a label, nothing says that two results come from one host. */
+static bool same_host(const struct result *left, const struct result *right)
+{
+    return text_equal(left->label, right->label) && report_same_hardware(left, right);
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const char *first = ((const struct result *)left)->started;
+    const char *second = ((const struct result *)right)->started;
+    return strcmp(first ? first : "", second ? second : "");
+}
+
+result_list latest_of_each_host(struct pool *pool, result_list results)
+{
+    result_list latest = {0};
+    EACH(result, results) {
+        struct result *known = NULL;
+        EACH(other, latest)
+            if (same_host(other, result))
+                known = other;
+        if (!known)
+            PUSH(pool, latest, *result);
+        else if (oldest_first(known, result) <= 0)
+            *known = *result;
+    }
+    return latest;
+}
+
+static text_list scenario_names(struct pool *pool, result_list results)
+{
+    text_list names = {0};
+    EACH(result, results)
+        EACH(scenario, result->scenarios)
+            text_list_add_new(pool, &names, scenario->name);
+    return names;
+}
+
+static text_list variant_names(struct pool *pool, result_list results, const char *scenario_name)
+{
+    text_list names = {0};
+    EACH(result, results) {
+        const struct scenario_result *scenario = scenario_named(result, scenario_name);
+        for (size_t i = 0; scenario && i < scenario->variants.count; i++)
+            text_list_add_new(pool, &names, scenario->variants.items[i].name);
+    }
+    return names;
+}
+
+static struct estimate cost_in(const struct result *result, const char *scenario, const char *name)
+{
+    const struct variant_result *variant = variant_in(result, scenario, name);
+    return variant && !result_is_emulated(result) ? variant->cost.ns_per_call : NO_ESTIMATE;
+}
+
+static void add_side_by_side(struct page *page, result_list latest, const char *scenario_name)
+{
+    struct block *table = page_table(page, scenario_name, "<variant");
+    text_list variants = variant_names(page->pool, latest, scenario_name);
+    EACH(result, latest) {
+        const struct scenario_result *scenario = scenario_named(result, scenario_name);
+        const char *host = report_result_name(page->pool, latest, result);
+        table_column(page, table, host,
+                     pool_printf(page->pool, "ns/call, counters: %s",
+                                 scenario && scenario->counters ? scenario->counters : "n/a"));
+        table_column(page, table, host, "share error %");
+    }
+    EACH(variant, variants) {
+        table_text(page, table, *variant);
+        EACH(result, latest) {
+            table_estimate(page, table, cost_in(result, scenario_name, *variant), STYLE_PLAIN);
+            table_estimate(page, table,
+                           time_score(variant_in(result, scenario_name, *variant), SCORE_SHARE),
+                           STYLE_PERCENT);
+        }
+    }
+}
+
+static void add_trend_figure(struct page *page, result_list runs, const char *scenario,
+                             bool of_cost)
+{
+    struct axis x = {.label = "run, oldest first", .whole = true};
+    for (size_t tick = 0; tick < TREND_TICKS; tick++) {
+        size_t run = tick * (runs.count - 1) / (TREND_TICKS - 1);
+        const char *started = runs.items[run].started;
+        PUSH(page->pool, x.ticks,
+             (struct tick){(double)run, pool_printf(page->pool, "%.10s", started ? started : "?")});
+    }
+    struct figure *figure = page_figure(
+        page, of_cost ? "cost-trend" : "error-trend",
+        pool_printf(page->pool, "%s: %s over time", scenario, of_cost ? "cost" : "error"), x,
+        AXIS(of_cost ? "cost (ns per call)" : "share error in time (%)"));
+    text_list variants = variant_names(page->pool, runs, scenario);
+    EACH(variant, variants) {
+        struct series *series = page_variant_series(page, figure, *variant, SERIES_LINE_POINTS);
+        EACH(run, runs)
+            figure_estimate(
+                figure, series, EXACTLY((double)(run - runs.items)),
+                of_cost ? cost_in(run, scenario, *variant)
+                        : estimate_times(
+                              time_score(variant_in(run, scenario, *variant), SCORE_SHARE), 100));
+    }
+}
+
+static void add_trend_table(struct page *page, result_list runs, const char *scenario_name)
+{
+    struct block *table =
+        page_table(page, pool_printf(page->pool, "%s: cost over time", scenario_name),
+                   "<started;<kernel;<counters;<verdict");
+    text_list variants = variant_names(page->pool, runs, scenario_name);
+    table->footnote = "Runs differ by more than their intervals show, as a host drifts. Only a "
+                      "gate can tell a regression.";
+    EACH(variant, variants)
+        table_column(page, table, *variant, "ns/call");
+    for (size_t i = runs.count > TREND_ROWS ? runs.count - TREND_ROWS : 0; i < runs.count; i++) {
+        const struct result *run = &runs.items[i];
+        const struct scenario_result *scenario = scenario_named(run, scenario_name);
+        table_text(page, table, run->started);
+        table_text(page, table, run->host.kernel);
+        table_text(page, table, scenario ? scenario->counters : NULL);
+        table_text(page, table, run->complete ? run->gate.verdict : "incomplete");
+        EACH(variant, variants)
+            table_estimate(page, table, cost_in(run, scenario_name, *variant), STYLE_PLAIN);
+    }
+}
+
+static void add_trend(struct page *page, result_list results, const struct result *host,
+                      const char *name)
+{
+    result_list runs = {0};
+    EACH(result, results)
+        if (same_host(result, host))
+            PUSH(page->pool, runs, *result);
+    if (runs.count < 2)
+        return;
+    qsort(runs.items, runs.count, sizeof *runs.items, oldest_first);
+    PAGE_PRINTF(page, BLOCK_HEADING, "Trend for %s", name);
+    text_list scenarios = scenario_names(page->pool, runs);
+    EACH(scenario, scenarios) {
+        if (page->with_figures) {
+            add_trend_figure(page, runs, *scenario, true);
+            add_trend_figure(page, runs, *scenario, false);
+        }
+        add_trend_table(page, runs, *scenario);
+    }
+}
+
+void add_hosts(struct page *page, result_list results, result_list latest)
+{
+    if (latest.count > 1) {
+        text_list scenarios = scenario_names(page->pool, latest);
+        page_add(page, BLOCK_HEADING, "Hosts side by side");
+        page_add(page, BLOCK_PARAGRAPH,
+                 "The latest result of each host. Costs from different hosts are never pooled.");
+        EACH(scenario, scenarios)
+            add_side_by_side(page, latest, *scenario);
+    }
+    EACH(host, latest)
+        add_trend(page, results, host, report_result_name(page->pool, latest, host));
+}

@@ -1,0 +1,138 @@
+/* JUnit XML: a test case for each of a gate's checks, and one for each scenario with its figures.
+ */
+#include "report/report.h"
+
+#include "base/text.h"
+#include "report/escape.h"
+#include "report/measurements.h"
+
+enum outcome { OUTCOME_PASSED, OUTCOME_FAILURE, OUTCOME_ERROR, OUTCOME_SKIPPED, OUTCOME_COUNT };
+
+struct test_case {
+    const char *scenario;
+    const char *name;
+    enum outcome outcome;
+    const char *message;
+    text_list output;
+};
+
+typedef LIST(struct test_case) case_list;
+
+/* What is undecided must not show as a pass, unless it was left to other checks to decide. */
+static enum outcome outcome_of(const struct check *check)
+{
+    if (text_equal(check->verdict, VERDICT_INCONCLUSIVE))
+        return check->advisory ? OUTCOME_SKIPPED : OUTCOME_ERROR;
+    return text_equal(check->verdict, VERDICT_PASS) ? OUTCOME_PASSED : OUTCOME_FAILURE;
+}
+
+static text_list scenario_output(struct pool *pool, const struct result *result,
+                                 const struct scenario_result *scenario)
+{
+    text_list lines = {0};
+    measurement_list measurements = measurements_of(pool, result, scenario);
+    PUSH(pool, lines,
+         pool_printf(pool, "counters: %s", scenario->counters ? scenario->counters : "not stated"));
+    EACH(variant, scenario->variants)
+        if (variant->origin)
+            PUSH(pool, lines,
+                 pool_printf(pool, "%s: %s %s", variant->name, variant->origin,
+                             variant->sha256 ? variant->sha256 : ""));
+    EACH(measurement, measurements)
+        if (measurement->tracked)
+            PUSH(pool, lines,
+                 pool_printf(pool, "%s %s = %.4g (%s)", measurement->subject, measurement->metric,
+                             measurement->estimate.value, measurement->unit));
+    return lines;
+}
+
+static case_list cases_of(struct pool *pool, const struct result *result)
+{
+    case_list cases = {0};
+    EACH(check, result->gate.checks) {
+        const char *message = pool_printf(
+            pool, "%s: %s (%s to %s) against a limit of %s", check->verdict,
+            page_number(pool, check->value, STYLE_PLAIN),
+            page_number(pool, check->low, STYLE_PLAIN), page_number(pool, check->high, STYLE_PLAIN),
+            page_number(pool, check->limit, STYLE_PLAIN));
+        struct test_case test = {check->scenario ? check->scenario : "gate",
+                                 check->name,
+                                 outcome_of(check),
+                                 message,
+                                 {0}};
+        PUSH(pool, test.output, message);
+        PUSH(pool, cases, test);
+    }
+    EACH(scenario, result->scenarios)
+        PUSH(pool, cases,
+             (struct test_case){scenario->name, "measured", OUTCOME_PASSED, NULL,
+                                scenario_output(pool, result, scenario)});
+    if (!result->complete)
+        PUSH(pool, cases,
+             (struct test_case){"run",
+                                "complete",
+                                OUTCOME_ERROR,
+                                result->stopped_by ? result->stopped_by : "the run did not finish",
+                                {0}});
+    return cases;
+}
+
+static void write_attribute(FILE *stream, const char *name, const char *value)
+{
+    fprintf(stream, " %s=\"", name);
+    write_markup_text(stream, value);
+    fputc('"', stream);
+}
+
+static void write_lines(FILE *stream, const char *element, text_list lines)
+{
+    fprintf(stream, "<%s>", element);
+    EACH(line, lines) {
+        write_markup_text(stream, *line ? *line : "");
+        fputc('\n', stream);
+    }
+    fprintf(stream, "</%s>\n", element);
+}
+
+static void write_suite(FILE *stream, const struct result *result, const char *host)
+{
+    static const char *const elements[OUTCOME_COUNT] = {NULL, "failure", "error", "skipped"};
+    SCOPED_POOL(pool);
+    case_list cases = cases_of(pool, result);
+    size_t counts[OUTCOME_COUNT] = {0};
+    EACH(test, cases)
+        counts[test->outcome]++;
+    fputs("<testsuite", stream);
+    write_attribute(stream, "name", pool_printf(pool, "switchmark on %s", host));
+    fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+            cases.count, counts[OUTCOME_FAILURE], counts[OUTCOME_ERROR], counts[OUTCOME_SKIPPED]);
+    EACH(test, cases) {
+        fputs("<testcase", stream);
+        write_attribute(stream, "classname", test->scenario);
+        write_attribute(stream, "name", test->name);
+        fputs(">\n", stream);
+        if (test->outcome != OUTCOME_PASSED) {
+            fprintf(stream, "<%s", elements[test->outcome]);
+            write_attribute(stream, "message", test->message);
+            fputs("/>\n", stream);
+        }
+        write_lines(stream, "system-out", test->output);
+        fputs("</testcase>\n", stream);
+    }
+    const char *conclusions[] = {result->gate.summary, result->recommendation.summary,
+                                 result->recommendation.frontier};
+    write_lines(stream, "system-out", (text_list){conclusions, COUNT_OF(conclusions), 0});
+    write_lines(stream, "system-err", result->warnings);
+    fputs("</testsuite>\n", stream);
+}
+
+bool report_junit(FILE *stream, const struct report *report, struct error *err)
+{
+    SCOPED_POOL(pool);
+    (void)err;
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", stream);
+    EACH(result, report->results)
+        write_suite(stream, result, report_result_name(pool, report->results, result));
+    fputs("</testsuites>\n", stream);
+    return true;
+}

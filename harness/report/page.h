@@ -1,0 +1,76 @@
+/* A report's content, free of any format: text.c, markdown.c and html.c each render it. */
+#pragma once
+
+#include "report/figure.h"
+
+enum block_kind {
+    BLOCK_HEADING,
+    BLOCK_LEAD, /* a conclusion */
+    BLOCK_PARAGRAPH,
+    BLOCK_LIST,
+    BLOCK_CODE,
+    BLOCK_TABLE,
+    BLOCK_FIGURE,
+};
+
+struct column {
+    const char *heading;
+    const char *unit; /* may be NULL */
+    bool is_text;
+};
+
+struct cell {
+    const char *text;
+    const char *range;  /* "10–14"; NULL without an interval */
+    const char *margin; /* the same, briefly: "±2" */
+};
+
+struct block {
+    enum block_kind kind;
+    bool detail;      /* left out of a brief report */
+    const char *text; /* of a table or list, its caption */
+    const char *footnote;
+    text_list items;
+    LIST(struct column) columns;
+    LIST(struct cell) cells; /* row by row */
+    struct figure *figure;
+};
+
+struct page {
+    struct pool *pool;
+    const char *title;
+    bool with_figures;
+    text_list variants; /* a variant's position here is its colour */
+    LIST(struct block *) blocks;
+};
+
+/* How a number is shown. */
+enum style {
+    STYLE_COUNT,
+    STYLE_PLAIN, /* to about three figures */
+    STYLE_PERCENT,
+    STYLE_MILLISECONDS, /* from nanoseconds */
+};
+
+/* "n/a" for NAN. */
+const char *page_number(struct pool *pool, double number, enum style style);
+struct block *page_add(struct page *page, enum block_kind kind, const char *text);
+#define PAGE_PRINTF(page, kind, ...) page_add(page, kind, pool_printf((page)->pool, __VA_ARGS__))
+/* Adds nothing for an empty list. */
+void page_list(struct page *page, const char *caption, text_list items);
+/* `columns` is "heading|unit;heading|unit;...". A heading that starts with < is for text. */
+struct block *page_table(struct page *page, const char *caption, const char *columns);
+void table_column(struct page *page, struct block *table, const char *heading, const char *unit);
+void table_text(struct page *page, struct block *table, const char *text);
+void table_number(struct page *page, struct block *table, double number, enum style style);
+void table_estimate(struct page *page, struct block *table, struct estimate estimate,
+                    enum style style);
+/* A table with no rows, or a figure with no points, is not rendered. */
+bool block_is_empty(const struct block *block);
+
+/* `stem` is part of its file names. */
+struct figure *page_figure(struct page *page, const char *stem, const char *title, struct axis x,
+                           struct axis y);
+/* In the variant's own colour. The pointer holds until the next series is added. */
+struct series *page_variant_series(struct page *page, struct figure *figure, const char *variant,
+                                   enum series_style style);

@@ -1,0 +1,43 @@
+/* Reports on one result or many. A new format is one file and one row in report.c. */
+#pragma once
+
+#include "report/page.h"
+
+struct report {
+    result_list results;
+    bool full;                 /* text: every table */
+    const char *table;         /* csv: "rounds" (or NULL), "summary" or "processes" */
+    const char *figure_folder; /* html: where to keep the figures' files; NULL for nowhere */
+    size_t size_limit;         /* markdown: 0 for that of a pull request comment */
+    struct page *page;         /* if not NULL, text, markdown and html render this instead */
+    text_list *notices;        /* what the user should be told besides; may be NULL */
+    struct pool *pool;         /* for those */
+};
+
+/* Write errors show on `stream`. */
+typedef bool report_writer(FILE *stream, const struct report *report, struct error *err);
+
+report_writer report_text, report_markdown, report_html, report_csv, report_junit, report_bencher,
+    report_github_benchmark;
+
+/* NULL, with the reason, for an unknown name. */
+report_writer *report_format(const char *name, struct error *err);
+/* Atomically. NULL or "-" is standard output. */
+bool report_to_file(const char *path, report_writer *writer, const struct report *report,
+                    struct error *err);
+/* Appends Markdown to GITHUB_STEP_SUMMARY, if that is set, as far as GitHub's limit leaves room. */
+bool report_to_step_summary(const struct report *report, struct error *err);
+
+/* The page that text, markdown and html render. */
+struct page *report_page(struct pool *pool, const struct report *report, bool with_figures);
+/* The page for `compare`. */
+struct page *report_comparison(struct pool *pool, const struct result *old,
+                               const struct result *new);
+/* The page for `observe`. */
+struct page *report_observations(struct pool *pool, const struct observers_result *observers);
+/* Its label, or else what its host is. */
+const char *report_host_name(struct pool *pool, const struct result *result);
+/* The same, numbered if another of `all`, in which it lies, has that name too. */
+const char *report_result_name(struct pool *pool, result_list all, const struct result *result);
+/* Whether nothing in them shows that the hosts differ. Kernels may. */
+bool report_same_hardware(const struct result *left, const struct result *right);

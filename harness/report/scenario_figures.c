@@ -1,0 +1,299 @@
+/* A scenario's figures. One that would have no points is not rendered. */
+#include "report/sections.h"
+
+#include "analysis/recommend.h"
+#include "base/text.h"
+#include "buckets.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* For all variants together, so that a page stays small. */
+#define SCATTER_POINTS 1200
+#define SERIES_POINT_LIMIT 200
+
+struct estimate estimate_times(struct estimate estimate, double factor)
+{
+    return (struct estimate){
+        estimate.value * factor, estimate.low * factor, estimate.high * factor, {0}};
+}
+
+static struct estimate share_percent(const struct variant_result *variant)
+{
+    return estimate_times(time_score(variant, SCORE_SHARE), 100);
+}
+
+static int by_x(const void *left, const void *right)
+{
+    double first = ((const struct point *)left)->x.value;
+    double second = ((const struct point *)right)->x.value;
+    return (first > second) - (first < second);
+}
+
+static void sort_points(struct series *series)
+{
+    if (series->points.count)
+        qsort(series->points.items, series->points.count, sizeof *series->points.items, by_x);
+}
+
+static void add_frontier(struct page *page, const struct scenario_result *scenario)
+{
+    struct figure *figure =
+        page_figure(page, "frontier", "Cost against error",
+                    LOG_AXIS("cost (% of the machine's CPU)"), LOG_AXIS("share error in time (%)"));
+    struct series *frontier = figure_series(figure, "frontier", COLOUR_BLACK, SERIES_GUIDE);
+    text_list on_frontier = {0};
+    text_list missing = {0};
+    EACH(variant, scenario->variants) {
+        if (recommend_on_frontier(scenario, variant) &&
+            figure_point(figure, frontier, 100 * variant->cost.cpu_fraction.value,
+                         share_percent(variant).value))
+            PUSH(page->pool, on_frontier, variant->name);
+    }
+    sort_points(frontier);
+    EACH(variant, scenario->variants) {
+        struct series *series = page_variant_series(page, figure, variant->name, SERIES_POINTS);
+        series->name = variant->cost.lower_bound
+                           ? pool_printf(page->pool, "%s (cost ≥)", variant->name)
+                           : variant->name;
+        if (!figure_estimate(figure, series, estimate_times(variant->cost.cpu_fraction, 100),
+                             share_percent(variant)))
+            PUSH(page->pool, missing, variant->name);
+    }
+    figure->caption = pool_printf(
+        page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s%s",
+        text_join(page->pool, on_frontier, ", "), missing.count ? " Without both figures: " : "",
+        text_join(page->pool, missing, ", "));
+}
+
+static struct estimate cost_per_call(const struct variant_result *variant)
+{
+    return variant->cost.ns_per_call;
+}
+
+static bool same_program(const struct variant_result *left, const struct variant_result *right)
+{
+    return left->sha256 ? text_equal(left->sha256, right->sha256)
+                        : text_equal(left->origin, right->origin);
+}
+
+static void add_against_rate(struct page *page, const struct scenario_result *scenario,
+                             const char *stem, const char *title, const char *label,
+                             struct estimate (*figure_of)(const struct variant_result *))
+{
+    size_t rated = 0;
+    EACH(variant, scenario->variants)
+        rated += variant->rate > 0;
+    if (!rated)
+        return;
+    struct figure *figure =
+        page_figure(page, stem, title, LOG_AXIS("sample rate (switches skipped)"), AXIS(label));
+    figure->caption = "A dashed line joins the rates of one program.";
+    EACH(first, scenario->variants) {
+        struct series *line = figure_series(figure, NULL, COLOUR_GREY, SERIES_GUIDE);
+        bool drawn = false;
+        EACH(variant, scenario->variants) {
+            drawn = drawn || (variant < first && same_program(variant, first));
+            if (!drawn && same_program(variant, first))
+                figure_point(figure, line, variant->rate, figure_of(variant).value);
+        }
+        sort_points(line);
+    }
+    EACH(variant, scenario->variants)
+        figure_estimate(figure, page_variant_series(page, figure, variant->name, SERIES_POINTS),
+                        EXACTLY(variant->rate), figure_of(variant));
+}
+
+/* An even sample of the processes by rank, so the smallest and the largest are both in it. */
+static void thin_out(struct series *series, size_t limit)
+{
+    size_t count = series->points.count;
+    if (count <= limit)
+        return;
+    sort_points(series);
+    for (size_t i = 0; i < limit; i++)
+        series->points.items[i] = series->points.items[i * (count - 1) / (limit - 1)];
+    series->points.count = limit;
+}
+
+static void add_scatter(struct page *page, const struct scenario_result *scenario)
+{
+    struct figure *figure =
+        page_figure(page, "processes", "Attributed against true time, by process",
+                    LOG_AXIS("true CPU time (ms)"), LOG_AXIS("attributed, scaled up (ms)"));
+    size_t limit = MAX(SCATTER_POINTS / MAX(scenario->variants.count, 1), 10);
+    double least_ms = INFINITY;
+    double most_ms = 0;
+    figure->caption =
+        "On the dashed line the attribution is right. Processes that were missed lie at 0.";
+    for (size_t index = 0; index < scenario->variants.count; index++) {
+        const struct variant_result *variant = &scenario->variants.items[index];
+        struct series *series = page_variant_series(page, figure, variant->name, SERIES_DOTS);
+        size_t stride = 1 + scenario->processes.count / (20 * limit);
+        for (size_t i = 0; i < scenario->processes.count; i++) {
+            const struct process_row *row = &scenario->processes.items[i];
+            double true_ms = row->truth.of[0] / 1e6;
+            /* A row that widens the range is kept whatever its turn. */
+            bool extreme = true_ms > 0 && (true_ms <= least_ms || true_ms >= most_ms);
+            least_ms = true_ms > 0 ? fmin(least_ms, true_ms) : least_ms;
+            most_ms = fmax(most_ms, true_ms);
+            if (extreme || i % stride == 0)
+                figure_point(figure, series, true_ms,
+                             row->attributed.items[index].of[0] * variant->scale / 1e6);
+        }
+        if (series->points.count > limit)
+            figure->caption = "A sample of the processes. On the dashed line the attribution is "
+                              "right; those missed lie at 0.";
+        thin_out(series, limit);
+    }
+    struct series *diagonal = figure_series(figure, NULL, COLOUR_BLACK, SERIES_GUIDE);
+    figure_point(figure, diagonal, least_ms, least_ms);
+    figure_point(figure, diagonal, most_ms, most_ms);
+}
+
+/* `variant` is SIZE_MAX for truth. */
+static void add_steps(struct figure *figure, struct series *series,
+                      const struct round_result *round, size_t variant, double scale)
+{
+    size_t merged = 1 + round->load.count / SERIES_POINT_LIMIT;
+    double start_ns = 0;
+    double used_ns = 0;
+    for (size_t i = 0; i < round->load.count; i++) {
+        const struct load_point *point = &round->load.items[i];
+        used_ns +=
+            variant == SIZE_MAX ? point->true_ns : point->attributed_ns.items[variant] * scale;
+        if ((i + 1) % merged && i + 1 < round->load.count)
+            continue;
+        figure_point(figure, series, start_ns / 1e9, used_ns / (point->end_ns - start_ns));
+        figure_point(figure, series, point->end_ns / 1e9, used_ns / (point->end_ns - start_ns));
+        start_ns = point->end_ns;
+        used_ns = 0;
+    }
+}
+
+/* Rounds are laid end to end while they are too short to show a shape, as far as they go. */
+static struct round_result joined_rounds(struct pool *pool, const struct scenario_result *scenario)
+{
+    enum { ENOUGH_INTERVALS = 6 };
+    struct round_result joined = {0};
+    EACH(round, scenario->rounds) {
+        double offset_ns = joined.load.count ? joined.load.items[joined.load.count - 1].end_ns : 0;
+        EACH(point, round->load)
+            PUSH(pool, joined.load,
+                 (struct load_point){offset_ns + point->end_ns, point->true_ns,
+                                     point->attributed_ns});
+        bool all_shown = true;
+        for (size_t index = 0; index < scenario->variants.count; index++) {
+            bool shown = !scenario->variants.items[index].errors[SCOPE_PROCESS].count;
+            EACH(point, joined.load)
+                shown = shown || !isnan(point->attributed_ns.items[index]);
+            all_shown = all_shown && shown;
+        }
+        if (all_shown && joined.load.count >= ENOUGH_INTERVALS)
+            break;
+    }
+    return joined;
+}
+
+static void add_load(struct page *page, const struct scenario_result *scenario)
+{
+    struct figure *figure =
+        page_figure(page, "load", "True and attributed load over time",
+                    AXIS("time (s), rounds end to end"), AXIS("the workload's load (CPUs)"));
+    struct round_result rounds = joined_rounds(page->pool, scenario);
+    figure->caption = "A step for each drain of the maps. Samplers are scaled up.";
+    for (size_t index = 0; index < scenario->variants.count; index++) {
+        const struct variant_result *variant = &scenario->variants.items[index];
+        add_steps(figure, page_variant_series(page, figure, variant->name, SERIES_LINE), &rounds,
+                  index, variant->scale);
+    }
+    add_steps(figure, figure_series(figure, "truth", COLOUR_BLACK, SERIES_GUIDE), &rounds, SIZE_MAX,
+              1);
+    /* A sampler that takes stale start times for slices can be out by orders of magnitude. */
+    EACH(series, figure->series)
+        EACH(point, series->points)
+            figure->y.logarithmic = figure->y.logarithmic || point->y.value > 4 * scenario->cpus;
+}
+
+static void add_rounds(struct page *page, const struct scenario_result *scenario)
+{
+    struct figure *figure =
+        page_figure(page, "rounds", "Cost in each round",
+                    (struct axis){.label = "round", .whole = true}, AXIS("cost (ns per call)"));
+    figure->caption = "Scatter is noise; movement that the variants share is drift.";
+    EACH(variant, scenario->variants) {
+        struct series *series =
+            page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
+        EACH(slot, scenario->slots)
+            if (text_equal(slot->variant, variant->name))
+                figure_point(figure, series, (double)slot->round + 1,
+                             slot->run_time_ns / slot->run_count);
+        thin_out(series, SERIES_POINT_LIMIT);
+    }
+}
+
+void add_log2_series(struct figure *figure, struct series *series, number_list counts)
+{
+    double total = 0;
+    size_t first = counts.count;
+    size_t last = 0;
+    for (size_t bucket = 0; bucket < counts.count; bucket++) {
+        total += counts.items[bucket];
+        first = counts.items[bucket] > 0 ? MIN(first, bucket) : first;
+        last = counts.items[bucket] > 0 ? bucket : last;
+    }
+    for (size_t bucket = first; bucket <= last && total > 0; bucket++) {
+        if (bucket == first)
+            figure_point(figure, series, ldexp(1, (int)bucket), 0);
+        figure_point(figure, series, ldexp(1, (int)bucket), 100 * counts.items[bucket] / total);
+        figure_point(figure, series, ldexp(2, (int)bucket), 100 * counts.items[bucket] / total);
+        if (bucket == last)
+            figure_point(figure, series, ldexp(2, (int)bucket), 0);
+    }
+}
+
+static void add_histograms(struct page *page, const struct scenario_result *scenario)
+{
+    struct figure *figure = page_figure(page, "calls", "Time of each call",
+                                        LOG_AXIS("time per call (ns)"), AXIS("calls (%)"));
+    figure->caption = "All CPUs together. The timing itself is included, as empty shows.";
+    EACH(variant, scenario->variants) {
+        double counts[LOG2_BUCKETS] = {0};
+        EACH(cpu, variant->histogram.cpus)
+            for (size_t bucket = 0; bucket < MIN(cpu->log2_counts.count, LOG2_BUCKETS); bucket++)
+                counts[bucket] += cpu->log2_counts.items[bucket];
+        add_log2_series(figure, page_variant_series(page, figure, variant->name, SERIES_LINE),
+                        (number_list){counts, LOG2_BUCKETS, 0});
+    }
+    figure = page_figure(page, "slices", "Slice lengths", LOG_AXIS("slice length (ns)"),
+                         AXIS("the workload's slices (%)"));
+    add_log2_series(figure, figure_series(figure, NULL, COLOUR_BLACK, SERIES_LINE),
+                    scenario->timeline.slice_log2_counts);
+}
+
+static void add_windows(struct page *page, const struct scenario_result *scenario)
+{
+    struct figure *figure = page_figure(page, "windows", "Error against the length of the window",
+                                        LOG_AXIS("window (s)"), AXIS("share error in time (%)"));
+    EACH(variant, scenario->variants) {
+        struct series *series =
+            page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
+        for (size_t i = 0; variant->windows.count > 1 && i < variant->windows.count; i++)
+            figure_point(figure, series, variant->windows.items[i].window_ns / 1e9,
+                         100 * variant->windows.items[i].share.value);
+    }
+}
+
+void add_scenario_figures(struct page *page, const struct scenario_result *scenario)
+{
+    add_frontier(page, scenario);
+    add_scatter(page, scenario);
+    add_against_rate(page, scenario, "cost-by-rate", "Cost against sample rate",
+                     "cost (ns per call)", cost_per_call);
+    add_against_rate(page, scenario, "error-by-rate", "Error against sample rate",
+                     "share error in time (%)", share_percent);
+    add_load(page, scenario);
+    add_rounds(page, scenario);
+    add_histograms(page, scenario);
+    add_windows(page, scenario);
+}

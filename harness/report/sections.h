@@ -1,0 +1,25 @@
+/* The parts that a report's page is put together from. Private to this folder. */
+#pragma once
+
+#include "report/report.h"
+
+void add_scenario_figures(struct page *page, const struct scenario_result *scenario);
+void add_scenario_tables(struct page *page, const struct result *result,
+                         const struct scenario_result *scenario);
+void add_process_tables(struct page *page, const struct scenario_result *scenario);
+/* Results are of one host if they have the same label and hardware. */
+result_list latest_of_each_host(struct pool *pool, result_list results);
+/* Hosts side by side, and each one's trend. */
+void add_hosts(struct page *page, result_list results, result_list latest);
+/* NULL if there is none. */
+const struct scenario_result *scenario_named(const struct result *result, const char *name);
+const struct variant_result *variant_in(const struct result *result, const char *scenario,
+                                        const char *variant);
+
+void add_observer_figures(struct page *page, const struct scenario_result *scenario);
+void add_observer_tables(struct page *page, const struct observers_result *observers,
+                         const struct scenario_result *scenario);
+/* A log2 histogram of nanoseconds, as percentages. */
+void add_log2_series(struct figure *figure, struct series *series, number_list counts);
+struct estimate estimate_times(struct estimate estimate, double factor);
+struct estimate time_score(const struct variant_result *variant, enum score score);

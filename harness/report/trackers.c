@@ -1,0 +1,103 @@
+/* The JSON of two benchmark trackers: Bencher's Metric Format, and github-action-benchmark's. */
+#include "report/report.h"
+
+#include "base/text.h"
+#include "report/measurements.h"
+
+#include <jansson.h>
+
+struct entry {
+    const char *name; /* [HOST/]SCENARIO/VARIANT */
+    const struct scenario_result *scenario;
+    struct measurement measurement;
+};
+
+typedef LIST(struct entry) entry_list;
+
+static entry_list tracked_entries(struct pool *pool, result_list results)
+{
+    entry_list entries = {0};
+    EACH(result, results) {
+        const char *host = results.count > 1
+                               ? pool_printf(pool, "%s/", report_result_name(pool, results, result))
+                               : "";
+        EACH(scenario, result->scenarios) {
+            measurement_list measurements = measurements_of(pool, result, scenario);
+            EACH(measurement, measurements)
+                if (measurement->tracked)
+                    PUSH(pool, entries,
+                         (struct entry){
+                             text_printable(pool, pool_printf(pool, "%s%s/%s", host, scenario->name,
+                                                              measurement->subject)),
+                             scenario, *measurement});
+        }
+    }
+    return entries;
+}
+
+static bool write_json(FILE *stream, json_t *json)
+{
+    json_dumpf(json, stream, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
+    fputc('\n', stream);
+    json_decref(json);
+    return true;
+}
+
+static bool has_interval(struct estimate estimate)
+{
+    return isfinite(estimate.low) && isfinite(estimate.high);
+}
+
+bool report_bencher(FILE *stream, const struct report *report, struct error *err)
+{
+    SCOPED_POOL(pool);
+    entry_list entries = tracked_entries(pool, report->results);
+    json_t *benchmarks = json_object();
+    (void)err;
+    EACH(entry, entries) {
+        struct estimate estimate = entry->measurement.estimate;
+        json_t *metric = has_interval(estimate)
+                             ? json_pack("{s:f, s:f, s:f}", "value", estimate.value, "lower_value",
+                                         estimate.low, "upper_value", estimate.high)
+                             : json_pack("{s:f}", "value", estimate.value);
+        /* Bencher's built-in measure of nanoseconds. */
+        const char *measure = text_equal(entry->measurement.metric, "ns_per_call")
+                                  ? "latency"
+                                  : text_printable(pool, entry->measurement.metric);
+        if (!json_object_get(benchmarks, entry->name))
+            json_object_set_new(benchmarks, entry->name, json_object());
+        json_object_set_new(json_object_get(benchmarks, entry->name), measure, metric);
+    }
+    return write_json(stream, benchmarks);
+}
+
+bool report_github_benchmark(FILE *stream, const struct report *report, struct error *err)
+{
+    SCOPED_POOL(pool);
+    entry_list entries = tracked_entries(pool, report->results);
+    json_t *benchmarks = json_array();
+    (void)err;
+    EACH(entry, entries) {
+        const struct measurement *measurement = &entry->measurement;
+        const struct variant_result *variant =
+            result_variant(entry->scenario, measurement->subject);
+        struct estimate estimate = measurement->estimate;
+        const char *extra =
+            pool_printf(pool, "%s%s%s; counters: %s",
+                        variant && variant->origin ? variant->origin : measurement->subject,
+                        variant && variant->sha256 ? " " : "",
+                        variant && variant->sha256 ? variant->sha256 : "",
+                        entry->scenario->counters ? entry->scenario->counters : "not stated");
+        json_t *benchmark = json_pack(
+            "{s:s, s:s, s:f, s:s}", "name",
+            pool_printf(pool, "%s %s", entry->name, text_printable(pool, measurement->metric)),
+            "unit", measurement->unit, "value", estimate.value, "extra",
+            text_printable(pool, extra));
+        if (has_interval(estimate))
+            json_object_set_new(benchmark, "range",
+                                json_sprintf("± %.3g", fmax(estimate.high - estimate.value,
+                                                            estimate.value - estimate.low)));
+        json_array_append_new(benchmarks, benchmark);
+    }
+    return write_json(stream, benchmarks);
+}
