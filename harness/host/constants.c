@@ -19,6 +19,25 @@ struct place {
 
 typedef LIST(struct place) place_list;
 
+/* The members of a struct variable, as VARIABLE.MEMBER. Bit fields have no bytes of their own. */
+static void add_members(struct pool *pool, const struct btf *btf, struct place whole,
+                        place_list *places)
+{
+    for (__u32 i = 0; btf_is_struct(whole.type) && i < btf_vlen(whole.type); i++) {
+        const struct btf_member *member = &btf_members(whole.type)[i];
+        const char *name = btf__name_by_offset(btf, member->name_off);
+        const struct btf_type *type =
+            btf__type_by_id(btf, (__u32)btf__resolve_type(btf, member->type));
+        size_t offset = btf_member_bit_offset(whole.type, i) / 8;
+        __s64 size = btf__resolve_size(btf, member->type);
+        if (name && type && size > 0 && offset + (size_t)size <= whole.size &&
+            !btf_member_bitfield_size(whole.type, i))
+            PUSH(pool, *places,
+                 (struct place){pool_printf(pool, "%s.%s", whole.name, name), whole.bytes + offset,
+                                (size_t)size, type});
+    }
+}
+
 static void add_places(struct pool *pool, const struct btf *btf, struct bpf_map *map,
                        place_list *places)
 {
@@ -35,8 +54,10 @@ static void add_places(struct pool *pool, const struct btf *btf, struct bpf_map 
         struct place place = {btf__name_by_offset(btf, variable->name_off),
                               image + entries[i].offset, entries[i].size,
                               btf__type_by_id(btf, (__u32)btf__resolve_type(btf, variable->type))};
-        if (place.name && place.type)
-            PUSH(pool, *places, place);
+        if (!place.name || !place.type)
+            continue;
+        PUSH(pool, *places, place);
+        add_members(pool, btf, place, places);
     }
 }
 
@@ -55,7 +76,7 @@ static bool find_place(struct bpf_object *object, const char *variable, struct p
         if (bpf_map__is_internal(map))
             add_places(pool, btf, map, &places);
     EACH(place, places) {
-        *found = *place;
+        *found = (struct place){variable, place->bytes, place->size, place->type};
         if (text_equal(place->name, variable))
             return true;
         PUSH(pool, names, place->name);

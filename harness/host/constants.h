@@ -1,4 +1,7 @@
-/* The global variables of an object that is open but not loaded, found by name through BTF. */
+/*
+ * The global variables of an object that is open but not loaded, found by name through BTF.
+ * VARIABLE.MEMBER names a member of a struct.
+ */
 #pragma once
 
 #include "base/pool.h"
