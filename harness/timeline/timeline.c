@@ -99,7 +99,7 @@ void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, t
     if (timeline->dropped)
         result_note(pool, warnings,
                     "at least %" PRIu64 " events were lost or dropped while it was recorded; the "
-                                        "slices around them are left out",
+                    "slices around them are left out",
                     timeline->dropped);
     if (timeline->breaks)
         result_note(pool, warnings,
