@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# Help, and bad input, which needs no privilege to be refused.
+# The filters are jq's, and their $ is not the shell's.
+# shellcheck disable=SC2016
+
+load ../common
+
+@test "every command has help with examples, is in the manual, and completes" {
+    # shellcheck source=packaging/completion.bash
+    source "$PROJECT/packaging/completion.bash"
+    COMP_WORDS=(switchmark '') COMP_CWORD=1
+    _switchmark
+    commands=("${COMPREPLY[@]}")
+    ((${#commands[@]} == 14))
+    manual=$(sed 's/\\-/-/g' "$PROJECT/packaging/switchmark.1")
+    for command in "${commands[@]:0:12}"; do
+        [[ $(switchmark "$command" --help) == *"Examples:"*"switchmark $command"* && $manual == *".SS $command"* ]]
+        COMP_WORDS=(switchmark "$command" --) COMP_CWORD=2
+        _switchmark
+        for option in "${COMPREPLY[@]}"; do
+            [[ $manual == *"$option"* ]] || { echo "the manual lacks $option" && false; }
+        done
+    done
+    COMP_WORDS=(switchmark run pin) COMP_CWORD=2
+    _switchmark
+    [[ ${COMPREPLY[*]} == "pingpong pinned" ]]
+}
+
+@test "bad arguments get one line with the cause, and nothing is written" {
+    while IFS='|' read -r cause arguments; do
+        read -ra words <<<"$arguments"
+        refuses 2 "$cause" "${words[@]}"
+        [[ $(wc -l <refused.err) == 1 && ! -s refused.out && ! -e results ]]
+    done <<'END'
+did you mean "run"|rnu
+did you mean "quick"|run quik
+did you mean "variant"|run --varient probe
+did you mean "exact"|run --variant exakt
+is negative|run --rates 0,-5
+needs a value|run --rounds
+has no unit|run --duration 5
+not found|run -- no-such-program
+No such file|run missing.yaml
+give --duration|run --system
+not a cgroup|run --cgroup /no/such/group --duration 1s
+go together|gate --base probe
+nothing to check|gate pingpong
+would mean 500%|gate --base probe --candidate probe --margin 5
+needs -o FILE|record pingpong
+unknown format|report x --format pdf
+unknown observer|observe weather
+usage: switchmark compare|compare one
+END
+    EXPERIMENTAL_BPF_SAMPLE_RATE=ten refuses 2 EXPERIMENTAL_BPF_SAMPLE_RATE run
+}
+
+@test "a bad object is told apart by its fault" {
+    head -c 2000 "$OBJECTS/exporter.o" >cut.o
+    echo text >text.o
+    cp /bin/true native.o
+    refuses 2 "not an ELF file" run --variant text.o
+    refuses 2 "not a BPF object" run --variant native.o
+    refuses 2 truncated run --variant cut.o
+    refuses 2 "other byte order" run --variant "$OBJECTS/big_endian.o"
+    refuses 2 "no sched_switch program" run --variant "$OBJECTS/elsewhere.o"
+    refuses 2 "several sched_switch programs (typed, raw, classic)" run --variant "$OBJECTS/several.o"
+    refuses 2 'no variable "RATE"' run --variant "$OBJECTS/exporter.o:RATE=1"
+    refuses 2 'no variable "SAMPLE_RATE"' run --object "$OBJECTS/several.o:program=raw" --rates 0,1
+    refuses 2 "not a value that" run --variant "$OBJECTS/exporter.o:SPIN=2147483648"
+    refuses 2 'no variable "settings.speed"' run --variant "$BUILD/bpf/variants/sampled.o:settings.speed=1"
+}
+
+@test "a budget that names no measured variant never passes" {
+    printf 'variants: [probe]\nworkloads: [{run: [sleep, "1"]}]\nbudgets:\n  - {variant: exact, metric: share, max: 1}\n' >my.yaml
+    refuses 2 "my.yaml:4: the budget names exact, which is not among the variants measured" gate my.yaml
+}
+
+@test "a scenario file past the size limit is refused" {
+    head -c 300000 /dev/zero | tr '\0' '#' >large.yaml
+    refuses 2 "larger than the limit of 256 KiB" run large.yaml
+}
+
+@test "installed files run with the checkout out of sight, and uninstall removes them all" {
+    [[ $BUILD != */sanitize ]] || skip "a sanitizer build is not packaged"
+    make -s -C "$PROJECT" install BUILD="$BUILD" DESTDIR="$PWD/stage" PREFIX=/opt/sm
+    [[ $(env -i stage/opt/sm/bin/switchmark list mixed) == "$(<"$PROJECT/scenarios/mixed.yaml")" ]]
+    [[ $(env -i stage/opt/sm/bin/switchmark doctor 2>&1 || true) == *"ok    switchmark-load"* ]]
+    make -s -C "$PROJECT" uninstall DESTDIR="$PWD/stage" PREFIX=/opt/sm
+    [[ -z $(find stage -type f) ]]
+}
+
+@test "the package depends on libraries, and on no compiler" {
+    [[ $BUILD != */sanitize ]] || skip "a sanitizer build is not packaged"
+    make -s -C "$PROJECT" deb BUILD="$BUILD"
+    depends=$(dpkg-deb -f "$BUILD"/switchmark_*.deb Depends)
+    [[ $depends == *libbpf1* && $depends != *clang* && $depends != *bpftool* ]]
+    [[ $(dpkg-deb -c "$BUILD"/switchmark_*.deb) == *usr/share/man/man1/switchmark.1.gz* ]]
+}

@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# Truth, and the variants' errors, on the live kernel.
+# The filters are jq's, and their $ is not the shell's.
+# shellcheck disable=SC2016
+
+load live
+
+# bats test_tags=core
+@test "truth agrees with its cross-check, and exact with truth, on thousands of short processes" {
+    score --variant exact --variant probe -- switchmark-load churn 2 "$(emulated && echo 200 || echo 2000)" 100
+    holds 'agrees, .complete, v("exact").error.time.wape.value < 0.001'
+    holds '[s.processes[] | select(.comm == "short")] | length | IN(200, 2000)'
+    holds 'v("probe").error.time.missed.value > 0, v("probe").error.time.wape.low == null'
+}
+
+# bats test_tags=core
+@test "every variant loads and attributes, and each is scored on what it counts" {
+    variants=(probe sampled:3 late-skip:1 skip:3 window exact paired:3 adaptive tick:200 poll:50 padded:1)
+    score mixed --duration 1500ms --interval 500ms --counters software --by-thread "${variants[@]/#/--variant=}"
+    holds 'agrees, s.counters == "software", (s.variants | length) == 11, (s.rounds[0].load | length) == 3'
+    holds 's.variants[] | select(.name != "late-skip:1") | .error.time.coverage.value > 0'
+    holds '(v("exact"), v("adaptive")) | .error.time.wape.value < 0.001 and .error_by_thread.time.wape.value < 0.001'
+    holds 'v("exact").error["context-switches"].coverage.value | near(1; 0.1)'
+    holds 'v("probe") | .error_vs_probe.time.wape.value == 0 and .error_by_thread.time != null'
+    holds 'v("poll:50").error | keys == ["time"]'
+    holds '[v("sampled:3", "window", "paired:3").scale] == [4, 5, 3], v("skip:3").counter_scale == 1'
+    holds 'v("paired:3").standard_error.value > 0, (v("exact").error_by_window | length) == 2'
+}
+
+@test "the scores can be worked out again from the process rows" {
+    score mixed --duration 500ms --rates 0,10 --counters none
+    holds '(([s.processes[] | (11 * .attributed[1][0] - .true[0]) | fabs] | add) / ([s.processes[].true[0]] | add))
+        as $wape | v("sampled:10").error.time.wape.value | near($wape; 1e-6)'
+    holds 's.metrics == ["time"], s.lost_switches >= 0, (s.processes | length) == 9'
+}
+
+@test "a lone pinned hog is billed in full by exact, and is marked uninformative" {
+    echo 'workloads: [{run: [switchmark-load, hog], cpus: last}]' >hog.yaml
+    score hog.yaml --duration 1s --interval 300ms --variant exact
+    holds 'agrees, v("exact").error.time.wape.value < 0.001, s.informative == false, .recommendation.variant == null'
+}
+
+@test "a real make is followed to its last compiler" {
+    needs cc
+    score build --duration 1s --variant exact
+    holds 'agrees, v("exact").error.time.wape.value < 0.001, any(s.processes[]; .comm == "cc1")'
+}
+
+@test "isolated rounds attach one variant each" {
+    score pingpong --duration 200ms --rounds 2 --isolate --variant probe --variant exact
+    holds '(s.rounds | length) == 4, v("exact").error_vs_probe == null, (v("exact").error.time.wape.samples | length) == 2'
+    holds 's.processes[] | [.attributed[][0] | numbers] | length == 1'
+}
+
+@test "a counter that the kernel keeps no total of is scored against exact, which an inherited one checks" {
+    score migrate --duration 500ms --events cpu-migrations,minor-faults --variant paired:2
+    holds '[s.variants[].name] == ["paired:2", "exact"], (v("exact").error | keys) == ["minor-faults", "time"]'
+    holds 's.counter_details[0] | .scored_against == "exact" and .inherited_total != null and .running_fraction == 1'
+}
+
+# bats test_tags=core
+@test "each workload has a cgroup of its own where cgroup v2 allows, and else wait4 is the cross-check" {
+    score pinned --duration 500ms --variant exact
+    if [[ -w $(own_cgroup) ]]; then
+        holds 'agrees, s.truth.cross_check == "cgroup", v("exact").error_by_cgroup.time.wape.value < 0.001'
+    else
+        holds 'agrees, s.truth.cross_check == "wait4", v("exact").error_by_cgroup == null'
+    fi
+}
+
+@test "work that the harness did not start is scored by its cgroup, or with the whole system" {
+    needs_cgroup_v2
+    group=$(own_cgroup)/test-$$
+    mkdir "$group"
+    in_background bash -c 'echo $$ >"$0/cgroup.procs" && exec timeout 100 switchmark-load duty 1000 1000' "$group"
+    worker=$!
+    run score --cgroup "$group" --duration 1s --variant exact
+    switchmark run --system --duration 1s --passes accuracy --rounds 1 --variant exact --out system || status=$?
+    kill "$worker"
+    wait "$worker" || true
+    eventually 10 rmdir "$group"
+    ((status == 0))
+    holds '[s.processes[].comm] - ["timeout"] == ["duty"], (s.truth.cpu_ns / s.truth.cross_check_ns | near(1; 0.1))'
+    holds 'any(s.processes[]; .comm == "duty"), all(s.processes[]; .comm != "switchmark")' system/result.json
+}
+
+@test "joules above idle are split by share where RAPL is readable" {
+    zone=$PWD/sys/class/powercap/intel-rapl:0
+    mkdir -p "$zone"
+    echo package-0 >"$zone/name"
+    echo 10000000 >"$zone/max_energy_range_uj"
+    echo 9000000 >"$zone/energy_uj"
+    # The counter stands still while idle, and wraps while the workload runs: 3 J.
+    SWITCHMARK_SYSFS=$PWD/sys score --variant probe -- bash -c 'switchmark-load churn 1 9; echo 2000000 >"$0/energy_uj"' "$zone"
+    holds 's.rounds[0].dynamic_joules == 3, warned("supplied inputs")'
+    holds 'v("probe") | .error.time.share.value as $share | .misbilled_joules.value | near(3 * $share; 1e-6)'
+}
+
+# bats test_tags=core
+@test "the self-test finds truth and the counters true to a known loop" {
+    run switchmark doctor --self-test
+    [[ $output == *"ok    self-test       truth, page faults"* ]]
+    [[ $output == *"ok    self-test       truth, milliseconds against the cross-check"* ]]
+    # How long a process takes to start varies too much under emulation to subtract.
+    emulated || [[ $output == *"ok    self-test       exact, milliseconds of a loop"* ]]
+}

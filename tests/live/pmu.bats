@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# The hardware-counter path, wherever cycles can be counted.
+# The filters are jq's, and their $ is not the shell's.
+# shellcheck disable=SC2016
+
+load live
+
+needs_pmu() {
+    [[ $(switchmark doctor) != *"PMU             none"* ]] || skip "this host has no PMU; the arm64 guest runs it"
+}
+
+two_loops() {
+    echo 'workloads: [{run: [switchmark-load, loop, "150", "0", "20"]}, {run: [switchmark-load, loop, "50", "0", "20"]}]'
+}
+
+@test "hardware counters that do not open are a failure to measure, not zeroes" {
+    [[ $(switchmark doctor) == *"PMU             none"* ]] || skip "this host has a PMU"
+    refuses 3 "no counter opens" run idle --counters hardware --out out
+    score idle --duration 100ms --events cycles,page-faults --variant exact
+    holds 's.metrics == ["time", "page-faults"], warned("counter left out: cycles")'
+}
+
+@test "hardware counters are scored against exact, which agrees with an inherited counter" {
+    needs_pmu
+    two_loops >loops.yaml
+    score loops.yaml --duration once --variant probe --variant paired:1
+    holds 'agrees, s.counters == "hardware", s.metrics[1:3] == ["cycles", "instructions"], v("exact").error.cycles == null'
+    holds 's.counter_details[0:2][] | .exact_total / .inherited_total | near(1; 0.1)'
+    holds 'v("paired:1").error.cycles.wape.value < 0.1, v("probe").error.instructions.coverage.value > 0'
+}
+
+@test "multiplexed counters are scaled, and their running fraction is reported" {
+    needs_pmu
+    in_background tricks hold-counters 8
+    eventually 60 grep -q holding log
+    two_loops >loops.yaml
+    score loops.yaml --duration once --events cycles,instructions --variant exact
+    holds 's.counter_details[1] | .running_fraction < 0.95 and (.exact_total / .inherited_total | near(1; 0.5))'
+    holds 'warned("multiplexed")'
+}
+
+@test "a recording with cycles exports instructions per cycle and frequency" {
+    needs_pmu
+    switchmark record --events cycles,instructions -o loop.timeline -- switchmark-load loop 20 0 5
+    switchmark export loop.timeline -o slices.csv
+    [[ $(head -n 1 slices.csv) == *,cycles,instructions,instructions_per_cycle,effective_mhz ]]
+    awk -F, '$7 == 1 && $10 > 0 && $11 > 0 {good++} END {exit good < 5}' slices.csv
+}

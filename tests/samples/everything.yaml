@@ -1,0 +1,31 @@
+# Uses every key.
+name: everything
+description: A build beside a pinned CPU hog
+duration: 500ms
+timeout: 1m
+interval: 250ms
+slot: 20ms
+rounds: 2
+cost_rounds: 4
+map_entries: 4096
+counters: software
+events: [cpu-clock, minor-faults]
+passes: [cost, accuracy]
+observe: [unclaimed]
+isolate: false
+by_thread: true
+variants: [probe, "sampled:100", exact]
+layout: {map: totals, key: process, time: ns, unit: ns, counters: [a], events: [b], cpu_arrays: [c], rate: N}
+x-hog: &hog
+  run: [switchmark-load, hog]
+  progress: true
+workloads:
+  - <<: *hog
+    cpus: first
+  - prepare: [switchmark-load, tree, "{scratch}", "{cpus*10}"]
+    run: [make, "-j{cpus}"]
+    dir: "{scratch}"
+    needs: [cc]
+budgets:
+  - {variant: "sampled:100", metric: cost_vs_probe, max: 0.5}
+  - {variant: exact, metric: coverage, min: 99%}

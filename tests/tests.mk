@@ -1,0 +1,66 @@
+# Tests, linters and benchmarks. Included by the Makefile.
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FUZZ_SECONDS ?= 600
+TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests/objects/*.c)) \
+	$(BUILD)/tests/big_endian.o
+FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
+C_FILES = $(shell find bpf harness workloads tests -name '*.[ch]')
+
+.PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench bench-gate
+
+test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(TEST_OBJECTS)
+
+test: test-programs
+	$(MAKE) test-unit
+	$(MAKE) test-live
+
+test-unit: test-programs
+	$(BUILD)/tests/unit --jobs 2
+
+test-live: test-programs
+	ci/live-tests $(BUILD)
+
+test-sanitize:
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
+
+test-kernels: test-programs
+	ci/test-kernels $(BUILD) $(GUESTS)
+
+lint: $(GENERATED)
+	HOST_FLAGS='$(subst ','\'',$(HOST_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' ci/lint
+
+format:
+	clang-format -i $(C_FILES)
+
+bench: all
+	$(SUDO) bench/variants $(BUILD)
+
+bench-gate: test-programs
+	$(SUDO) bench/gate $(BUILD)
+
+fuzz: $(FUZZERS:%=fuzz-%)
+
+fuzz-%: all
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzers/$*
+	tests/fuzz/run $(BUILD) $* $(FUZZ_SECONDS)
+
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libswitchmark.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libswitchmark.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcriterion -o $@
+
+$(BUILD)/tests/tricks: tests/live/tricks.c workloads/worker.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $^ -pthread -lbpf -o $@
+
+$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
+
+$(BUILD)/tests/big_endian.o: tests/objects/refused.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -target bpfeb -c $< -o $@

@@ -1,0 +1,141 @@
+#include "support.h"
+
+#include "base/text.h"
+#include "scenario/load.h"
+
+/* The scenario as it would be run, or the message. The host allows CPUs 2, 3 and 6. */
+static const char *outcome_of(struct pool *pool, const char *yaml)
+{
+    struct surroundings surroundings = {{(int[]){2, 3, 6}, 3, 0}, 42, true};
+    struct scenario scenario;
+    struct error err;
+    if (scenario_parse(pool, "my.yaml", "/", (struct bytes){(char *)yaml, strlen(yaml)},
+                       &surroundings, &scenario, &err) &&
+        scenario_settle(pool, &scenario, &err))
+        return scenario_resolved(pool, &scenario);
+    cr_expect_eq(err.status, STATUS_BAD_INPUT);
+    return pool_strdup(pool, err.message);
+}
+
+#define WORKLOADS "workloads:\n  - run: [sleep, \"1\"]\n"
+#define BUDGET(limit) "budgets:\n  - {variant: \"sampled:100\", metric: share, max: " limit "}\n"
+#define VARIANTS "variants: [probe, \"sampled:100\"]\n"
+
+Test(scenario, files_as_people_save_them_give_the_clean_files_result)
+{
+    static const char *const forms[] = {
+        "duration: 2s\r\nrounds: 3\r\nvariants: [probe, \"sampled:100\"]\r\nworkloads:\r\n  - run: "
+        "[sleep, \"1\"]\r\n" BUDGET("0.05"),
+        "\xef\xbb\xbf"
+        "duration: 2 s\nrounds: \"3\"\n" VARIANTS WORKLOADS BUDGET("5%"),
+        "---\n# a comment\nduration: 2000ms # another\nrounds: '3'\n" VARIANTS WORKLOADS BUDGET(
+            "\"5 %\"") "...\n",
+        "Duration: 2S\nROUNDS: 3\nvariants:\n  - PROBE\n  - Sampled: 100\nworkloads:\n  - RUN: "
+        "[sleep, 1]\n" BUDGET("5e-2"),
+        "duration: 2s\nrounds: 3\nvariants: [probe, sampled: 100]\n" WORKLOADS
+        "budgets: [{variant: \"sampled: 100\", metric: SHARE, max: .05}]\n",
+        "x-base: &base {run: [sleep, \"1\"]}\nduration: 2s\nrounds: 3\nvariants: [probe, &rate "
+        "sampled:100]\nworkloads:\n  - <<: *base\n"
+        "budgets: [{variant: *rate, metric: share, max: 0.05}]\n",
+    };
+    SCOPED_POOL(pool);
+    const char *clean =
+        outcome_of(pool, "duration: 2s\nrounds: 3\n" VARIANTS WORKLOADS BUDGET("0.05"));
+    EXPECT_HAS(clean, "\"duration\":\"2s\"");
+    EXPECT_HAS(clean, "\"variants\":[\"empty\",\"probe\",\"sampled:100\"]");
+    EXPECT_HAS(clean, "\"max\":0.05");
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        cr_expect_str_eq(outcome_of(pool, forms[i]), clean);
+}
+
+Test(scenario, each_mistake_is_named_with_its_line)
+{
+    static const char *const cases[][2] = {
+        {WORKLOADS "duraton: 2s\n",
+         "my.yaml:3: unknown key \"duraton\": did you mean \"duration\"?"},
+        {WORKLOADS "    cpu: 2\n", "my.yaml:3: unknown key \"cpu\": did you mean \"cpus\"?"},
+        {WORKLOADS "    cpus: 2-4\n",
+         "my.yaml:3: cpus: \"2-4\": CPU 4 is not available; this run may use CPUs 2-3,6"},
+        {WORKLOADS "duration: 2\n", "my.yaml:3: duration: \"2\" has no unit"},
+        {WORKLOADS "duration: 1,5s\n", "is not a duration"},
+        {WORKLOADS "duration:\n", "my.yaml:3: duration: has no value"},
+        {WORKLOADS "rounds: 0\n", "not a whole number from 1 to 10000"},
+        {WORKLOADS "rounds: 10001\n", "not a whole number from 1 to 10000"},
+        {WORKLOADS "rounds: 1\nRounds: 2\n", "my.yaml:4: key \"Rounds\" is given twice"},
+        {WORKLOADS "variants: [prob]\n",
+         "my.yaml:3: unknown variant \"prob\": did you mean \"probe\"?"},
+        {WORKLOADS "variants: [\"sampled:-1\"]\n", "\"-1\" is not a whole number"},
+        {WORKLOADS "variants: [sampled]\n", "write it as sampled:N"},
+        {WORKLOADS "variants: [gone.o]\n", "gone.o: No such file"},
+        {WORKLOADS "events: [cycles, instrucions]\n", "did you mean \"instructions\"?"},
+        {WORKLOADS BUDGET("5"), "my.yaml:4: max: \"5\" would mean 500%: write 5% or 0.05"},
+        {WORKLOADS "---\n" WORKLOADS, "a second YAML document"},
+        {WORKLOADS "name: \xff\n", "my.yaml:3: not valid YAML"},
+        {"workloads:\n\t- run: [x]\n", "my.yaml:2: not valid YAML"},
+        {"workloads:\n  - run: sleep 1\n",
+         "my.yaml:2: run: program \"sleep 1\" not found; there is no shell here"},
+        {"workloads:\n  - run: [no-such-program]\n",
+         "my.yaml:2: run: program \"no-such-program\" not found"},
+        {"workloads:\n  - run: [sleep, {cpus}]\n", "put quotes around"},
+        {"name: nothing\n", "needs \"workloads\""},
+        {"", "my.yaml:1: expected keys"},
+    };
+    SCOPED_POOL(pool);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *message = outcome_of(pool, cases[i][0]);
+        EXPECT_HAS(message, cases[i][1]);
+    }
+}
+
+Test(scenario, adapts_to_the_allowed_cpus_and_leaves_other_braces_alone)
+{
+    SCOPED_POOL(pool);
+    const char *resolved =
+        outcome_of(pool, "workloads:\n  - {run: [sleep, \"-j{cpus}\", \"{cpus*8}\", \"{seed}\", "
+                         "\"{print $1}\"], cpus: last}\n");
+    EXPECT_HAS(resolved, "[\"sleep\",\"-j3\",\"24\",\"42\",\"{print $1}\"]");
+    EXPECT_HAS(resolved, "\"cpus\":\"6\"");
+}
+
+static const char *repeated(struct pool *pool, const char *format, int count)
+{
+    text_list pieces = {0};
+    for (int i = 0; i < count; i++)
+        PUSH(pool, pieces, pool_printf(pool, format, i + 1, i, i, i, i));
+    return text_join(pool, pieces, "");
+}
+
+Test(scenario, is_refused_past_its_limits)
+{
+    const char *const cases[][2] = {
+        {"x-0: &a0 [x]\n", "x-%1$d: &a%1$d [*a%2$d, *a%3$d, *a%4$d, *a%5$d]\n"},
+        {"x-0: ", "["},
+        {"x-0: &a [*a]\n", ""},
+        {WORKLOADS "variants:\n", "  - sampled:%d\n"},
+    };
+    static const char *const messages[] = {"with aliases expanded",
+                                           "nested deeper than the limit of 16",
+                                           "with aliases expanded", "limit of 64 variants"};
+    SCOPED_POOL(pool);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *message = outcome_of(
+            pool, pool_printf(pool, "%s%s", cases[i][0], repeated(pool, cases[i][1], 100)));
+        EXPECT_HAS(message, messages[i]);
+    }
+}
+
+Test(scenario, every_shipped_one_loads_under_its_own_name_on_1_160_and_1024_cpus)
+{
+    static const char *const hosts[] = {"5", "0-159", "0-1023"};
+    SCOPED_POOL(pool);
+    for (size_t i = 0; i < shipped_scenario_count * COUNT_OF(hosts); i++) {
+        const char *name = shipped_scenarios[i / COUNT_OF(hosts)].name;
+        struct surroundings surroundings = {0};
+        struct scenario scenario;
+        struct error err;
+        cr_assert(cpus_parse(pool, hosts[i % COUNT_OF(hosts)], &surroundings.allowed, &err));
+        cr_assert(scenario_load(pool, name, &surroundings, &scenario, &err), "%s", err.message);
+        cr_expect_str_eq(scenario.name, name);
+        cr_expect_not_null(scenario.description);
+    }
+}
