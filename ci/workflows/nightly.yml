@@ -1,0 +1,69 @@
+# Sweeps sample rates on each host every night, and puts the hosts on one page. Copy it to
+# .github/workflows/ and list your runners' labels under `host`.
+name: switchmark nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  SCENARIOS: mixed build churn
+  RATES: 0,10,100,1000
+  OPTIONS: --variant exact --variant adaptive --isolate
+
+jobs:
+  sweep:
+    strategy:
+      fail-fast: false
+      matrix:
+        host: [metal-1, metal-2]
+    runs-on: [self-hosted, "${{ matrix.host }}"]
+    timeout-minutes: 90
+    concurrency:
+      group: switchmark-nightly-${{ matrix.host }}
+      cancel-in-progress: false
+    env:
+      HOST: ${{ matrix.host }}
+    steps:
+      - name: Sweep the rates
+        shell: bash
+        run: |
+          # One job at a time on this host, however many runners it has.
+          exec 9</run/lock && flock 9
+          rm -rf switchmark-result
+          read -ra words <<<"$SCENARIOS $OPTIONS"
+          # sudo drops the environment, EXPERIMENTAL_BPF_SAMPLE_RATE too, so rates go as an argument.
+          sudo switchmark run "${words[@]}" --rates "$RATES" --label "$HOST" --out switchmark-result
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: result-${{ matrix.host }}
+          path: switchmark-result/result.json
+
+  report:
+    needs: sweep
+    if: ${{ !cancelled() }}
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 90
+    steps:
+      - name: Clear earlier results
+        shell: bash
+        run: rm -rf hosts
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: result-*
+          path: hosts
+      - name: Put the hosts on one page
+        shell: bash
+        run: |
+          exec 9</run/lock && flock 9
+          switchmark report hosts/*/result.json --format html -o nightly.html
+          switchmark report hosts/*/result.json --format markdown >/dev/null
+      - uses: actions/upload-artifact@v4
+        with:
+          name: nightly-report
+          path: nightly.html
