@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Completion for switchmark. Commands, options, scenarios and variants come from the program itself.
+
+# Usage: _switchmark_listed PROGRAM HEADING ARGUMENT...
+# The first words of the indented lines under a heading of its output.
+_switchmark_listed() {
+    "$1" "${@:3}" 2>/dev/null | sed -n "/^$2:/,/^\$/s/^  \(-., \)\{0,1\}\([a-z-][a-z0-9-]*\).*/\2/p"
+}
+
+_switchmark() {
+    local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} current=${COMP_WORDS[COMP_CWORD]} words=
+    case $command,${COMP_WORDS[COMP_CWORD - 1]} in
+    export,--format) words='csv perfetto' ;;
+    compare,--format) words='text markdown html' ;;
+    *,--format) words='text markdown html csv junit bencher github-benchmark' ;;
+    *,--counters) words='auto hardware software none' ;;
+    *,--passes) words='cost accuracy slowdown histogram' ;;
+    *,--table) words='rounds summary processes' ;;
+    *,--observe | observe,observe) words='unclaimed frequency rstat' ;;
+    *,--variant | *,--base | *,--candidate) words=$(_switchmark_listed "$program" Variants list) ;;
+    *,--out | *,-o | *,--output | *,--object | *,--cgroup | *,--) ;;
+    run,* | gate,* | record,* | list,*) words=$(_switchmark_listed "$program" Scenarios list) ;;
+    esac
+    if ((COMP_CWORD == 1)); then
+        words="$(_switchmark_listed "$program" Commands --help) --help --version"
+    elif [[ $current == -* ]]; then
+        words=$(_switchmark_listed "$program" Options "$command" --help)
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+
+complete -o default -F _switchmark switchmark
