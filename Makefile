@@ -27,7 +27,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 all: $(BUILD)/switchmark $(BUILD)/switchmark-load
 
 setup:
-	ci/setup $(if $(filter test% lint bench fuzz,$(MAKECMDGOALS)),test)
+	ci/setup $(if $(filter test% lint bench% fuzz%,$(MAKECMDGOALS)),test)
 
 # `make -j setup run` must install before it compiles.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))

@@ -7,7 +7,7 @@ TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 C_FILES = $(shell find bpf harness workloads tests -name '*.[ch]')
 
-.PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench bench-gate
+.PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench
 
 test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(TEST_OBJECTS)
 
@@ -33,11 +33,10 @@ lint: $(GENERATED)
 format:
 	clang-format -i $(C_FILES)
 
-bench: all
-	$(SUDO) bench/variants $(BUILD)
+bench: bench-variants
 
-bench-gate: test-programs
-	$(SUDO) bench/gate $(BUILD)
+bench-%: all $(BUILD)/tests/tricks $(BUILD)/tests/exporter.o
+	$(SUDO) env GATES=$(GATES) bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
