@@ -1,5 +1,7 @@
-/* Reads cpu.stat across a tree of busy cgroups beneath the workload's own, as a polling exporter
- * does. */
+/*
+ * Reads cpu.stat across a tree of busy cgroups beneath the workload's own, as a polling
+ * exporter does.
+ */
 #include "load.h"
 
 #include <errno.h>

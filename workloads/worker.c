@@ -47,7 +47,9 @@ uint64_t now_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
-/* Spins on the wall clock, which takes no system call, and checks the CPU clock only between spins.
+/*
+ * Spins on the wall clock, which takes no system call, and checks the CPU clock only between
+ * spins.
  */
 void burn(uint64_t cpu_ns)
 {

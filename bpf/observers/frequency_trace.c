@@ -1,4 +1,6 @@
-/* Passes on power:cpu_frequency. As a raw tracepoint program it can also be run on supplied input.
+/*
+ * Passes on power:cpu_frequency. As a raw tracepoint program it can also be run on supplied
+ * input.
  */
 #include "failures.h"
 #include "observers/observer_abi.h"

@@ -3,7 +3,9 @@
 
 #include "kernel.h"
 
-/* A task's cfs_rq may be its cgroup's, but that too leads to the CPU's rq, with no symbol needed.
+/*
+ * A task's cfs_rq may be its cgroup's, but that too leads to the CPU's rq, with no symbol
+ * needed.
  */
 static __always_inline struct rq *queue_of(struct task_struct *task)
 {

@@ -44,6 +44,7 @@ INLINE bool fill_report(struct account_report *report, struct task_struct *task)
 {
     struct account *account = find_account(NULL, task);
     report->task = (__u64)task;
+    report->lacks_account = !account;
     if (account && account->tid)
         report->account = *account;
     else

@@ -1,4 +1,6 @@
-/* Kepler v0.7.8's rule: no priming, so one process gets all counter growth since the last sample.
+/*
+ * Kepler v0.7.8's rule: no priming, so one process gets all counter growth since the last
+ * sample.
  */
 #include "variants/kepler_steps.h"
 

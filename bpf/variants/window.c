@@ -1,4 +1,6 @@
-/* A proposal for Kepler: `probe` for ON ms, then nothing for OFF ms. Every CPU flips the one flag.
+/*
+ * A proposal for Kepler: `probe` for ON ms, then nothing for OFF ms. Every CPU flips the one
+ * flag.
  */
 #include "variants/kepler_steps.h"
 

@@ -246,7 +246,9 @@ void accuracy_summarise(struct pool *pool, struct scenario_result *scenario)
     EACH(variant, scenario->variants)
         summarise_variant(variant);
     scenario->informative = largest_share <= UNINFORMATIVE_SHARE && truth->cpu_ns > 0;
-    if (!scenario->informative)
+    if (truth->cpu_ns == 0)
+        result_note(pool, &scenario->notes, "Uninformative: the workload used no CPU time.");
+    else if (!scenario->informative)
         result_note(pool, &scenario->notes,
                     "Uninformative: one process, or the background, has over 90%% of the CPU time, "
                     "so any sampler gets share right. It supports no recommendation.");

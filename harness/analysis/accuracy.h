@@ -13,7 +13,9 @@ struct scoring {
     size_t probe; /* the variant that error_vs_probe sets it against, or SIZE_MAX */
 };
 
-/* Fills in `round`, whose number and energy are set, and adds its rows and samples to `scenario`.
+/*
+ * Fills in `round`, whose number and energy are set, and adds its rows and samples to
+ * `scenario`.
  */
 void accuracy_score_round(struct pool *pool, const struct books *books,
                           const struct scoring *scorings, bool by_cgroup,

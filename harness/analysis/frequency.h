@@ -3,8 +3,10 @@
 
 #include "result/result.h"
 
-/* From two counts, already scaled for multiplexing, of which the second ticks at the base
- * frequency. */
+/*
+ * From two counts, already scaled for multiplexing, of which the second ticks at the base
+ * frequency.
+ */
 double frequency_from_ratio(double actual, double reference, double base_khz);
 /* (highest - lowest) / mean of the sources that have data; NAN with fewer than two. */
 double frequency_disagreement(const double khz[SOURCE_COUNT]);

@@ -71,7 +71,9 @@ static void place(struct lineup *lineup, const struct queue_sample *sample)
     if (displaced.sampled && row > lineup->first_row &&
         !cell_at(lineup, row - 1, sample->cpu)->sampled)
         *cell_at(lineup, row - 1, sample->cpu) = displaced;
-    /* Silence means idle, unless the CPU has not switched since it was busy: then it was held up.
+    /*
+     * Silence means idle, unless the CPU has not switched since it was busy: then it was
+     * held up.
      */
     if (latest->length && latest->switches == sample->switches)
         for (uint64_t missed = MAX(row_of(lineup, latest->time_ns) + 1, lineup->first_row);

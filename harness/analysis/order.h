@@ -1,5 +1,7 @@
-/* The order of slots: shuffled, and balanced so that in `count` rounds each takes each position
- * once. */
+/*
+ * The order of slots: shuffled, and balanced so that in `count` rounds each takes each
+ * position once.
+ */
 #pragma once
 
 #include "base/pool.h"

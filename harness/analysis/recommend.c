@@ -97,7 +97,10 @@ static const char *why_none(const struct result *result, standing_list standings
     bool scored = false;
     bool informative = false;
     bool bounded = false;
+    bool timed = false;
     EACH(scenario, result->scenarios) {
+        EACH(variant, scenario->variants)
+            timed = timed || !isnan(variant->cost.cpu_fraction.value);
         scored = scored || !isnan(scenario->truth.cpu_ns);
         informative = informative || scenario->informative;
     }
@@ -107,6 +110,8 @@ static const char *why_none(const struct result *result, standing_list standings
         return "cost measured under emulation is meaningless";
     if (!scored)
         return "error was not measured";
+    if (!timed)
+        return "this result has errors, but no timed costs";
     if (!informative)
         return "no scenario was informative";
     if (!standings.count)
@@ -152,10 +157,12 @@ struct recommendation recommend(struct pool *pool, const struct result *result, 
     advice.frontier = frontier_sentence(pool, standings);
     advice.summary =
         best ? pool_printf(pool,
-                           "Use %s: the cheapest variant whose share error stays within %g%%.%s",
+                           "Use %s: the cheapest variant whose share error, to the top of its "
+                           "interval, stays within %g%%.%s",
                            marked_name(pool, best->variant), max_error * 100, kepler_clause)
              : pool_printf(pool,
-                           "No variant qualifies: none has a share error that stays within %g%%.",
+                           "No variant qualifies: none has a share error that, to the top of its "
+                           "interval, stays within %g%%.",
                            max_error * 100);
     return advice;
 }

@@ -1,6 +1,6 @@
 #include "analysis/scores.h"
 
-#include <sys/param.h>
+#include "base/leaders.h"
 
 #define TOP 10
 
@@ -9,8 +9,7 @@ struct sums {
     double attributed;
 };
 
-/* An exporter splits each window's energy afresh, so each is scored alone and weighted by its
- * truth. */
+/* An exporter splits each window's energy afresh, so each is scored alone, weighted by truth. */
 static double share_error(const struct comparison *rows, size_t count)
 {
     SCOPED_POOL(pool);
@@ -27,30 +26,10 @@ static double share_error(const struct comparison *rows, size_t count)
     for (const struct comparison *row = rows; row < rows + count; row++) {
         struct sums window = windows.items[row->window];
         error += window.attributed > 0
-                     ? fabs(row->attributed / window.attributed * window.truth - row->truth) / 2
+                     ? fabs(row->attributed * (window.truth / window.attributed) - row->truth) / 2
                      : row->truth;
     }
     return fmin(error / total, 1);
-}
-
-struct leaders {
-    const struct comparison *rows[TOP + 1];
-    double amounts[TOP + 1];
-    size_t count;
-};
-
-static void rank(struct leaders *leaders, const struct comparison *row, double amount)
-{
-    if (amount <= 0)
-        return;
-    size_t at = leaders->count;
-    for (; at > 0 && leaders->amounts[at - 1] < amount; at--) {
-        leaders->rows[at] = leaders->rows[at - 1];
-        leaders->amounts[at] = leaders->amounts[at - 1];
-    }
-    leaders->rows[at] = row;
-    leaders->amounts[at] = amount;
-    leaders->count = MIN(leaders->count + 1, TOP);
 }
 
 static double top_overlap(const struct comparison *rows, size_t count)
@@ -60,13 +39,13 @@ static double top_overlap(const struct comparison *rows, size_t count)
     double common = 0;
     for (const struct comparison *row = rows; row < rows + count; row++) {
         if (!row->background) {
-            rank(&truly, row, row->truth);
-            rank(&seemingly, row, row->attributed);
+            leaders_offer(&truly, TOP, row, row->truth);
+            leaders_offer(&seemingly, TOP, row, row->attributed);
         }
     }
     for (size_t i = 0; i < truly.count; i++)
         for (size_t j = 0; j < seemingly.count; j++)
-            common += truly.rows[i] == seemingly.rows[j];
+            common += truly.items[i] == seemingly.items[j];
     return common / (double)truly.count;
 }
 

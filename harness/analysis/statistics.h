@@ -1,4 +1,6 @@
-/* Estimates over rounds. docs/method.md says which is used where, and why. NAN samples are skipped.
+/*
+ * Estimates over rounds. docs/method.md says which is used where, and why. NAN samples are
+ * skipped.
  */
 #pragma once
 
@@ -8,7 +10,9 @@
 
 /* The t with probability `p` below it. */
 double student_quantile(double p, double degrees_of_freedom);
-/* The largest k for which the kth smallest and kth largest of n bound the median; 0 if none does.
+/*
+ * The largest k for which the kth smallest and kth largest of n bound the median; 0 if none
+ * does.
  */
 size_t median_rank(size_t n, double alpha);
 
@@ -24,7 +28,9 @@ struct estimate estimate_ratio(number_list samples, double alpha);
 /* Cuts the interval to what the quantity can be. */
 struct estimate estimate_within(struct estimate estimate, double least, double most);
 
-/* The value below which `fraction` of a histogram's counts lie; `edge` gives a bucket's lower edge.
+/*
+ * The value below which `fraction` of a histogram's counts lie; `edge` gives a bucket's
+ * lower edge.
  */
 double histogram_quantile(number_list counts, double fraction, double (*edge)(size_t bucket));
 

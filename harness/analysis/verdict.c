@@ -30,6 +30,21 @@ void verdict_judge(struct check *check, struct estimate estimate)
         check->verdict = within ? VERDICT_PASS : VERDICT_REGRESSION;
 }
 
+void verdict_judge_costs(struct check *check, number_list samples, double alpha)
+{
+    SCOPED_POOL(pool);
+    number_list logarithms = {0};
+    EACH(sample, samples)
+        PUSH(pool, logarithms, log(*sample));
+    double mean = exp(estimate_mean(logarithms, alpha).value);
+    verdict_judge(check, estimate_ratio(samples, alpha));
+    check->note = NULL;
+    if (text_equal(check->verdict, VERDICT_PASS) && !check->at_least && mean > check->limit) {
+        check->verdict = VERDICT_INCONCLUSIVE;
+        check->note = "some rounds cost far more, and put the mean past the limit";
+    }
+}
+
 const char *verdict_overall(check_list checks)
 {
     bool passed = false;

@@ -63,6 +63,17 @@ double file_number(const char *path, const char *key)
     return end == text ? NAN : number;
 }
 
+const char *file_beginning(struct pool *pool, const char *path, size_t size)
+{
+    SCOPED_POOL(scope);
+    struct stat status;
+    char *text = pool_alloc(pool, size + 1, 1);
+    int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                 ? pool_fd(scope, open(path, O_RDONLY | O_CLOEXEC))
+                 : -1;
+    return fd >= 0 && read(fd, text, size) > 0 ? text : "";
+}
+
 text_list file_glob(struct pool *pool, const char *pattern)
 {
     text_list paths = {0};
@@ -185,6 +196,30 @@ static void discard(void *argument)
         unlink(output->temporary);
 }
 
+static bool names_descriptor(const char *path)
+{
+    return text_equal(path, "/dev/stderr") || text_starts(path, "/dev/fd/") ||
+           text_starts(path, "/proc/");
+}
+
+/* A file that is replaced keeps its mode, and the links that lead to it. */
+static void open_beside(struct pool *pool, struct output *output, const struct stat *replaced)
+{
+    char *target = replaced ? realpath(output->path, NULL) : NULL;
+    if (target) {
+        pool_defer(pool, free, target);
+        output->path = target;
+    }
+    const char *temporary = pool_printf(pool, "%s.%d.part", output->path, getpid());
+    int fd = file_create(temporary);
+    if (fd < 0)
+        return;
+    if (replaced)
+        fchmod(fd, replaced->st_mode & ACCESSPERMS);
+    output->temporary = temporary;
+    output->stream = fdopen(fd, "w");
+}
+
 struct output *output_open(struct pool *pool, const char *path, struct error *err)
 {
     struct output *output = NEW(pool, struct output);
@@ -193,13 +228,12 @@ struct output *output_open(struct pool *pool, const char *path, struct error *er
     output->path = path;
     if (!path || text_equal(path, "-") || text_equal(path, "/dev/stdout")) {
         *output = (struct output){stdout, "standard output", NULL};
-    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        output->stream = fopen(path, "we");
+    } else if (stat(path, &status) != 0) {
+        open_beside(pool, output, NULL);
+    } else if (S_ISREG(status.st_mode) && !names_descriptor(path)) {
+        open_beside(pool, output, &status);
     } else {
-        const char *temporary = pool_printf(pool, "%s.%d.part", path, getpid());
-        int fd = file_create(temporary);
-        output->temporary = fd < 0 ? NULL : temporary;
-        output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+        output->stream = fopen(path, "ae");
     }
     if (!output->stream) {
         FAIL(err, "cannot write %s: %m", path);

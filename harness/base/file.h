@@ -18,6 +18,8 @@ bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *
 const char *file_text(struct pool *pool, const char *path);
 /* The number at the start of a kernel file, or after `key` at the start of a line. NAN if none. */
 double file_number(const char *path, const char *key);
+/* The first bytes of a regular file, as text; empty for anything else. */
+const char *file_beginning(struct pool *pool, const char *path, size_t size);
 /* The sorted paths that match a shell pattern. */
 text_list file_glob(struct pool *pool, const char *pattern);
 /* The path of the program that exec would run from `directory` (NULL: this one), or NULL. */

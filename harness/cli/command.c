@@ -1,8 +1,10 @@
 #include "cli/command.h"
 
+#include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "scenario/scenario.h"
+#include "timeline/format.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -126,5 +128,10 @@ bool check_output_is_not(const struct arguments *arguments, const char *input, s
     if (is_same_file(input, output) ||
         is_same_file(pool_printf(arguments->pool, "%s/result.json", input), output))
         return REJECT(err, "%s is an input; writing there would destroy it", output);
+    const char *beginning = output ? file_beginning(arguments->pool, output, 32) : "";
+    if (text_starts(beginning, FORMAT_MAGIC) ||
+        (*beginning == '{' && strstr(beginning, "\"schema\"")))
+        return REJECT(err, "%s holds a result or a timeline; writing there would destroy it",
+                      output);
     return true;
 }

@@ -47,6 +47,10 @@ static bool read_sides(const struct arguments *arguments, const struct scenario 
         return CONTEXT(err, "--candidate");
     if (text_equal(sides[0].name, sides[1].name))
         sides[1].name = pool_printf(arguments->pool, "%s (candidate)", sides[1].name);
+    if (plan_names_variants(arguments) && !scenario->budgets.count)
+        return REJECT(err,
+                      "--variant, --rates and --object do not apply to --base and --candidate; "
+                      "give each side its rate, as sampled:N or PATH.o:SAMPLE_RATE=N");
     options->base = &sides[0];
     options->candidate = &sides[1];
     return true;

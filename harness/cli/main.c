@@ -33,8 +33,8 @@ static void print_overview(FILE *stream)
 static void print_help(struct pool *pool, const struct command *command)
 {
     option_list options = command_options(pool, command);
-    printf("Usage: switchmark %s %s\n%s.\n\nOptions:\n", command->name, command->operands,
-           command->summary);
+    printf("Usage: switchmark %s%s%s\n%s.\n\nOptions:\n", command->name,
+           *command->operands ? " " : "", command->operands, command->summary);
     EACH(option, options) {
         const char *short_form = text_equal(option->name, "output") ? "-o, " : "";
         short_form = text_equal(option->name, "timestamp") ? "-T, " : short_form;
@@ -67,7 +67,9 @@ static enum status dispatch(struct arguments *arguments, struct error *err)
     return finish_output(err) ? STATUS_OK : err->status;
 }
 
-/* A message may quote a log on indented lines of its own. Nothing else in it may move the cursor.
+/*
+ * A message may quote a log on indented lines of its own. Nothing else in it may move the
+ * cursor.
  */
 static void print_error(struct pool *pool, const char *message)
 {
@@ -90,7 +92,9 @@ int main(int count, char **words)
         print_overview(stderr);
         return STATUS_BAD_INPUT;
     }
-    /* A closed pipe or a file size limit is a failed write to report, not a reason to die unclean.
+    /*
+     * A closed pipe or a file size limit is a failed write to report, not a reason to die
+     * unclean.
      */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

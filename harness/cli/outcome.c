@@ -9,6 +9,7 @@
 #include "cli/progress.h"
 #include "host/access.h"
 #include "host/facts.h"
+#include "report/gnuplot.h"
 #include "report/report.h"
 #include "result/store.h"
 
@@ -79,10 +80,12 @@ static const char *path_in(const struct outcome *outcome, const char *name)
 
 static bool check_vacant(const struct outcome *outcome, struct error *err)
 {
-    return !outcome->folder || outcome->overwrite ||
-           access(path_in(outcome, "result.json"), F_OK) != 0 ||
-           REJECT(err, "%s exists already; choose another --out, or give --overwrite",
-                  path_in(outcome, "result.json"));
+    static const char *const names[] = {"result.json", "report.md", "report.html"};
+    for (size_t i = 0; outcome->folder && !outcome->overwrite && i < COUNT_OF(names); i++)
+        if (access(path_in(outcome, names[i]), F_OK) == 0)
+            return REJECT(err, "%s exists already; choose another --out, or give --overwrite",
+                          path_in(outcome, names[i]));
+    return true;
 }
 
 bool outcome_max_error(const struct arguments *arguments, double *max_error, struct error *err)
@@ -165,18 +168,6 @@ static bool has_figures(const struct result *result)
     return false;
 }
 
-/* Figures are numbered, so those of an earlier result would mix with the new ones. */
-static void remove_old_figures(struct pool *pool, const char *folder)
-{
-    text_list scripts = file_glob(pool, pool_printf(pool, "%s/[0-9][0-9]*-*.gp", folder));
-    EACH(script, scripts) {
-        int stem = (int)(strlen(*script) - strlen("gp"));
-        unlink(pool_printf(pool, "%.*sdat", stem, *script));
-        unlink(pool_printf(pool, "%.*ssvg", stem, *script));
-        unlink(*script);
-    }
-}
-
 /* The table is printed even if the disk is full, and the files are written even if it cannot be. */
 static bool write_everything(struct outcome *outcome, struct error *err)
 {
@@ -188,7 +179,7 @@ static bool write_everything(struct outcome *outcome, struct error *err)
     struct error lesser;
     bool saved = outcome_checkpoint(outcome, err);
     if (saved && outcome->overwrite)
-        remove_old_figures(outcome->pool, report.figure_folder);
+        gnuplot_remove_figures(report.figure_folder);
     bool reported = saved &&
                     report_to_file(path_in(outcome, "report.md"), report_markdown, &report, err) &&
                     report_to_file(path_in(outcome, "report.html"), report_html, &report, err);
@@ -213,7 +204,7 @@ enum status outcome_publish(struct outcome *outcome, bool complete, struct error
     progress_clear();
     if (!complete && !has_figures(result) && !interrupt_requested())
         return err->status;
-    result->complete = complete;
+    result->complete = complete && !result->stopped_by;
     if (!complete)
         result->stopped_by =
             pool_printf(outcome->pool, "%.*s", (int)strcspn(err->message, ";\n"), err->message);

@@ -22,7 +22,9 @@ bool outcome_take_machine(struct outcome *outcome, struct error *err);
 bool outcome_claim_folder(struct outcome *outcome, struct error *err);
 /* Saves what there is so far, marked incomplete, in case the harness is killed. */
 bool outcome_checkpoint(struct outcome *outcome, struct error *err);
-/* Saves, prints and reports. If the run was not `complete`, `err` says why, and that is returned.
+/*
+ * Saves, prints and reports. If the run was not `complete`, `err` says why, and that is
+ * returned.
  */
 enum status outcome_publish(struct outcome *outcome, bool complete, struct error *err);
 /* --max-error, or the default. */

@@ -15,6 +15,8 @@ bool plan_scenarios(const struct arguments *arguments, const char *default_name,
 bool plan_apply_options(const struct arguments *arguments, struct scenario *scenario,
                         struct error *err);
 bool plan_names_variants(const struct arguments *arguments);
-/* The rates that the environment asks for, as for --rates; NULL if it does not, or options override
- * it. */
+/*
+ * The rates that the environment asks for, as for --rates; NULL if it does not, or options
+ * override it.
+ */
 const char *plan_environment_rates(const struct arguments *arguments);

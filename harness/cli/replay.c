@@ -27,6 +27,7 @@ static enum status run_replay(const struct arguments *arguments, struct error *e
         !replay(pool, timeline, &scenario, &outcome.result, err) ||
         !outcome_claim_folder(&outcome, err))
         return err->status;
+    outcome.result.stopped_by = timeline->cut_off ? "the timeline was cut off" : NULL;
     return outcome_publish(&outcome, true, err);
 }
 

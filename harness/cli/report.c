@@ -56,11 +56,14 @@ static enum status run_report(const struct arguments *arguments, struct error *e
     report.full = argument(arguments, "full");
     report.table = argument(arguments, "table");
     report.figure_folder = argument(arguments, "figures");
-    if (report.table && writer != report_csv) {
-        REJECT(err, "--table goes with --format csv");
+    if ((report.table && writer != report_csv) || (report.figure_folder && writer != report_html)) {
+        REJECT(err, "--table goes with --format csv, and --figures with --format html");
         return err->status;
     }
     EACH(result, report.results) {
+        if (!result->complete)
+            result_note(arguments->pool, report.notices, "%s is incomplete",
+                        arguments->operands.items[result - report.results.items]);
         bool keeps_own =
             !argument(arguments, "max-error") && !isnan(result->recommendation.max_error);
         result->recommendation = recommend(

@@ -1,5 +1,4 @@
-/* The accuracy pass: the variants on the same switches, drained as an exporter would, against
- * truth. */
+/* The accuracy pass: variants on the same switches, drained as by an exporter, against truth. */
 #include "measure/passes.h"
 
 #include "base/clock.h"
@@ -23,6 +22,7 @@ struct round {
     struct ledger *ledger;
     struct observers *observers;
     uint64_t began_ns;
+    struct tally began;
 };
 
 static bool needs_reference(const struct session *session)
@@ -89,12 +89,13 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
     for (size_t i = 0; i < scenario->variants.count; i++)
         if (round->variants[i] && !variant_reset(round->variants[i], err))
             return false;
+    /* In the order of close_interval(), so that every window is as long as truth's. */
     witnesses_start(round->witnesses);
-    return true;
+    return ledger_begin(pool, round->ledger, err);
 }
 
 /* The ledger reads after the variants, so it knows every process that they name. */
-static bool close_interval(struct round *round, struct error *err)
+static bool close_interval(struct round *round, uint64_t end_ns, struct error *err)
 {
     SCOPED_POOL(pool);
     const struct session *session = round->session;
@@ -104,14 +105,13 @@ static bool close_interval(struct round *round, struct error *err)
     for (size_t i = 0; i < count; i++)
         if (round->variants[i] && !variant_drain(round->variants[i], pool, &charges[i], err))
             return false;
-    uint64_t end_ns = clock_now_ns() - round->began_ns;
     witnesses_interval(round->witnesses, scales);
     if (!ledger_snapshot(round->ledger, err))
         return false;
     for (size_t i = 0; i < count; i++)
         describe_book_charges(round->books, session->scenario, session->counted, i, charges[i],
                               scales);
-    PUSH(round->books->pool, round->books->interval_ends_ns, (double)end_ns);
+    PUSH(round->books->pool, round->books->interval_ends_ns, (double)(end_ns - round->began_ns));
     if (session->run.recorder)
         recorder_interval(session->run.recorder, scales);
     return true;
@@ -140,7 +140,8 @@ static bool run_workloads(struct round *round, struct error *err)
             return false;
         if (last || workloads_ended(round->workloads))
             break;
-        if (!close_interval(round, err) || !observers_collect(round->observers, round->books, err))
+        if (!close_interval(round, clock_now_ns(), err) ||
+            !observers_collect(round->observers, round->books, err))
             return false;
     }
     if (once && !workloads_ended(round->workloads))
@@ -149,11 +150,22 @@ static bool run_workloads(struct round *round, struct error *err)
     return observers_finish(round->observers, round->books, err);
 }
 
-static bool wind_down(struct round *round, struct error *err)
+/* The round ends with its workloads; the wait for the kernel to free them is no part of it. */
+static bool wind_down(struct round *round, struct round_result *out, struct error *err)
 {
-    return workloads_stop(round->workloads, err) && ledger_settle(round->ledger, err) &&
+    /* A poller must not be blamed for processes that the harness ends. */
+    for (size_t i = 0; i < round->session->scenario->variants.count; i++)
+        if (round->variants[i] && !variant_poll_now(round->variants[i], err))
+            return false;
+    if (!workloads_stop(round->workloads, err))
+        return false;
+    uint64_t end_ns = clock_now_ns();
+    struct tally part = tally_add_since(&round->session->in_rounds, round->began);
+    out->wall_ns = part.wall_ns;
+    out->harness_cpu_ns = part.harness_cpu_ns;
+    return ledger_settle(round->ledger, err) &&
            (!round->session->run.recorder || ledger_finish_recording(round->ledger, err)) &&
-           close_interval(round, err);
+           close_interval(round, end_ns, err);
 }
 
 static bool take_stock(struct round *round, struct error *err)
@@ -168,8 +180,17 @@ static bool take_stock(struct round *round, struct error *err)
         session->bpf_time_ns += (double)usage.on_switch.run_time_ns;
         session_retire(session, i, round->variants[i]);
     }
-    if (ledger_losses(round->ledger) > 0)
+    if (ledger_losses(round->ledger) > 0) {
+        session->truth_is_suspect = true;
         WARN(session, "the truth ledger lost task events, so truth is too low");
+    }
+    if (needs_reference(session) && session->scenario->isolate)
+        result_note(session->run.pool, &session->out->notes,
+                    "exact stayed attached in every round, as the truth for the counters.");
+    if (needs_reference(session) && !session->scenario->workloads.count)
+        result_note(session->run.pool, &session->out->notes,
+                    "Counters scored against exact have no second check here, and leave out each "
+                    "slice that was still running at the end.");
     if (workloads_left_daemons(round->workloads))
         WARN(session, "the command left processes running, which were ended 5 s after it");
     if (ledger_is_confined(round->ledger))
@@ -185,12 +206,9 @@ static bool observe_round(struct round *round, struct round_result *out, bool *b
     SCOPED_POOL(pool);
     if (!set_up(pool, round, err))
         return false;
-    struct tally began = tally_now();
-    if (!run_workloads(round, err) || !wind_down(round, err))
+    round->began = tally_now();
+    if (!run_workloads(round, err) || !wind_down(round, out, err))
         return false;
-    struct tally part = tally_add_since(&round->session->in_rounds, began);
-    out->wall_ns = part.wall_ns;
-    out->harness_cpu_ns = part.harness_cpu_ns;
     *by_cgroup = workloads_have_cgroups(round->workloads);
     return witnesses_testify(round->witnesses, round->books, out, err) && take_stock(round, err);
 }
@@ -213,9 +231,11 @@ static bool score_round(struct session *session, const bool *chosen, struct erro
         result_note(session->run.pool, &session->out->notes,
                     "No error by cgroup: the workloads could not have cgroups of their own, which "
                     "takes a writable cgroup v2.");
-    accuracy_score_round(session->run.pool, round.books,
-                         describe_scorings(pool, session->scenario, session->counted, chosen),
-                         by_cgroup, &out, session->out);
+    struct scoring *scorings = describe_scorings(pool, session->scenario, session->counted, chosen);
+    for (size_t counter = 0; counter < session->counted.count; counter++)
+        for (size_t i = 0; i < count && !session->counted_in_rounds[counter].running_ns; i++)
+            scorings[i].attributes[1 + counter] = false;
+    accuracy_score_round(session->run.pool, round.books, scorings, by_cgroup, &out, session->out);
     PUSH(session->run.pool, session->out->rounds, out);
     return true;
 }

@@ -25,6 +25,7 @@ static uint32_t add_task(struct census *census, const struct sighting *sighting)
         .bequest = bequest_of(census, sighting),
         .exit_interval = INDEX_NONE,
         .entry = INDEX_NONE,
+        .first_seen_ns = sighting->time_ns,
     };
     if (sighting->kind == SIGHTING_FORK && task.bequest) {
         books->processes.items[task.process].workload = task.bequest;
@@ -95,7 +96,8 @@ uint32_t census_take(struct census *census, const struct sighting *sighting)
     struct census_task *task = &census->tasks.items[position];
     struct book_process *process = &census->books->processes.items[task->process];
     /* The address has passed to another task since the iterator saw it. */
-    if (process->pid != sighting->pid)
+    if (process->pid != sighting->pid ||
+        (sighting->kind == SIGHTING_SNAPSHOT && sighting->time_ns < task->first_seen_ns))
         return INDEX_NONE;
 
     census_book(census, task, sighting->totals);

@@ -1,4 +1,6 @@
-/* Follows tasks through the ledger's sightings: who is in the workload, and what each truly used.
+/*
+ * Follows tasks through the ledger's sightings: who is in the workload, and what each truly
+ * used.
  */
 #pragma once
 
@@ -19,6 +21,7 @@ struct census_task {
     uint32_t bequest;       /* the workload of its children */
     uint32_t exit_interval; /* INDEX_NONE until it exits */
     uint32_t entry;         /* its latest in the books, or INDEX_NONE */
+    uint64_t first_seen_ns;
     uint64_t totals[TOTAL_COUNT];
 };
 

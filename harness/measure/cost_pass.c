@@ -1,8 +1,8 @@
-/* The cost pass: the kernel's run-time statistics for each variant alone, then its reader's time.
- */
+/* The cost pass: the kernel's statistics for each variant alone, then its reader's time. */
 #include "measure/passes.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 
 #define CALLS_PER_SAMPLE 20
 #define SLOT_GROWTH_LIMIT 10
@@ -78,8 +78,12 @@ static bool sample_readers(struct session *session, const struct vigil *vigil, s
     if (!session_wait(session, vigil, began_ns + session->scenario->interval_ns, err))
         return false;
     double machine_ns = (double)(clock_now_ns() - began_ns) * session->out->cpus;
-    for (size_t i = 0; i < vigil->variant_count; i++) {
+    /* The first reader to walk the tasks warms the cache for the others. */
+    size_t *order = NEW_ARRAY(pool, size_t, vigil->variant_count);
+    random_permutation(&session->random, order, vigil->variant_count);
+    for (size_t position = 0; position < vigil->variant_count; position++) {
         SCOPED_POOL(scope);
+        size_t i = order[position];
         struct variant *variant = vigil->variants[i];
         charge_list charges = {0};
         if (variant && !variant_drain(variant, scope, &charges, err))

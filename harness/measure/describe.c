@@ -6,7 +6,9 @@ static void add_notes(struct pool *pool, const struct variant_spec *spec,
                       struct variant_result *variant)
 {
     if (spec->why_no_totals)
-        result_note(pool, &variant->notes, "No error figures: %s.", spec->why_no_totals);
+        result_note(pool, &variant->notes,
+                    "No error figures: %s. With no reader, its CPU fraction is a lower bound.",
+                    spec->why_no_totals);
     if (!spec->builtin)
         return;
     if (spec->builtin->time_from_scheduler)
@@ -37,6 +39,7 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
         variant->origin = pool_printf(pool, "program %s of an object%s", spec->program,
                                       spec->is_kepler ? " with Kepler's layout" : "");
         variant->sha256 = spec->sha256;
+        variant->cost.lower_bound = spec->totals == TOTALS_NONE;
     } else {
         variant->kind = spec->builtin->models ? "model" : "own";
         variant->origin = spec->builtin->models

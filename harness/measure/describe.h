@@ -1,4 +1,6 @@
-/* What a result says of a scenario and its variants before any figure: shared by runs and replays.
+/*
+ * What a result says of a scenario and its variants before any figure: shared by runs and
+ * replays.
  */
 #pragma once
 

@@ -12,6 +12,8 @@
 
 /* A candidate's wape or share may exceed the base's by this much. */
 #define ERROR_MARGIN 0.05
+/* With fewer, an interval on an error resolves nothing. */
+#define LEAST_ERROR_ROUNDS 3
 
 /* A check, and where its figure comes from. */
 struct question {
@@ -19,6 +21,7 @@ struct question {
     enum budget_metric metric;
     const struct variant_result *variant;
     const struct variant_result *base; /* NULL for a budget */
+    const char *counter;               /* NULL for time */
 };
 
 struct inquiry {
@@ -42,32 +45,38 @@ static void ask(struct pool *pool, struct inquiry *inquiry, struct question ques
     PUSH(pool, inquiry->questions, question);
 }
 
+static void ask_about_error(struct pool *pool, struct inquiry *inquiry, struct question sides)
+{
+    const struct session *session = inquiry->session;
+    const struct variant_spec *specs = session->scenario->variants.items;
+    sides.check = (struct check){.name = "wape", .limit = ERROR_MARGIN, .advisory = true};
+    sides.metric = BUDGET_WAPE;
+    ask(pool, inquiry, sides);
+    struct question share = sides;
+    share.check.name = "share";
+    share.metric = BUDGET_SHARE;
+    ask(pool, inquiry, share);
+    for (size_t metric = 1; metric < session->out->metrics.count; metric++) {
+        sides.counter = session->out->metrics.items[metric];
+        sides.check.name = pool_printf(session->run.pool, "wape in %s", sides.counter);
+        if (spec_attributes(&specs[sides.base - session->out->variants.items], metric))
+            ask(pool, inquiry, sides);
+    }
+}
+
 static void gather_questions(struct pool *pool, struct inquiry *inquiry,
                              const struct gate_options *options)
 {
     const struct session *session = inquiry->session;
     const struct scenario *scenario = session->scenario;
     if (options->base) {
-        const struct variant_result *base = result_variant(session->out, options->base->name);
-        const struct variant_result *candidate =
-            result_variant(session->out, options->candidate->name);
-        ask(pool, inquiry,
-            (struct question){{.name = "cost", .limit = 1 + options->margin},
-                              BUDGET_COST_VS_PROBE,
-                              candidate,
-                              base});
-        if (gate_check_count(scenario, options) > scenario->budgets.count + 1) {
-            ask(pool, inquiry,
-                (struct question){{.name = "wape", .limit = ERROR_MARGIN, .advisory = true},
-                                  BUDGET_WAPE,
-                                  candidate,
-                                  base});
-            ask(pool, inquiry,
-                (struct question){{.name = "share", .limit = ERROR_MARGIN, .advisory = true},
-                                  BUDGET_SHARE,
-                                  candidate,
-                                  base});
-        }
+        struct question cost = {.check = {.name = "cost", .limit = 1 + options->margin},
+                                .metric = BUDGET_COST_VS_PROBE,
+                                .variant = result_variant(session->out, options->candidate->name),
+                                .base = result_variant(session->out, options->base->name)};
+        ask(pool, inquiry, cost);
+        if (gate_check_count(scenario, options) > scenario->budgets.count + 1)
+            ask_about_error(pool, inquiry, cost);
     }
     EACH(budget, scenario->budgets) {
         struct check check = {.name = pool_printf(session->run.pool, "%s of %s",
@@ -76,8 +85,9 @@ static void gather_questions(struct pool *pool, struct inquiry *inquiry,
                               .limit = budget->limit,
                               .at_least = budget->at_least};
         ask(pool, inquiry,
-            (struct question){check, budget->metric,
-                              result_variant(session->out, budget->variant.name), NULL});
+            (struct question){.check = check,
+                              .metric = budget->metric,
+                              .variant = result_variant(session->out, budget->variant.name)});
     }
 }
 
@@ -88,38 +98,34 @@ static struct estimate error_estimate(struct pool *pool, const struct question *
                                                            [BUDGET_WAPE] = SCORE_WAPE,
                                                            [BUDGET_COVERAGE] = SCORE_COVERAGE};
     enum score score = scores[question->metric];
-    number_list samples =
-        result_score(question->variant, SCOPE_PROCESS, TIME_METRIC, score).samples;
+    const char *metric = question->counter ? question->counter : TIME_METRIC;
+    number_list samples = result_score(question->variant, SCOPE_PROCESS, metric, score).samples;
     if (!question->base)
         return accuracy_estimate(score, samples, alpha);
-    number_list base = result_score(question->base, SCOPE_PROCESS, TIME_METRIC, score).samples;
+    number_list base = result_score(question->base, SCOPE_PROCESS, metric, score).samples;
     number_list differences = {0};
     for (size_t round = 0; round < MIN(samples.count, base.count); round++)
         PUSH(pool, differences, samples.items[round] - base.items[round]);
     return estimate_mean(differences, alpha);
 }
 
-static struct estimate answer(struct pool *pool, const struct inquiry *inquiry,
-                              const struct question *question)
+static void judge(struct pool *pool, const struct inquiry *inquiry, struct question *question)
 {
     const struct scenario_result *out = inquiry->session->out;
     const struct variant_result *variant = question->variant;
-    switch (question->metric) {
-    case BUDGET_COST_VS_PROBE:
-        return estimate_ratio(
-            cost_ratios(pool, out, variant->name,
-                        question->base ? question->base->name : variant->baseline),
-            inquiry->alpha);
-    case BUDGET_NS_PER_CALL:
-        return estimate_ratio(cost_per_round(pool, out, variant->name), inquiry->alpha);
-    case BUDGET_CPU_FRACTION:
-        return cost_cpu_fraction(pool, out, variant, inquiry->alpha);
-    default:
-        return error_estimate(pool, question, inquiry->alpha);
-    }
+    const char *other = question->base ? question->base->name : variant->baseline;
+    struct check *check = &question->check;
+    if (question->metric == BUDGET_COST_VS_PROBE)
+        verdict_judge_costs(check, cost_ratios(pool, out, variant->name, other), inquiry->alpha);
+    else if (question->metric == BUDGET_NS_PER_CALL)
+        verdict_judge_costs(check, cost_per_round(pool, out, variant->name), inquiry->alpha);
+    else if (question->metric == BUDGET_CPU_FRACTION)
+        verdict_judge(check, cost_cpu_fraction(pool, out, variant, inquiry->alpha));
+    else
+        verdict_judge(check, error_estimate(pool, question, inquiry->alpha));
 }
 
-/* Judges the open checks of one pass. Returns whether any stays open. */
+/* Judges one pass's open checks. Returns whether any but a counter's stays open. */
 static bool look(struct inquiry *inquiry, enum pass pass)
 {
     SCOPED_POOL(pool);
@@ -127,20 +133,20 @@ static bool look(struct inquiry *inquiry, enum pass pass)
     EACH(question, inquiry->questions) {
         if (pass_of(question) != pass || !text_equal(question->check.verdict, VERDICT_INCONCLUSIVE))
             continue;
-        verdict_judge(&question->check, answer(pool, inquiry, question));
-        open = open || text_equal(question->check.verdict, VERDICT_INCONCLUSIVE);
+        judge(pool, inquiry, question);
+        open = open ||
+               (text_equal(question->check.verdict, VERDICT_INCONCLUSIVE) && !question->counter);
     }
     return open;
 }
 
-/* `slots` is NULL for the accuracy pass. No round starts that is likely to end past the deadline.
- */
+/* `slots` is NULL for the accuracy pass. No round starts that would end past the deadline. */
 static bool measure_until_decided(struct inquiry *inquiry, struct slots *slots,
                                   uint64_t deadline_ns, struct error *err)
 {
     const struct scenario *scenario = inquiry->session->scenario;
     enum pass pass = slots ? PASS_COST : PASS_ACCURACY;
-    size_t first_look = slots ? MAX(slots->rounds, 12) : MAX(scenario->rounds, 3);
+    size_t first_look = slots ? MAX(slots->rounds, 12) : MAX(scenario->rounds, LEAST_ERROR_ROUNDS);
     uint64_t began_ns = clock_now_ns();
     if (slots)
         slots->rounds = 0;
@@ -187,37 +193,70 @@ static bool lacks_calls(const struct scenario_result *out, const struct variant_
     return short_slots * 2 > slots;
 }
 
-/* A figure that cannot be trusted decides nothing, and one that is missing is a failure to measure.
- */
+static bool streams(const struct session *session, const struct variant_result *variant)
+{
+    return variant && session->streams[variant - session->out->variants.items];
+}
+
+/* Why the check's figure cannot be trusted, or NULL. */
+static const char *doubt_about(const struct session *session, const struct question *question)
+{
+    const struct check *check = &question->check;
+    if (pass_of(question) == PASS_ACCURACY) {
+        if (session->truth_is_suspect)
+            return "truth is suspect";
+        return text_equal(check->verdict, VERDICT_INCONCLUSIVE) &&
+                       session->out->rounds.count < LEAST_ERROR_ROUNDS
+                   ? "too few rounds fit the time limit"
+                   : NULL;
+    }
+    if (result_is_emulated(session->run.result))
+        return "meaningless under emulation";
+    if (lacks_calls(session->out, question->variant) || lacks_calls(session->out, question->base))
+        return "from too few calls to judge";
+    /* A cost that reads too low can show an excess, but never that there is none. */
+    bool found_low =
+        text_equal(check->verdict, check->at_least ? VERDICT_REGRESSION : VERDICT_PASS);
+    bool bounded = streams(session, question->variant) ||
+                   (question->metric == BUDGET_CPU_FRACTION && question->variant->cost.lower_bound);
+    if (found_low ? bounded : streams(session, question->base))
+        return "one cost is only a lower bound";
+    return NULL;
+}
+
+/* A figure that cannot be trusted decides nothing; a missing one is a failure to measure. */
 static bool conclude(const struct inquiry *inquiry, struct question *question, struct error *err)
 {
     const struct session *session = inquiry->session;
     struct pool *pool = session->run.pool;
     struct check *check = &question->check;
-    const char *doubt = NULL;
+    text_list notes = {0};
+    /* A counter may count nothing on this workload, or be the truth itself. */
     if (isnan(check->value))
-        return FAIL(err,
+        return question->counter ||
+               FAIL(err,
                     "%s could not be measured: the run saw no switches, or the variant did not run",
                     check->name);
-    if (pass_of(question) == PASS_COST && result_is_emulated(session->run.result))
-        doubt = "meaningless under emulation";
-    else if (pass_of(question) == PASS_COST && (lacks_calls(session->out, question->variant) ||
-                                                lacks_calls(session->out, question->base)))
-        doubt = "from too few calls to judge";
-    if (doubt)
-        check->verdict = VERDICT_INCONCLUSIVE;
-    check->note = doubt;
     if (question->base && pass_of(question) == PASS_COST) {
-        double difference_ns =
-            estimate_median(
-                cost_differences(pool, session->out, question->variant->name, question->base->name),
-                inquiry->alpha)
-                .value;
-        check->note = pool_printf(pool, "%+.0f ns net%s%s", difference_ns, doubt ? ", " : "",
-                                  doubt ? doubt : "");
+        number_list differences =
+            cost_differences(pool, session->out, question->variant->name, question->base->name);
+        PUSH(pool, notes,
+             pool_printf(pool, "%+.0f ns net", estimate_median(differences, inquiry->alpha).value));
     } else if (question->base) {
-        check->note = "candidate less base";
+        PUSH(pool, notes, "candidate less base");
     }
+    if (check->note)
+        PUSH(pool, notes, check->note);
+    const char *doubt = doubt_about(session, question);
+    if (doubt) {
+        check->verdict = VERDICT_INCONCLUSIVE;
+        check->advisory = false;
+        PUSH(pool, notes, doubt);
+    }
+    if (question->metric == BUDGET_SHARE && !session->out->informative)
+        PUSH(pool, notes, "the scenario is uninformative");
+    check->note = notes.count ? text_join(pool, notes, ", ") : NULL;
+    PUSH(pool, session->run.result->gate.checks, *check);
     return true;
 }
 
@@ -239,10 +278,7 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
          measure_until_decided(&inquiry, NULL, began_ns + accuracy_ns, err)) &&
         (!scenario->passes[PASS_COST] || measure_cost(&inquiry, began_ns + allowed_ns, err));
     session_finish(inquiry.session, complete);
-    EACH(question, inquiry.questions) {
+    EACH(question, inquiry.questions)
         complete = complete && conclude(&inquiry, question, err);
-        if (complete)
-            PUSH(run.pool, run.result->gate.checks, question->check);
-    }
     return complete || CONTEXT(err, "%s", scenario->name);
 }

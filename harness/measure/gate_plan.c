@@ -2,9 +2,11 @@
 #include "measure/gate.h"
 
 #include "analysis/verdict.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static bool is_cost_metric(enum budget_metric metric)
 {
@@ -67,6 +69,10 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, const struct gate_o
         return REJECT(
             err, "%s has no budgets, so there is nothing to check; give --base and --candidate",
             scenario->name);
+    /* Rounds are cut so that five fit the third of the time that comparing errors may take. */
+    if (options->base && !scenario->budgets.count && scenario->duration_ns != DURATION_ONCE)
+        scenario->duration_ns =
+            MIN(scenario->duration_ns, MAX(options->time_limit_ns / 20, SECOND_NS));
     scenario->variants = (spec_list){0};
     memset(scenario->passes, 0, sizeof scenario->passes);
     if (options->base) {
@@ -92,7 +98,8 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, const struct gate_o
 size_t gate_check_count(const struct scenario *scenario, const struct gate_options *options)
 {
     bool with_error = scenario->passes[PASS_ACCURACY] && compares_error(options);
-    return scenario->budgets.count + (options->base ? 1 : 0) + (with_error ? 2 : 0);
+    size_t counters = scenario->counters == COUNTERS_NONE ? 0 : COUNTER_MAX;
+    return scenario->budgets.count + (options->base ? 1 : 0) + (with_error ? 2 + counters : 0);
 }
 
 static const char *cost_clause(struct pool *pool, const struct check *check, bool name_scenario)
@@ -112,7 +119,7 @@ void gate_conclude(struct pool *pool, struct result *result, const struct gate_o
     struct gate *gate = &result->gate;
     text_list clauses = {0};
     size_t budgets_met = 0;
-    bool error_unresolved = false;
+    text_list unresolved = {0};
     EACH(check, gate->checks) {
         bool open = text_equal(check->verdict, VERDICT_INCONCLUSIVE);
         if (text_equal(check->name, "cost"))
@@ -122,20 +129,22 @@ void gate_conclude(struct pool *pool, struct result *result, const struct gate_o
                  check->advisory ? pool_printf(pool, "its %s is worse by %.1f points", check->name,
                                                100 * check->value)
                                  : pool_printf(pool, "%s breaks its budget", check->name));
-        else if (check->advisory)
-            error_unresolved = error_unresolved || open;
+        else if (open && check->advisory)
+            text_list_add_new(pool, &unresolved, check->name);
         else if (open)
             PUSH(pool, clauses, pool_printf(pool, "%s could not be resolved", check->name));
         else
-            budgets_met++;
+            budgets_met += !check->advisory;
     }
     gate->verdict = verdict_overall(gate->checks);
     if (budgets_met)
         PUSH(
             pool, clauses,
             pool_printf(pool, "%zu budget%s met", budgets_met, budgets_met == 1 ? " is" : "s are"));
-    if (error_unresolved && !text_equal(gate->verdict, VERDICT_REGRESSION))
-        PUSH(pool, clauses, "a difference in error could not be resolved, so cost decides");
+    if (unresolved.count && !text_equal(gate->verdict, VERDICT_REGRESSION))
+        PUSH(pool, clauses,
+             pool_printf(pool, "a difference in error (%s) could not be resolved, so cost decides",
+                         text_join(pool, unresolved, ", ")));
     if (options->base) {
         gate->base = options->base->name;
         gate->candidate = options->candidate->name;

@@ -91,16 +91,21 @@ static void stop_recording(void *argument)
     ledger->recording = NULL;
 }
 
-static bool start(struct pool *pool, struct ledger *ledger, struct error *err)
+static bool follow_tasks(struct pool *pool, struct ledger *ledger, struct error *err)
 {
     SCOPED_POOL(scope);
     struct bytes unused;
     /* The first run teaches the programs which PID namespace is ours. */
-    if (!iterator_run(scope, ledger->iterator, &unused, err) ||
-        !attach(pool, ledger, "sm_ledger_free", err) ||
-        !attach(pool, ledger, "sm_ledger_exit", err) ||
-        !attach(pool, ledger, "sm_ledger_exec", err) ||
-        !attach(pool, ledger, "sm_ledger_fork", err) || !ledger_snapshot(ledger, err))
+    return iterator_run(scope, ledger->iterator, &unused, err) &&
+           attach(pool, ledger, "sm_ledger_free", err) &&
+           attach(pool, ledger, "sm_ledger_exit", err) &&
+           attach(pool, ledger, "sm_ledger_exec", err) &&
+           attach(pool, ledger, "sm_ledger_fork", err);
+}
+
+bool ledger_begin(struct pool *pool, struct ledger *ledger, struct error *err)
+{
+    if (!ledger_snapshot(ledger, err))
         return false;
     ledger->census.begun = true;
     ledger->recording = pool_new();
@@ -115,7 +120,7 @@ struct ledger *ledger_open(struct pool *pool, struct books *books,
     ledger->census = (struct census){
         .books = books, .counted = options->counted, .membership = options->membership};
     ledger->recorder = options->recorder;
-    if (load(pool, ledger, options, err) && start(pool, ledger, err))
+    if (load(pool, ledger, options, err) && follow_tasks(pool, ledger, err))
         return ledger;
     err->status = STATUS_CANNOT_MEASURE;
     error_prefix(err, "the truth ledger");

@@ -16,9 +16,11 @@ struct ledger_options {
     struct recorder *recorder; /* NULL, or where every event and every switch is to go */
 };
 
-/* Loads it and starts accounting into `books`. NULL on failure. It stops with `pool`. */
+/* Loads and attaches it. NULL on failure. It stops with `pool`. */
 struct ledger *ledger_open(struct pool *pool, struct books *books,
                            const struct ledger_options *options, struct error *err);
+/* Takes every task's starting totals. Growth from here on goes into the books. */
+bool ledger_begin(struct pool *pool, struct ledger *ledger, struct error *err);
 /* Takes in the events so far. Call it several times a second. */
 bool ledger_tend(struct ledger *ledger, struct error *err);
 /* Brings every living task up to date. */

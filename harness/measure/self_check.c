@@ -28,17 +28,16 @@ static struct check *trial(struct run run, struct scenario scenario, struct gate
     memset(&scenario.budgets, 0, sizeof scenario.budgets);
     memset(scenario.passes, 0, sizeof scenario.passes);
     scenario.passes[PASS_COST] = true;
-    /* As strict as a gate on cost, wape and share. */
+    /* As strict as a gate on cost, wape, share and each counter. */
     if (!gate_plan(run.pool, &scenario, &options, err) ||
-        !gate_scenario(run, &scenario, &options, 3, err))
+        !gate_scenario(run, &scenario, &options, 3 + COUNTER_MAX, err))
         return NULL;
     struct check *check = &run.result->gate.checks.items[run.result->gate.checks.count - 1];
     check->name = name;
     return check;
 }
 
-/* An added cost that is caught is the self-check's success. One that is not leaves it to the next.
- */
+/* Adds more and more cost until the gate catches it, which is the self-check's success. */
 static bool climb(struct run run, const struct scenario *scenario, const struct gate_options *each,
                   double cost_per_step, uint64_t deadline_ns, struct error *err)
 {

@@ -9,27 +9,24 @@
 #define LOOP_MS 500
 #define LOOP_PAGES 5000
 #define LOOP_NAPS 100
-#define QUOTED(number) #number
-#define TEXT(number) "\"" QUOTED(number) "\""
 
 /* The first does nothing, to show what starting and ending a process takes. */
 enum { IDLER = 1, SPINNER, TOUCHER };
 enum { TIME, CLOCK, FAULTS, SWITCHES };
-
-static const char loops[] =
-    "duration: once\ntimeout: 1m\nrounds: 1\npasses: accuracy\nvariants: [exact]\nworkloads:\n"
-    "  - {run: [switchmark-load, loop, \"0\"], cpus: last}\n"
-    "  - {run: [switchmark-load, loop, " TEXT(
-        LOOP_MS) "], cpus: last}\n"
-                 "  - {run: [switchmark-load, loop, \"0\", " TEXT(LOOP_PAGES) ", " TEXT(
-                     LOOP_NAPS) "], cpus: last}\n";
 
 static const struct scenario_result *run_loops(struct run run, enum counter_choice counters,
                                                struct error *err)
 {
     struct surroundings surroundings = {cpus_allowed(run.pool), 0, true};
     struct scenario *scenario = NEW(run.pool, struct scenario);
-    if (!scenario_parse(run.pool, "self-test", NULL, (struct bytes){(char *)loops, strlen(loops)},
+    char *loops = pool_printf(run.pool,
+                              "{duration: once, timeout: 1m, rounds: 1, passes: accuracy,\n"
+                              " variants: [exact], workloads: [\n"
+                              "  {run: [switchmark-load, loop, 0], cpus: last},\n"
+                              "  {run: [switchmark-load, loop, %d], cpus: last},\n"
+                              "  {run: [switchmark-load, loop, 0, %d, %d], cpus: last}]}\n",
+                              LOOP_MS, LOOP_PAGES, LOOP_NAPS);
+    if (!scenario_parse(run.pool, "self-test", NULL, (struct bytes){loops, strlen(loops)},
                         &surroundings, scenario, err))
         return NULL;
     scenario->counters = counters;

@@ -42,6 +42,7 @@ static bool try_variants(struct session *session, struct pool *pool, text_list *
         const struct variant_spec *spec = &session->scenario->variants.items[i];
         struct variant *variant = session_load(session, trial, i, false, err);
         session->usable[i] = variant && variant_attach(variant, err);
+        session->streams[i] = variant && variant_streams(variant);
         PUSH(pool, *reasons, session->usable[i] ? NULL : pool_strdup(pool, err->message));
         any = any || (session->usable[i] &&
                       (!spec_is(spec, "empty") || session->scenario->variants.count == 1));
@@ -70,6 +71,7 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         return NULL;
     warn_before(session);
     session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
+    session->streams = NEW_ARRAY(pool, bool, scenario->variants.count);
     if (!try_variants(session, pool, &reasons, err))
         return NULL;
 
@@ -79,11 +81,18 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         describe_scenario(run.pool, run.result, scenario, session->counters.set, session->counted);
     session->out->cpus = (double)online.count;
     for (size_t i = 0; i < reasons.count; i++) {
+        struct variant_result *variant = &session->out->variants.items[i];
+        if (session->streams[i]) {
+            variant->cost.lower_bound = true;
+            WARN(
+                session,
+                "%s sends events to a buffer that nothing reads here, so its cost is a lower bound",
+                variant->name);
+        }
         if (session->usable[i])
             continue;
         WARN(session, "dropped, as it cannot run here: %s", reasons.items[i]);
-        result_note(run.pool, &session->out->variants.items[i].notes,
-                    "Not measured: it cannot run on this host.");
+        result_note(run.pool, &variant->notes, "Not measured: it cannot run on this host.");
     }
     return session;
 }

@@ -35,7 +35,9 @@ struct session {
     struct scenario_result *out;
     struct counters counters;
     event_list counted;
-    bool *usable; /* for each variant: false if this kernel cannot run it */
+    bool *usable;  /* for each variant: false if this kernel cannot run it */
+    bool *streams; /* for each variant: see variant_streams() */
+    bool truth_is_suspect;
     uint64_t random;
     const char *online; /* the CPUs at the start */
     struct tally in_slots;

@@ -1,5 +1,7 @@
-/* What the cost, slowdown and histogram passes share: a running workload, and one variant at a
- * time. */
+/*
+ * What the cost, slowdown and histogram passes share: a running workload, and one variant at
+ * a time.
+ */
 #pragma once
 
 #include "analysis/order.h"

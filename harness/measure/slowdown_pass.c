@@ -1,5 +1,7 @@
-/* The slowdown pass: the workload's own pace under each variant and under none, with statistics
- * off. */
+/*
+ * The slowdown pass: the workload's own pace under each variant and under none, with
+ * statistics off.
+ */
 #include "measure/passes.h"
 
 static bool measure_slot(struct slots *slots, size_t player, struct slowdown_slot *slot,

@@ -39,14 +39,16 @@ static void warn_about_truth(struct session *session)
 {
     const struct truth *truth = &session->out->truth;
     double rounds = (double)session->out->rounds.count;
-    /* Work that the harness did not start is running at both edges, where totals are a tick late.
-     */
+    /* Work that we did not start is running at both edges, where totals are a tick late. */
     double slack_ns =
         rounds * (session->scenario->workloads.count ? 1e6 : 1e7 * session->out->cpus);
     double tolerance = session->scenario->whole_system ? COARSE_TOLERANCE : CROSS_CHECK_TOLERANCE;
-    if (fabs(truth->cpu_ns - truth->cross_check_ns) > tolerance * truth->cross_check_ns + slack_ns)
+    if (fabs(truth->cpu_ns - truth->cross_check_ns) >
+        tolerance * truth->cross_check_ns + slack_ns) {
+        session->truth_is_suspect = true;
         WARN(session, "truth (%.4g s) disagrees with its cross-check from %s (%.4g s)",
              truth->cpu_ns / 1e9, truth->cross_check, truth->cross_check_ns / 1e9);
+    }
     if (truth->cpu_ns == 0)
         WARN(session, "the workload used no CPU time, so no error can be measured");
     if (session->out->lost_switches > 0)
@@ -55,8 +57,13 @@ static void warn_about_truth(struct session *session)
              "switch misses time",
              session->out->lost_switches,
              100 * session->out->lost_switches / session->in_rounds.machine.switches);
-    if (!session->scenario->isolate && session->bpf_time_ns > BPF_TIME_LIMIT * truth->cpu_ns &&
-        truth->cpu_ns > truth->background_ns && session->out->variants.count > 2)
+    size_t scored = 0;
+    EACH(variant, session->out->variants)
+        scored += variant->errors[SCOPE_PROCESS].count > 0;
+    /* A gate's two sides are meant to see the same switches. */
+    if (!session->scenario->isolate && !session->run.result->gate.verdict && scored > 1 &&
+        session->bpf_time_ns > BPF_TIME_LIMIT * truth->cpu_ns &&
+        truth->cpu_ns > truth->background_ns)
         WARN(session,
              "side by side, the variants took %.0f%% of the workload's CPU time and lengthened "
              "each other's slices; --isolate scores each alone",
@@ -103,10 +110,31 @@ static void warn_about_machine(struct session *session)
              slowest_khz / 1e3, fastest_khz / 1e3);
 }
 
+/* One scale serves all CPUs, which is right only if they were multiplexed alike. */
+static void warn_if_uneven(struct session *session, const struct counter *counter)
+{
+    double least = INFINITY;
+    double most = 0;
+    EACH(open, counter->fds) {
+        struct reading reading = counter_read_fd(open->fd);
+        least = fmin(least, (double)reading.running_ns / (double)reading.enabled_ns);
+        most = fmax(most, (double)reading.running_ns / (double)reading.enabled_ns);
+    }
+    if (least < most * (1 - COARSE_TOLERANCE))
+        WARN(session,
+             "%s ran %.0f%% of the time on one CPU and %.0f%% on another, so its split among "
+             "processes is suspect",
+             counter->event.name, 100 * least, 100 * most);
+}
+
 static void warn_about_counters(struct session *session)
 {
+    EACH(counter, session->counters.open)
+        warn_if_uneven(session, counter);
     EACH(counter, session->out->counter_details) {
-        if (counter->running_fraction < 0.99)
+        if (counter->running_fraction == 0)
+            WARN(session, "%s never ran, as other events held the PMU", counter->name);
+        else if (counter->running_fraction < 0.99)
             WARN(session, "%s was multiplexed: it ran %.0f%% of the time, and is scaled up",
                  counter->name, 100 * counter->running_fraction);
         if (fabs(counter->exact_total - counter->inherited_total) >
@@ -117,8 +145,7 @@ static void warn_about_counters(struct session *session)
     }
 }
 
-/* Two CPUs that race to enter one process, or to delete the idle task's start, are Kepler's design.
- */
+/* In Kepler's design, CPUs race to enter one process and to delete the idle task's start. */
 static bool is_expected(const struct failure *failure)
 {
     return text_equal(failure->cause, "EEXIST") || text_equal(failure->operation, "map delete");

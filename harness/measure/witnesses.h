@@ -1,5 +1,7 @@
-/* The second sources of an accuracy round: lost switches, the cross-check, inherited counters,
- * energy. */
+/*
+ * The second sources of an accuracy round: lost switches, the cross-check, inherited
+ * counters, energy.
+ */
 #pragma once
 
 #include "analysis/books.h"

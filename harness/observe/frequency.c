@@ -1,4 +1,6 @@
-/* CPU frequency from every source that the host has, side by side, and by process from the cycles.
+/*
+ * CPU frequency from every source that the host has, side by side, and by process from the
+ * cycles.
  */
 #include "observe/frequency_sources.h"
 

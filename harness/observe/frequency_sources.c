@@ -30,8 +30,10 @@ static double timestamp_counter_khz(void)
     return (double)reading.count / (double)reading.running_ns * 1e6;
 }
 
-/* The timestamp counter comes first: on a hybrid CPU, base_frequency differs by core and it does
- * not. */
+/*
+ * The timestamp counter comes first: on a hybrid CPU, base_frequency differs by core and it
+ * does not.
+ */
 double *frequency_base_khz(struct pool *pool)
 {
     int limit = cpus_limit();

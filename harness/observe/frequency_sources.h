@@ -10,7 +10,9 @@ struct frequency_reader {
     bool (*tend)(struct frequency_reader *reader, struct error *err); /* may be NULL */
 };
 
-/* The rate at which reference cycles and MPERF tick, for each CPU; NAN where the host does not say.
+/*
+ * The rate at which reference cycles and MPERF tick, for each CPU; NAN where the host does
+ * not say.
  */
 double *frequency_base_khz(struct pool *pool);
 

@@ -19,8 +19,10 @@ void observers_redirect(struct observers *observers, struct pool *result_pool,
 bool observers_start(struct observers *observers, struct error *err);
 /* Call it several times a second. */
 bool observers_tend(struct observers *observers, struct error *err);
-/* Adds what has happened since the last call. With `books`, only the workload's processes are
- * named. */
+/*
+ * Adds what has happened since the last call. With `books`, only the workload's processes
+ * are named.
+ */
 bool observers_collect(struct observers *observers, const struct books *books, struct error *err);
 /* The last collection of a round. */
 bool observers_finish(struct observers *observers, const struct books *books, struct error *err);

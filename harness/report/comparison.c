@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <jansson.h>
+
 static void note_change(struct pool *pool, text_list *changes, const char *what, const char *old,
                         const char *new)
 {
@@ -29,6 +31,21 @@ static text_list host_changes(struct pool *pool, const struct result *old, const
     return changes;
 }
 
+static void note_settings(struct pool *pool, text_list *changes, const char *old, const char *new)
+{
+    json_t *before = json_loads(old ? old : "", 0, NULL);
+    json_t *after = json_loads(new ? new : "", 0, NULL);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(after, key, value)
+        if (before && !text_equal(key, "variants") &&
+            !json_equal(value, json_object_get(before, key)))
+            result_note(pool, changes, "the scenario was run with other %s%s",
+                        text_equal(key, "workloads") ? "" : "settings: ", key);
+    json_decref(before);
+    json_decref(after);
+}
+
 static void add_scenario(struct page *page, const struct scenario_result *old,
                          const struct scenario_result *new)
 {
@@ -40,6 +57,7 @@ static void add_scenario(struct page *page, const struct scenario_result *old,
     table->footnote = "Cost relative to probe was measured within each run, and so carries over "
                       "better than ns per call.";
     note_change(page->pool, &changes, "counters", old->counters, new->counters);
+    note_settings(page->pool, &changes, old->resolved, new->resolved);
     EACH(after, new->variants) {
         const struct variant_result *before = result_variant(old, after->name);
         if (!before) {

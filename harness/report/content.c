@@ -1,4 +1,6 @@
-/* Puts a report's page together: the conclusions first, then each scenario, then the small print.
+/*
+ * Puts a report's page together: the conclusions first, then each scenario, then the small
+ * print.
  */
 #include "report/sections.h"
 

@@ -35,6 +35,7 @@ static void end_row(const struct sheet *sheet, const char *variant)
     write_field(sheet->stream, sheet->scenario->counters);
     write_field(sheet->stream, known ? known->kind : "observer");
     write_field(sheet->stream, known ? known->sha256 : NULL);
+    write_field(sheet->stream, sheet->scenario->complete ? "TRUE" : "FALSE");
     fputc('\n', sheet->stream);
 }
 
@@ -117,8 +118,7 @@ static void write_processes(const struct sheet *sheet)
             write_csv_number(sheet->stream, metric && !isnan(variant->counter_scale)
                                                 ? variant->counter_scale
                                                 : variant->scale);
-            write_field(sheet->stream, sheet->result->started);
-            fputc('\n', sheet->stream);
+            end_row(sheet, variant->name);
         }
     }
 }
@@ -130,17 +130,17 @@ bool report_csv(FILE *stream, const struct report *report, struct error *err)
         const char *columns;
         void (*write)(const struct sheet *sheet);
     } tables[] = {
-        {"rounds", "round,variant,metric,value,started,counters,kind,sha256", write_rounds},
-        {"summary", "variant,metric,value,low,high,unit,started,counters,kind,sha256",
-         write_summary},
-        {"processes", "round,pid,start_ns,comm,variant,metric,true,attributed,scale,started",
+        {"rounds", "round,variant,metric,value", write_rounds},
+        {"summary", "variant,metric,value,low,high,unit", write_summary},
+        {"processes", "round,pid,start_ns,comm,variant,metric,true,attributed,scale",
          write_processes},
     };
     SCOPED_POOL(pool);
     size_t table = 0;
     if (report->table && !PARSE_NAME(report->table, "table", tables, &table, err))
         return false;
-    fprintf(stream, "host,scenario,%s\n", tables[table].columns);
+    fprintf(stream, "host,scenario,%s,started,counters,kind,sha256,complete\n",
+            tables[table].columns);
     EACH(result, report->results) {
         const char *host = report_result_name(pool, report->results, result);
         bool label_is_one_host = result->label != NULL;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define WIDTH 480
-#define PLOT_HEIGHT 310
+#define PLOT_HEIGHT 320
 #define LEGEND_ROW_HEIGHT 20
 #define LEGEND_LIMIT 24
 #define LABEL_WIDTH 24
@@ -159,8 +159,7 @@ static void write_axis(FILE *stream, const struct figure *figure, char name)
         write_linear_axis(stream, name, axis, extent_of(figure, name));
 }
 
-/* Okabe and Ito's palette less its yellow, then some of Paul Tol's: all safe for colour blindness.
- */
+/* Okabe and Ito's palette less its yellow, then some of Paul Tol's: safe for colour blindness. */
 static const char *colour_of(int colour)
 {
     static const char *const palette[] = {"#0072B2", "#E69F00", "#009E73", "#D55E00",
@@ -177,13 +176,12 @@ static int marker_of(int colour)
     return colour < 0 ? -colour : markers[(size_t)colour % COUNT_OF(markers)];
 }
 
-/* gnuplot lets "&#" through to the SVG as the start of an entity; a zero-width space parts the two.
- */
+/* gnuplot lets "&#" and "]]>" through to the SVG as markup; a zero-width space breaks each up. */
 static const char *legend_label(struct pool *pool, const char *name)
 {
     const char *label = text_shorten(pool, text_printable(pool, name), LABEL_WIDTH);
-    for (const char *entity = strstr(label, "&#"); entity; entity = strstr(label, "&#"))
-        label = pool_printf(pool, "%.*s&\u200b%s", (int)(entity - label), label, entity + 1);
+    for (const char *at; (at = strstr(label, "&#")) || (at = strstr(label, "]]>"));)
+        label = pool_printf(pool, "%.*s\u200b%s", (int)(at + 1 - label), label, at + 1);
     return label;
 }
 
@@ -238,7 +236,7 @@ void figure_write_script(FILE *stream, const struct figure *figure, const char *
     fprintf(stream,
             "set lmargin at screen 0.17\nset rmargin at screen 0.96\nset tmargin at screen "
             "%.3f\nset bmargin at screen %.3f\n",
-            1 - 12.0 / (double)height, (double)(legend_height + 62) / (double)height);
+            1 - 12.0 / (double)height, (double)(legend_height + 72) / (double)height);
     fputs("set border 3 lc '#444444'\nset tics nomirror out scale 0.5\nset grid lt 1 lc "
           "'#e6e6e6'\nset errorbars 0.6\n",
           stream);

@@ -1,9 +1,13 @@
 #include "report/gnuplot.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,4 +58,24 @@ bool gnuplot_render(struct pool *pool, const struct figure *figure, const char *
         *svg = file_text(pool, svg_path);
     }
     return true;
+}
+
+void gnuplot_remove_figures(const char *folder)
+{
+    SCOPED_POOL(pool);
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
+        const char *script = pool_printf(pool, "%s/%s", folder, entry->d_name);
+        const char *first_line = pool_printf(pool, "# gnuplot %s > ", entry->d_name);
+        if (fnmatch("[0-9][0-9]*-*.gp", entry->d_name, 0) != 0 ||
+            !text_equal(file_beginning(pool, script, strlen(first_line)), first_line))
+            continue;
+        int stem = (int)(strlen(script) - strlen("gp"));
+        unlink(pool_printf(pool, "%.*sdat", stem, script));
+        unlink(pool_printf(pool, "%.*ssvg", stem, script));
+        unlink(script);
+    }
+    closedir(listing);
 }

@@ -9,3 +9,5 @@
  */
 bool gnuplot_render(struct pool *pool, const struct figure *figure, const char *folder,
                     const char *name, const char **svg, struct error *err);
+/* Removes what gnuplot_render() left in `folder`, whose numbers would mix with new figures'. */
+void gnuplot_remove_figures(const char *folder);

@@ -24,10 +24,16 @@ const struct variant_result *variant_in(const struct result *result, const char 
     return found ? result_variant(found, variant) : NULL;
 }
 
+static bool is_replay(const struct result *result)
+{
+    return result->scenarios.count && result->scenarios.items[0].timeline.source;
+}
+
 /* Without a label, nothing says that two results come from one host. */
 static bool same_host(const struct result *left, const struct result *right)
 {
-    return text_equal(left->label, right->label) && report_same_hardware(left, right);
+    return text_equal(left->label, right->label) && report_same_hardware(left, right) &&
+           !is_replay(left) && !is_replay(right);
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -37,18 +43,26 @@ static int oldest_first(const void *left, const void *right)
     return strcmp(first ? first : "", second ? second : "");
 }
 
+/* Both are items of one list. */
+static bool supersedes(const struct result *new, const struct result *old)
+{
+    int order = oldest_first(old, new);
+    bool covers = same_host(new, old) && (order < 0 || (order == 0 && old < new)) &&
+                  (new->gate.verdict || !old->gate.verdict);
+    EACH(scenario, old->scenarios)
+        covers = covers && scenario_named(new, scenario->name);
+    return covers;
+}
+
 result_list latest_of_each_host(struct pool *pool, result_list results)
 {
     result_list latest = {0};
     EACH(result, results) {
-        struct result *known = NULL;
-        EACH(other, latest)
-            if (same_host(other, result))
-                known = other;
-        if (!known)
+        bool superseded = false;
+        EACH(other, results)
+            superseded = superseded || supersedes(other, result);
+        if (!superseded)
             PUSH(pool, latest, *result);
-        else if (oldest_first(known, result) <= 0)
-            *known = *result;
     }
     return latest;
 }
@@ -141,9 +155,11 @@ static void add_trend_table(struct page *page, result_list runs, const char *sce
     for (size_t i = runs.count > TREND_ROWS ? runs.count - TREND_ROWS : 0; i < runs.count; i++) {
         const struct result *run = &runs.items[i];
         const struct scenario_result *scenario = scenario_named(run, scenario_name);
+        if (!scenario)
+            continue;
         table_text(page, table, run->started);
         table_text(page, table, run->host.kernel);
-        table_text(page, table, scenario ? scenario->counters : NULL);
+        table_text(page, table, scenario->counters);
         table_text(page, table, run->complete ? run->gate.verdict : "incomplete");
         EACH(variant, variants)
             table_estimate(page, table, cost_in(run, scenario_name, *variant), STYLE_PLAIN);
@@ -181,6 +197,11 @@ void add_hosts(struct page *page, result_list results, result_list latest)
         EACH(scenario, scenarios)
             add_side_by_side(page, latest, *scenario);
     }
-    EACH(host, latest)
-        add_trend(page, results, host, report_result_name(page->pool, latest, host));
+    EACH(host, latest) {
+        bool shown = false;
+        EACH(other, latest)
+            shown = shown || (other < host && same_host(other, host));
+        if (!shown)
+            add_trend(page, results, host, report_result_name(page->pool, latest, host));
+    }
 }

@@ -1,4 +1,6 @@
-/* JUnit XML: a test case for each of a gate's checks, and one for each scenario with its figures.
+/*
+ * JUnit XML: a test case for each of a gate's checks, and one for each scenario with its
+ * figures.
  */
 #include "report/report.h"
 

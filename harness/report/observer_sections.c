@@ -1,12 +1,8 @@
 /* The observers' tables and figures. */
 #include "report/sections.h"
 
+#include "base/leaders.h"
 #include "buckets.h"
-
-#include <stdlib.h>
-#include <sys/param.h>
-
-#define PROCESSES_SHOWN 10
 
 /* Observers are not variants, so they take colours from the far end of the palette. */
 #define FIRST_COLOUR 6
@@ -73,13 +69,6 @@ static void add_unclaimed(struct page *page, const struct unclaimed_result *uncl
     add_common(page, "unclaimed", &unclaimed->common);
 }
 
-static int most_cycles_first(const void *left, const void *right)
-{
-    double first = ((const struct process_frequency *)left)->cycles;
-    double second = ((const struct process_frequency *)right)->cycles;
-    return (first < second) - (first > second);
-}
-
 static void add_frequency(struct page *page, const struct frequency_result *frequency)
 {
     struct block *table = page_table(
@@ -96,14 +85,12 @@ static void add_frequency(struct page *page, const struct frequency_result *freq
         table_number(page, table, cpu->disagreement, STYLE_PERCENT);
     }
 
-    LIST(struct process_frequency) sorted = {0};
+    struct leaders busiest = {0};
     EACH(process, frequency->processes)
-        PUSH(page->pool, sorted, *process);
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, most_cycles_first);
-    sorted.count = MIN(sorted.count, PROCESSES_SHOWN);
+        leaders_offer(&busiest, LEADERS_MOST, process, process->cycles);
     table = page_table(page, "Frequency by process", "<process;pid;cycles;frequency|MHz");
-    EACH(process, sorted) {
+    for (size_t i = 0; i < busiest.count; i++) {
+        const struct process_frequency *process = busiest.items[i];
         table_text(page, table, process->comm);
         table_number(page, table, (double)process->pid, STYLE_COUNT);
         table_number(page, table, process->cycles, STYLE_COUNT);

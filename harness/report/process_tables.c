@@ -1,32 +1,10 @@
 /* The few processes worth a row: the worst attributed, and the largest. */
 #include "report/sections.h"
 
+#include "base/leaders.h"
 #include "base/text.h"
 
-#include <sys/param.h>
-
 #define WORST_FOR_EACH_VARIANT 2
-#define LARGEST_SHOWN 10
-
-struct ranking {
-    const struct process_row *rows[LARGEST_SHOWN + 1];
-    double keys[LARGEST_SHOWN + 1];
-    size_t count;
-};
-
-static void rank(struct ranking *ranking, size_t limit, const struct process_row *row, double key)
-{
-    size_t at = ranking->count;
-    if (!(key > 0))
-        return;
-    for (; at > 0 && ranking->keys[at - 1] < key; at--) {
-        ranking->rows[at] = ranking->rows[at - 1];
-        ranking->keys[at] = ranking->keys[at - 1];
-    }
-    ranking->rows[at] = row;
-    ranking->keys[at] = key;
-    ranking->count = MIN(ranking->count + 1, limit);
-}
 
 static void add_identity(struct page *page, struct block *table, const struct process_row *row)
 {
@@ -42,15 +20,17 @@ static void add_worst(struct page *page, const struct scenario_result *scenario)
                    "<variant;<process;pid;round;true|ms;attributed|ms, scaled;error|%");
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
-        struct ranking worst = {0};
+        struct leaders worst = {0};
         EACH(row, scenario->processes)
-            rank(&worst, WORST_FOR_EACH_VARIANT, row,
-                 fabs(row->attributed.items[index].of[0] * variant->scale - row->truth.of[0]));
+            leaders_offer(
+                &worst, WORST_FOR_EACH_VARIANT, row,
+                fabs(row->attributed.items[index].of[0] * variant->scale - row->truth.of[0]));
         for (size_t i = 0; i < worst.count; i++) {
-            double true_ns = worst.rows[i]->truth.of[0];
-            double attributed_ns = worst.rows[i]->attributed.items[index].of[0] * variant->scale;
+            const struct process_row *row = worst.items[i];
+            double true_ns = row->truth.of[0];
+            double attributed_ns = row->attributed.items[index].of[0] * variant->scale;
             table_text(page, table, variant->name);
-            add_identity(page, table, worst.rows[i]);
+            add_identity(page, table, row);
             table_number(page, table, true_ns, STYLE_MILLISECONDS);
             table_number(page, table, attributed_ns, STYLE_MILLISECONDS);
             table_number(page, table, attributed_ns / true_ns - 1, STYLE_PERCENT);
@@ -64,16 +44,17 @@ static void add_largest(struct page *page, const struct scenario_result *scenari
                                      pool_printf(page->pool, "Processes that take the most %s",
                                                  scenario->metrics.items[by_metric]),
                                      "<process;pid;round;time|ms");
-    struct ranking largest = {0};
+    struct leaders largest = {0};
     table->detail = !scenario->timeline.source;
     for (size_t metric = 1; metric < scenario->metrics.count; metric++)
         table_column(page, table, scenario->metrics.items[metric], NULL);
     EACH(row, scenario->processes)
-        rank(&largest, LARGEST_SHOWN, row, row->truth.of[by_metric]);
+        leaders_offer(&largest, LEADERS_MOST, row, row->truth.of[by_metric]);
     for (size_t i = 0; i < largest.count; i++) {
-        add_identity(page, table, largest.rows[i]);
+        const struct process_row *row = largest.items[i];
+        add_identity(page, table, row);
         for (size_t metric = 0; metric < scenario->metrics.count; metric++)
-            table_number(page, table, largest.rows[i]->truth.of[metric],
+            table_number(page, table, row->truth.of[metric],
                          metric ? STYLE_COUNT : STYLE_MILLISECONDS);
     }
 }

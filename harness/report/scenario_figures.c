@@ -61,9 +61,11 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
             PUSH(page->pool, missing, variant->name);
     }
     figure->caption = pool_printf(
-        page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s%s",
-        text_join(page->pool, on_frontier, ", "), missing.count ? " Without both figures: " : "",
-        text_join(page->pool, missing, ", "));
+        page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s",
+        text_join(page->pool, on_frontier, ", "),
+        missing.count ? pool_printf(page->pool, " Without both figures: %s.",
+                                    text_join(page->pool, missing, ", "))
+                      : "");
 }
 
 static struct estimate cost_per_call(const struct variant_result *variant)

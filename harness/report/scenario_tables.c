@@ -21,13 +21,13 @@ static const char *overview_footnote(struct pool *pool, bool cost, bool error, b
                                      bool bounded)
 {
     return pool_printf(
-        pool, "%s%s%s%sRanges are 95%% intervals over rounds.",
+        pool, "%s%s%s%sRanges are 95%% intervals over rounds; ± gives the longer side.",
         cost ? "Net: less empty's cost. CPU: its programs and reader, of the whole machine. " : "",
         error ? "Coverage: CPU time seen, unscaled. Wape: error in each process's time, once "
                 "scaled up. Share: the part of the energy billed to the wrong process. "
               : "",
         marks ? "• No other is better on both CPU and share. " : "",
-        bounded ? "† Its cost is a lower bound. " : "");
+        bounded ? "† Its CPU is a lower bound. " : "");
 }
 
 static void add_overview(struct page *page, const struct result *result,

@@ -7,7 +7,7 @@ void add_scenario_figures(struct page *page, const struct scenario_result *scena
 void add_scenario_tables(struct page *page, const struct result *result,
                          const struct scenario_result *scenario);
 void add_process_tables(struct page *page, const struct scenario_result *scenario);
-/* Results are of one host if they have the same label and hardware. */
+/* Leaves out each result that a later one, with the same label and hardware, covers whole. */
 result_list latest_of_each_host(struct pool *pool, result_list results);
 /* Hosts side by side, and each one's trend. */
 void add_hosts(struct page *page, result_list results, result_list latest);

@@ -43,6 +43,11 @@ static bool write_json(FILE *stream, json_t *json)
     return true;
 }
 
+static const char *counters_of(const struct entry *entry)
+{
+    return entry->scenario->counters ? entry->scenario->counters : "not stated";
+}
+
 static bool has_interval(struct estimate estimate)
 {
     return isfinite(estimate.low) && isfinite(estimate.high);
@@ -64,9 +69,12 @@ bool report_bencher(FILE *stream, const struct report *report, struct error *err
         const char *measure = text_equal(entry->measurement.metric, "ns_per_call")
                                   ? "latency"
                                   : text_printable(pool, entry->measurement.metric);
-        if (!json_object_get(benchmarks, entry->name))
-            json_object_set_new(benchmarks, entry->name, json_object());
-        json_object_set_new(json_object_get(benchmarks, entry->name), measure, metric);
+        /* The format has no room for notes, and other counters must not continue a series. */
+        const char *name = pool_printf(pool, "%s (counters: %s)", entry->name,
+                                       text_printable(pool, counters_of(entry)));
+        if (!json_object_get(benchmarks, name))
+            json_object_set_new(benchmarks, name, json_object());
+        json_object_set_new(json_object_get(benchmarks, name), measure, metric);
     }
     return write_json(stream, benchmarks);
 }
@@ -83,11 +91,11 @@ bool report_github_benchmark(FILE *stream, const struct report *report, struct e
             result_variant(entry->scenario, measurement->subject);
         struct estimate estimate = measurement->estimate;
         const char *extra =
-            pool_printf(pool, "%s%s%s; counters: %s",
+            pool_printf(pool, "%s%s%s; counters: %s%s",
                         variant && variant->origin ? variant->origin : measurement->subject,
                         variant && variant->sha256 ? " " : "",
-                        variant && variant->sha256 ? variant->sha256 : "",
-                        entry->scenario->counters ? entry->scenario->counters : "not stated");
+                        variant && variant->sha256 ? variant->sha256 : "", counters_of(entry),
+                        entry->scenario->complete ? "" : "; incomplete");
         json_t *benchmark = json_pack(
             "{s:s, s:s, s:f, s:s}", "name",
             pool_printf(pool, "%s %s", entry->name, text_printable(pool, measurement->metric)),

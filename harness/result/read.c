@@ -68,6 +68,15 @@ static bool read_values(struct reader *reader, json_t *json, struct values *valu
     return true;
 }
 
+static bool read_integer(struct reader *reader, json_t *json, int64_t *value)
+{
+    double number = json_number_value(json);
+    if (json_is_real(json) && (number != rint(number) || fabs(number) >= 0x1p63))
+        return REJECT(reader->err, "not a whole number");
+    *value = json_is_real(json) ? (int64_t)number : json_integer_value(json);
+    return true;
+}
+
 static const char *json_text(struct pool *pool, json_t *json)
 {
     char *text = json_dumps(json, JSON_COMPACT);
@@ -84,7 +93,7 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
         const char *name;
     } expected[] = {
         [SHAPE_NUMBER] = {TYPE(JSON_REAL) | TYPE(JSON_INTEGER), "a number"},
-        [SHAPE_INTEGER] = {TYPE(JSON_INTEGER), "a whole number"},
+        [SHAPE_INTEGER] = {TYPE(JSON_REAL) | TYPE(JSON_INTEGER), "a whole number"},
         [SHAPE_BOOL] = {TYPE(JSON_TRUE) | TYPE(JSON_FALSE), "true or false"},
         [SHAPE_TEXT] = {TYPE(JSON_STRING), "a string"},
         [SHAPE_JSON] = {TYPE(JSON_OBJECT), "an object"},
@@ -102,8 +111,7 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
         *(double *)value = json_number_value(json);
         return true;
     case SHAPE_INTEGER:
-        *(int64_t *)value = json_integer_value(json);
-        return true;
+        return read_integer(reader, json, (int64_t *)value);
     case SHAPE_BOOL:
         *(bool *)value = json_is_true(json);
         return true;
@@ -156,19 +164,23 @@ bool result_read(struct pool *pool, FILE *stream, const char *name, struct resul
     SCOPED_POOL(scope);
     json_error_t problem;
     json_t *json = json_loadf(stream, 0, &problem);
+    /* jq spells a large real out as an integer, too long for 64 bits. */
+    if (!json && json_error_code(&problem) == json_error_numeric_overflow &&
+        fseek(stream, 0, SEEK_SET) == 0)
+        json = json_loadf(stream, JSON_DECODE_INT_AS_REAL, &problem);
     if (!json && json_error_code(&problem) == json_error_premature_end_of_input)
         return REJECT(err, "%s:%d: the JSON is truncated", name, problem.line);
     if (!json)
         return REJECT(err, "%s:%d: not valid JSON: %s", name, problem.line, problem.text);
     pool_defer(scope, release_json, json);
 
-    json_int_t schema = json_integer_value(json_object_get(json, "schema"));
+    double schema = json_number_value(json_object_get(json, "schema"));
     if (schema < 1)
         return REJECT(err, "%s: not a switchmark result: it has no \"schema\" number", name);
     if (schema > RESULT_SCHEMA)
         return REJECT(
             err,
-            "%s: schema %lld is newer than the %d that this switchmark reads; upgrade switchmark",
+            "%s: schema %.0f is newer than the %d that this switchmark reads; upgrade switchmark",
             name, schema, RESULT_SCHEMA);
     struct reader reader = {pool, err};
     if (!read_value(&reader, &result_shape, json, shape_blank(&result_shape, result)))

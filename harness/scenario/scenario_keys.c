@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 #define BUDGETS_LIMIT 256
@@ -41,12 +42,17 @@ static bool read_budget(const struct keys *keys, const struct node *node)
     if (!PARSE_NAME(metric, "metric", budget_metric_names, &row, keys->err))
         return keys_blame(keys, found[METRIC]);
     budget.metric = (enum budget_metric)row;
+    double most = INFINITY;
     for (int bound = MAX; bound <= MIN; bound++) {
         if (!found[bound])
             continue;
         budget.at_least = bound == MIN;
         if (!read_limit(keys, found[bound], &budget))
             return false;
+        if (bound == MIN && budget.limit > most)
+            return REJECT_AT(keys, found[MIN],
+                             "is above \"max\", so nothing could meet the budget");
+        most = budget.limit;
         PUSH(keys->pool, keys->scenario->budgets, budget);
     }
     return true;
@@ -173,6 +179,13 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
         !read_each(&keys, found[WORKLOADS], keys_read_workload) ||
         !read_each(&keys, found[BUDGETS], read_budget))
         return false;
+    if (found[NAME] && !*scenario->name)
+        return REJECT_AT(&keys, found[NAME], "is empty");
+    if (found[VARIANTS] && !scenario->variants.count)
+        return REJECT_AT(&keys, found[VARIANTS], "the list is empty");
+    if (scenario->events.count && scenario->counters != COUNTERS_AUTO)
+        return REJECT_AT(&keys, &root,
+                         "\"counters\" and \"events\" both choose the counters; give one");
     return scenario->workloads.count ||
            REJECT_AT(&keys, &root, "a scenario needs \"workloads\", with at least one");
 }

@@ -18,7 +18,8 @@ static const char *placeholder(const struct keys *keys, const char **text)
     if (text_starts(*text, "{seed")) {
         value = keys->surroundings->seed;
         end = (char *)*text + strlen("{seed");
-    } else if (text_starts(*text, "{cpus*")) {
+    } else if (text_starts(*text, "{cpus*") &&
+               strspn(*text + strlen("{cpus*"), "0123456789") - 1 < 6) {
         value *= strtoul(*text + strlen("{cpus*"), &end, 10);
     } else if (text_starts(*text, "{cpus")) {
         end = (char *)*text + strlen("{cpus");
@@ -60,8 +61,13 @@ static bool read_command(const struct keys *keys, const struct node *node, text_
 {
     if (!keys_words(keys, node, command))
         return false;
-    EACH(word, *command)
+    EACH(word, *command) {
         *word = expand(keys, *word);
+        if (strstr(*word, "{cpus*"))
+            return REJECT_AT(keys, node,
+                             "\"%s\": write {cpus*N} with a whole number of up to six digits",
+                             *word);
+    }
     return command->count || REJECT_AT(keys, node, "the list is empty");
 }
 
@@ -104,13 +110,13 @@ static bool read_cpus(const struct keys *keys, const struct node *node, cpu_list
     return true;
 }
 
-static bool check_needs(const struct keys *keys, const struct node *node)
+static bool check_needs(const struct keys *keys, const struct node *node, const char *directory)
 {
     text_list programs = {0};
     if (!keys_words(keys, node, &programs))
         return false;
     EACH(program, programs)
-        if (!check_program(keys, node, *program, keys->directory))
+        if (!check_program(keys, node, *program, directory))
             return false;
     return true;
 }
@@ -140,7 +146,7 @@ bool keys_read_workload(const struct keys *keys, const struct node *node)
         (found[DIR] && !read_directory(keys, found[DIR], workload)) ||
         (found[CPUS] && !read_cpus(keys, found[CPUS], &workload->cpus)) ||
         (found[PROGRESS] && !read_progress(keys, found[PROGRESS], &workload->counts_progress)) ||
-        (found[NEEDS] && !check_needs(keys, found[NEEDS])))
+        (found[NEEDS] && !check_needs(keys, found[NEEDS], workload->directory)))
         return false;
     if (found[PREPARE] &&
         !check_program(keys, found[PREPARE], workload->prepare.items[0], workload->directory))

@@ -65,7 +65,9 @@ void recorder_task(struct recorder *recorder, const struct census *census, uint3
     writer_add(recorder->writer, &event, &about);
 }
 
-/* A task outside the PID namespace is known only from its switches, and gets an id of our making.
+/*
+ * A task outside the PID namespace is known only from its switches, and gets an id of our
+ * making.
  */
 static uint32_t number_of(struct recorder *recorder, uint64_t address)
 {

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <zlib.h>
 
-/* Zeroes after a block end any number, so a record is checked for overrun once, when it is whole.
+/*
+ * Zeroes after a block end any number, so a record is checked for overrun once, when it is
+ * whole.
  */
 #define BLOCK_PADDING 256
 

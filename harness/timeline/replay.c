@@ -159,12 +159,29 @@ static void add_notes(struct pool *pool, const struct timeline *timeline,
         pool, &out->notes,
         "Replayed: cost is given as counts of calls and counter reads, since nothing was timed.");
     if (timeline->wall_clock_only)
-        result_note(pool, &out->notes,
-                    "This text has thread ids and wall-clock time only: each thread is scored as a "
-                    "process, and truth is the sum of its slices, not the kernel's accounting.");
+        result_note(
+            pool, &out->notes,
+            "This text has thread ids and wall-clock time only: each thread is scored as a "
+            "process, and truth is the sum of its whole slices, not the kernel's accounting.");
     if (text_equal(out->timeline.source, SOURCE_SYNTHETIC))
         result_note(pool, &out->notes,
                     "Synthetic: this timeline was generated from a model, not recorded on a host.");
+}
+
+/* Only a tracer's text needs this: a recording ends with every task's total. */
+static void warn_of_open_slices(struct pool *pool, const struct player *player, text_list *warnings)
+{
+    double open_ns = 0;
+    for (size_t i = 0; player->timeline->wall_clock_only && i < TIMELINE_CPU_LIMIT; i++) {
+        const struct timeline_cpu *cpu = &player->timeline->cpus[i];
+        if (cpu->unbroken && cpu->running != IDLE_TASK)
+            open_ns += (double)(player->latest_ns - cpu->since_ns);
+    }
+    if (open_ns > 0.01 * player->out->truth.cpu_ns)
+        result_note(pool, warnings,
+                    "%.3g s of CPU time is left out, in slices that were still running when the "
+                    "trace ended",
+                    open_ns / 1e9);
 }
 
 static void score(struct pool *pool, struct player *player, struct result *result)
@@ -197,6 +214,7 @@ static void score(struct pool *pool, struct player *player, struct result *resul
     accuracy_summarise(pool, out);
     add_notes(pool, timeline, out);
     timeline_add_warnings(timeline, pool, &result->warnings);
+    warn_of_open_slices(pool, player, &result->warnings);
 }
 
 /* An event that this host has never heard of has no total in the kernel either. */

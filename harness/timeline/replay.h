@@ -1,4 +1,6 @@
-/* Runs built-in variants over a timeline, all in one pass, and scores them as a live round would.
+/*
+ * Runs built-in variants over a timeline, all in one pass, and scores them as a live round
+ * would.
  */
 #pragma once
 

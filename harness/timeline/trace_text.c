@@ -1,4 +1,6 @@
-/* Reads a tracer's text as a timeline. It has thread ids only, so each thread stands as a process.
+/*
+ * Reads a tracer's text as a timeline. It has thread ids only, so each thread stands as a
+ * process.
  */
 #include "timeline/timeline.h"
 

@@ -1,6 +1,7 @@
 #include "timeline/writer.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "result/store.h"
 #include "timeline/format.h"
 
@@ -44,6 +45,10 @@ struct timeline_writer *writer_create(struct pool *pool, const char *path, bool 
     struct timeline_writer *writer = NEW(pool, struct timeline_writer);
     struct stat status;
     bool exists = stat(path, &status) == 0;
+    if (text_equal(path, "-") || text_equal(path, "/dev/stdout")) {
+        REJECT(err, "a timeline cannot go to standard output; name a file");
+        return NULL;
+    }
     if (exists && S_ISREG(status.st_mode) && !overwrite) {
         REJECT(err, "%s exists already; choose another name, or give --overwrite", path);
         return NULL;

@@ -11,8 +11,10 @@ struct timeline_writer *writer_create(struct pool *pool, const char *path, bool 
 /* `run` gives the host and label, and `scenario` its name, counters and interval. */
 bool writer_begin(struct timeline_writer *writer, const struct result *run,
                   const struct scenario_result *scenario, const char *source, struct error *err);
-/* `task` is NULL unless the event is about one. Time 0 repeats the last. A failure to write shows
- * at the next flush. */
+/*
+ * `task` is NULL unless the event is about one. Time 0 repeats the last. A failure to write
+ * shows at the next flush.
+ */
 void writer_add(struct timeline_writer *writer, const struct timeline_event *event,
                 const struct timeline_task *task);
 bool writer_flush(struct timeline_writer *writer, struct error *err);

@@ -1,5 +1,6 @@
 #include "variant/readers.h"
 
+#include "base/clock.h"
 #include "base/index.h"
 #include "host/streams.h"
 
@@ -12,9 +13,8 @@ struct account_reader {
     struct index positions;
     LIST(struct account) reported;
     LIST(uint32_t) vacant;
-    /* Where the drain under way puts its charges. */
-    struct pool *charge_pool;
-    charge_list *charges;
+    charge_list pending;
+    uint64_t first_drain_ns; /* 0 until then */
 };
 
 static void charge_growth(struct account_reader *self, const struct account *now,
@@ -22,7 +22,7 @@ static void charge_growth(struct account_reader *self, const struct account *now
 {
     struct charge charge;
     if (charge_from_account(now, last, &charge))
-        PUSH(self->charge_pool, *self->charges, charge);
+        PUSH(self->pool, self->pending, charge);
 }
 
 static void take_living(struct account_reader *self, const struct account_report *report)
@@ -47,7 +47,12 @@ static int take_freed(void *context, void *data, size_t size)
     uint32_t birth = (uint32_t)report->account.start_ns;
     uint32_t position = index_get(&self->positions, report->task, birth);
     struct account last = {0};
+    bool born_since = self->first_drain_ns && report->account.start_ns > self->first_drain_ns;
     (void)size;
+    self->reader.lost_accounts += born_since && report->lacks_account;
+    /* It was dead before the first drain, and its whole life lies outside ours. */
+    if (position == INDEX_NONE && !born_since)
+        return 0;
     if (position != INDEX_NONE) {
         last = self->reported.items[position];
         index_remove(&self->positions, report->task, birth);
@@ -57,25 +62,35 @@ static int take_freed(void *context, void *data, size_t size)
     return 0;
 }
 
+static bool gather(struct reader *reader, struct error *err)
+{
+    return ring_consume(((struct account_reader *)reader)->freed, err);
+}
+
 /* The iterator goes first, so that no report on a task can follow its last. */
 static bool drain(struct reader *reader, struct pool *pool, charge_list *charges, struct error *err)
 {
     SCOPED_POOL(scope);
     struct account_reader *self = (struct account_reader *)reader;
     struct bytes output;
-    self->charge_pool = pool;
-    self->charges = charges;
+    if (!self->first_drain_ns)
+        self->first_drain_ns = clock_now_ns();
     if (!iterator_run(scope, self->iterator, &output, err))
         return false;
     for (size_t i = 0; i < output.size / sizeof(struct account_report); i++)
         take_living(self, (const struct account_report *)output.data + i);
-    return ring_consume(self->freed, err);
+    if (!gather(reader, err))
+        return false;
+    EACH(charge, self->pending)
+        PUSH(pool, *charges, *charge);
+    self->pending.count = 0;
+    return true;
 }
 
 struct reader *account_reader_open(struct pool *pool, struct bpf_object *object, struct error *err)
 {
     struct account_reader *self = NEW(pool, struct account_reader);
-    self->reader.drain = drain;
+    self->reader = (struct reader){.drain = drain, .gather = gather};
     self->pool = pool;
     self->iterator = iterator_open(pool, object, "sm_living", err);
     self->freed =

@@ -156,10 +156,11 @@ bool object_inspect(struct pool *pool, struct variant_spec *spec, const struct l
     return inspect(pool, spec, layout, err) || CONTEXT(err, "%s", spec->path);
 }
 
-static bool indexed_by_cpu(const struct bpf_map *map, const struct layout *layout)
+static bool indexed_by_cpu(const struct bpf_map *map, const struct variant_spec *spec)
 {
     for (size_t i = 0; i < COUNTER_MAX; i++)
-        if (text_equal(bpf_map__name(map), layout->cpu_arrays[i]))
+        if (text_equal(bpf_map__name(map), spec->layout.cpu_arrays[i]) ||
+            (spec->is_kepler && text_equal(bpf_map__name(map), kepler_layout.cpu_arrays[i])))
             return true;
     return bpf_map__type(map) == BPF_MAP_TYPE_PERF_EVENT_ARRAY;
 }
@@ -190,10 +191,23 @@ struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spe
     bpf_object__for_each_map(map, object) {
         /* A pinned map would outlive the run, or be the very one that a deployed copy uses. */
         bpf_map__set_pin_path(map, NULL);
-        if (indexed_by_cpu(map, &spec->layout))
+        if (indexed_by_cpu(map, spec))
             bpf_map__set_max_entries(map, MAX(bpf_map__max_entries(map), (__u32)cpus_limit()));
     }
     return object;
+}
+
+bool object_program_streams(const struct bpf_program *program)
+{
+    static const int helpers[] = {BPF_FUNC_perf_event_output, BPF_FUNC_ringbuf_output,
+                                  BPF_FUNC_ringbuf_reserve, BPF_FUNC_ringbuf_reserve_dynptr};
+    const struct bpf_insn *code = bpf_program__insns(program);
+    for (size_t at = 0; at < bpf_program__insn_cnt(program); at++)
+        for (size_t i = 0; i < COUNT_OF(helpers); i++)
+            if (code[at].code == (BPF_JMP | BPF_CALL) && !code[at].src_reg &&
+                code[at].imm == helpers[i])
+                return true;
+    return false;
 }
 
 static bool agree_on(const struct variant_spec *spec, struct bpf_object *left,

@@ -10,10 +10,14 @@ bool object_read(struct pool *pool, struct variant_spec *spec, struct error *err
 /* Fills in the program, layout, rate and scale, and checks the constants. */
 bool object_inspect(struct pool *pool, struct variant_spec *spec, const struct layout *layout,
                     struct error *err);
-/* Opens it with its constants set, only its switch program to load, and maps sized for this host.
+/*
+ * Opens it with its constants set, only its switch program to load, and maps sized for this
+ * host.
  */
 struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spec,
                                bool has_counters, struct error *err);
 /* For two specs of the same bytes: whether every variable but `ignored` ends up the same. */
 bool object_same_constants(const struct variant_spec *left, const struct variant_spec *right,
                            const char *ignored);
+/* Whether a loaded program writes to a ring buffer or a perf buffer. */
+bool object_program_streams(const struct bpf_program *program);

@@ -61,6 +61,7 @@ struct reader *procfs_reader_open(struct pool *pool, struct error *err)
         return NULL;
     }
     struct procfs_reader *self = NEW(pool, struct procfs_reader);
-    *self = (struct procfs_reader){.reader = {drain, poll_processes}, .pool = pool};
+    *self =
+        (struct procfs_reader){.reader = {.drain = drain, .poll = poll_processes}, .pool = pool};
     return &self->reader;
 }

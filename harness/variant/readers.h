@@ -6,13 +6,17 @@
 
 #include <bpf/libbpf.h>
 
+struct reader;
+typedef bool reader_step(struct reader *reader, struct error *err);
+
 /* Each reader begins with this, and lives in the pool that it was opened with. */
 struct reader {
     /* Appends what was attributed since the last call. */
     bool (*drain)(struct reader *reader, struct pool *pool, charge_list *charges,
                   struct error *err);
-    /* NULL unless it gathers the figures itself, between drains. */
-    bool (*poll)(struct reader *reader, struct error *err);
+    reader_step *poll;      /* NULL unless it takes the figures itself, at its own period */
+    reader_step *gather;    /* NULL unless it has a buffer that could fill between drains */
+    uint64_t lost_accounts; /* tasks that lived and ended in its time, yet had no account */
 };
 
 /* Each returns NULL on failure. */

@@ -38,8 +38,8 @@ static struct bpf_object *open_builtin(struct pool *pool, const struct variant_s
     loader_resize(object, "sm_starts", options->map_entries);
     loader_resize(object, "sm_processes", options->map_entries);
     loader_resize(object, "sm_threads", options->by_thread ? THREAD_MAP_ENTRIES : 1);
-    /* Room for each CPU to free 3,500 tasks a second between drains 3 s apart. */
-    loader_resize(object, "sm_freed", loader_ring_size(MEBIBYTE, 4 * MEBIBYTE, 64 * MEBIBYTE));
+    /* The reader empties it ten times a second. */
+    loader_resize(object, "sm_freed", loader_ring_size(MEBIBYTE / 4, 2 * MEBIBYTE, 64 * MEBIBYTE));
     for (int i = 0; i < COUNTER_MAX; i++)
         loader_resize(object, pool_printf(pool, "sm_previous%d", i), (size_t)cpus_limit());
     return object;
@@ -165,6 +165,11 @@ bool variant_usage(const struct variant *variant, struct variant_usage *usage, s
     return true;
 }
 
+bool variant_streams(const struct variant *variant)
+{
+    return !variant->spec->builtin && object_program_streams(variant->switch_program);
+}
+
 double variant_map_bytes(const struct variant *variant)
 {
     return variant->object ? loader_map_bytes(variant->object) : 0;
@@ -185,16 +190,31 @@ bool variant_drain(struct variant *variant, struct pool *pool, charge_list *char
     return drained || CONTEXT(err, "%s", variant->spec->name);
 }
 
+static bool on_readers_time(struct variant *variant, reader_step *step, struct error *err)
+{
+    if (!step)
+        return true;
+    uint64_t began_ns = clock_cpu_ns();
+    bool done = step(variant->reader, err);
+    variant->reader_ns += clock_cpu_ns() - began_ns;
+    return done;
+}
+
+bool variant_poll_now(struct variant *variant, struct error *err)
+{
+    return !variant->reader || on_readers_time(variant, variant->reader->poll, err);
+}
+
 bool variant_tend(struct variant *variant, uint64_t *wake_ns, struct error *err)
 {
-    if (!variant->reader || !variant->reader->poll)
+    if (!variant->reader)
         return true;
+    if (!variant->reader->poll)
+        return on_readers_time(variant, variant->reader->gather, err);
     uint64_t now_ns = clock_now_ns();
     if (now_ns >= variant->poll_due_ns) {
-        uint64_t began_ns = clock_cpu_ns();
-        if (!variant->reader->poll(variant->reader, err))
+        if (!variant_poll_now(variant, err))
             return false;
-        variant->reader_ns += clock_cpu_ns() - began_ns;
         uint64_t period_ns = variant->spec->value * MILLISECOND_NS;
         bool on_time = variant->poll_due_ns + period_ns > now_ns;
         variant->poll_due_ns = (on_time ? variant->poll_due_ns : now_ns) + period_ns;
@@ -224,8 +244,9 @@ static double count_evicted(struct variant *variant)
     struct error ignored;
     __u32 key = 0;
     bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(variant->object, ".bss"), &key, &state);
-    return variant_reset(variant, &ignored) ? (double)state.entered - (double)variant->entries_read
-                                            : 0;
+    return variant_reset(variant, &ignored)
+               ? fmax((double)state.entered - (double)variant->entries_read, 0)
+               : 0;
 }
 
 void variant_add_failures(struct variant *variant, struct pool *pool, failure_list *failures)
@@ -235,4 +256,7 @@ void variant_add_failures(struct variant *variant, struct pool *pool, failure_li
     failures_add(variant->object, pool, failures);
     if (variant->spec->totals == TOTALS_HASH)
         result_count_failure(pool, failures, "map update", CAUSE_EVICTED, count_evicted(variant));
+    if (variant->spec->builtin->time_from_scheduler)
+        result_count_failure(pool, failures, "task storage", "no account at a task's end",
+                             (double)variant->reader->lost_accounts);
 }

@@ -28,6 +28,8 @@ struct variant *variant_load(struct pool *pool, const struct variant_spec *spec,
                              const struct variant_options *options, struct error *err);
 bool variant_attach(struct variant *variant, struct error *err);
 bool variant_usage(const struct variant *variant, struct variant_usage *usage, struct error *err);
+/* Whether its switch program sends events to a buffer, which fails cheaply when nothing reads. */
+bool variant_streams(const struct variant *variant);
 double variant_map_bytes(const struct variant *variant);
 
 /* Appends what it attributed since the last call. */
@@ -35,8 +37,10 @@ bool variant_drain(struct variant *variant, struct pool *pool, charge_list *char
                    struct error *err);
 /* Drains it and throws the charges away, so that it starts from nothing. */
 bool variant_reset(struct variant *variant, struct error *err);
-/* Lets a variant that polls do so if it is time. Lowers `*wake_ns` to when it next wants to. */
+/* Gives its reader a turn between drains. One that polls lowers `*wake_ns` to its next poll. */
 bool variant_tend(struct variant *variant, uint64_t *wake_ns, struct error *err);
+/* Makes a variant that polls do so, out of turn. */
+bool variant_poll_now(struct variant *variant, struct error *err);
 /* CPU time that draining and polling have taken. */
 uint64_t variant_reader_ns(const struct variant *variant);
 /* Adds its failed helper calls and evicted entries. It may drain the variant, so call it last. */

@@ -1,4 +1,6 @@
-/* The keeper of one workload, and what it and the harness tell each other. Private to this folder.
+/*
+ * The keeper of one workload, and what it and the harness tell each other. Private to this
+ * folder.
  */
 #pragma once
 

@@ -15,7 +15,9 @@ struct launcher *launcher_new(struct pool *pool, const struct workload_spec *spe
                               int output_fd, int progress_fd, struct error *err);
 /* As the invoking user, in a process group of its own. Returns its id, or -1. */
 pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err);
-/* Signals the last command's group and this process's children; SIGKILL reaches the whole cgroup.
+/*
+ * Signals the last command's group and this process's children; SIGKILL reaches the whole
+ * cgroup.
  */
 void launcher_signal(struct launcher *launcher, int number);
 /* NULL where none could be made. */

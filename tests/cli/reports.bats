@@ -30,10 +30,33 @@ sample=$SAMPLES/format-1.json
     refuses 2 "would destroy it" report own.json -o own.json
 }
 
+@test "nothing that was there before is lost to a report or a replay" {
+    cp "$sample" kept.json
+    cp "$SAMPLES/format-1.timeline" kept.timeline
+    refuses 2 "holds a result or a timeline" report "$sample" -o kept.json
+    refuses 2 "holds a result or a timeline" export "$SAMPLES/format-1.timeline" -o kept.timeline
+    mkdir -p mine/figures
+    echo notes | tee mine/report.md >mine/figures/2030-mine.gp
+    refuses 2 "mine/report.md exists already" replay kept.timeline --out mine
+    switchmark replay kept.timeline --out mine --overwrite >/dev/null
+    [[ $(<mine/figures/2030-mine.gp) == notes ]]
+    install -m 600 /dev/null target.md
+    ln -s target.md link.md
+    switchmark report "$sample" --format markdown -o link.md
+    [[ -L link.md && -s target.md && $(stat -c %a target.md) == 600 ]]
+}
+
+@test "a result that jq has rewritten opens, and an incomplete one says so beside any format" {
+    jq '.complete = false | .scenarios[0].complete = false' "$sample" | sed 's/"map_bytes": [0-9]*/"map_bytes": 100000000000000000000/' >edited.json
+    run -0 --separate-stderr switchmark report edited.json --format csv
+    # shellcheck disable=SC2154
+    [[ $stderr == *"edited.json is incomplete" && ${lines[1]} == *,FALSE ]]
+}
+
 @test "the trackers' formats and the CSV carry the result's own figures" {
     cost=$(jq '.scenarios[0].variants[1].cost.ns_per_call.value' "$sample")
     switchmark report "$sample" --format bencher -o bencher.json
-    holds ".[\"mixed/probe\"].latency | (.value | near($cost; 1e-6)) and .lower_value < .upper_value" bencher.json
+    holds ".[\"mixed/probe (counters: software)\"].latency | (.value | near($cost; 1e-6)) and .lower_value < .upper_value" bencher.json
     switchmark report "$sample" --format github-benchmark -o github.json
     holds ".[] | select(.name == \"mixed/probe ns_per_call\") | (.value | near($cost; 1e-6)) and .unit == \"ns\"" github.json
     switchmark report "$sample" --format csv -o rounds.csv
@@ -42,17 +65,20 @@ sample=$SAMPLES/format-1.json
 }
 
 @test "hostile names stay text in every format" {
-    name='=<script>`touch ran`"&#x3c;@a|\'$'\xff'
+    name='=]]><script>`touch ran`"&#x3c;@a|\'$'\xff'
     printf 'x-1 [000] 1.%06d: sched_switch: %s ==> %s\n' 0 'idle:0 [1] R' $'<b>`id`\xff:1 [1]' \
         10 $'<b>`id`\xff:1 [1] S' '=1+1:2 [1]' 30 '=1+1:2 [1] S' 'idle:0 [1]' >trace.txt
     switchmark replay trace.txt --label "$name" --out replayed >/dev/null
     jq --arg name "$name" '.label = $name | (.. | strings | select(. == "probe" or . == "mixed")) = $name' "$sample" >named.json
     for format in text markdown html csv junit bencher github-benchmark; do
-        switchmark report replayed named.json --format "$format" --figures figures -o "report.$format"
+        switchmark report replayed named.json --format "$format" -o "report.$format"
         iconv -f utf-8 -t utf-8 "report.$format" >/dev/null
     done
+    switchmark report replayed named.json --format html --figures figures >/dev/null
     switchmark report replayed --format csv --table processes -o processes.csv
-    run -1 grep -E '<(script|b)>' report.html report.markdown report.junit figures/*.svg
+    # An indented line of Markdown is code, and shown as it is.
+    grep -v '^    ' report.markdown >prose.markdown
+    run -1 grep -E '<(script|b)>' report.html prose.markdown report.junit figures/*.svg
     run -1 grep -E '(^|,)"?=' report.csv processes.csv
     run -1 grep '`' figures/*.gp
     grep -qF '&lt;b&gt;`id`\xff' report.html
@@ -78,6 +104,10 @@ sample=$SAMPLES/format-1.json
     [[ $(switchmark report one-?.json --format html) == *"cost over time</h3>"*"<svg"* ]]
     [[ $(switchmark compare one-1.json one-2.json) == "A comparison across runs is weak"* ]]
     [[ $(switchmark compare one-1.json other.json) == *"different hosts"*"Another CPU"* ]]
+    jq '.scenarios[0].resolved.workloads[0].run = ["sleep", "1"]' one-2.json >changed.json
+    [[ $(switchmark compare one-1.json changed.json) == *"run with other workloads"* ]]
+    jq '.scenarios[0].name = "earlier"' one-1.json >earlier.json
+    [[ $(switchmark report earlier.json one-2.json) == *": earlier =="*": mixed =="* ]]
 }
 
 @test "the step summary is appended to, within its 1 MiB" {

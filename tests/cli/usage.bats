@@ -44,6 +44,8 @@ No such file|run missing.yaml
 give --duration|run --system
 not a cgroup|run --cgroup /no/such/group --duration 1s
 go together|gate --base probe
+do not apply to --base|gate --base probe --candidate probe --rates 1000
+name a file|generate -o -
 nothing to check|gate pingpong
 would mean 500%|gate --base probe --candidate probe --margin 5
 needs -o FILE|record pingpong
@@ -63,7 +65,7 @@ END
     refuses 2 truncated run --variant cut.o
     refuses 2 "other byte order" run --variant "$OBJECTS/big_endian.o"
     refuses 2 "no sched_switch program" run --variant "$OBJECTS/elsewhere.o"
-    refuses 2 "several sched_switch programs (typed, raw, classic)" run --variant "$OBJECTS/several.o"
+    refuses 2 "several sched_switch programs (typed, streaming, raw, classic)" run --variant "$OBJECTS/several.o"
     refuses 2 'no variable "RATE"' run --variant "$OBJECTS/exporter.o:RATE=1"
     refuses 2 'no variable "SAMPLE_RATE"' run --object "$OBJECTS/several.o:program=raw" --rates 0,1
     refuses 2 "not a value that" run --variant "$OBJECTS/exporter.o:SPIN=2147483648"

@@ -10,7 +10,7 @@ started=()
 teardown() {
     local pid
     for pid in $(jobs -p); do
-        [[ " ${started[*]} " != *" $pid "* ]] || kill -KILL "$pid" 2>/dev/null || true
+        [[ " ${started[*]} " != *" $pid "* ]] || { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
     done
 }
 

@@ -44,7 +44,7 @@ END
     only_on_real_cpus
     GITHUB_STEP_SUMMARY=summary.md run -0 switchmark gate pingpong --base "$exporter" --candidate "$exporter:SPIN=0" --margin 90% "${fast[@]}"
     [[ $output == *"PASS: "*"the same bytes with the same settings"* ]]
-    holds '.gate.verdict == "pass", [.gate.checks[].name] == ["cost", "wape", "share"]'
+    holds '.gate.verdict == "pass", [.gate.checks[:3][].name] == ["cost", "wape", "share"]'
     grep -q PASS summary.md
     matches_schema out/result.json
 }
@@ -62,9 +62,21 @@ END
     holds '.gate.checks[] | select(.name == "wape") | .verdict == "regression"'
 }
 
+@test "a cheaper candidate that stops reading its counters fails" {
+    only_on_real_cpus
+    run -1 switchmark gate --base "$exporter" --candidate "$exporter:HW=0" --counters software --rounds 8 "${fast[@]}"
+    holds '.gate.checks[] | select(.name == "wape in cpu-clock") | .verdict == "regression"'
+}
+
+@test "a candidate whose events nothing reads cannot pass on its cost" {
+    only_on_real_cpus
+    run -4 switchmark gate pingpong --base probe --candidate "$OBJECTS/several.o:program=streaming" --counters software "${fast[@]}"
+    holds 'warned("nothing reads here"), (.gate.checks[0] | .high < 1 and (.note | contains("lower bound")))'
+}
+
 @test "a gate that runs out of time is inconclusive" {
     run -4 switchmark gate pingpong --base probe --candidate probe --time-limit 1ms "${fast[@]}"
-    holds '.gate.verdict == "inconclusive", .gate.checks[0].low == null'
+    holds '.gate.verdict == "inconclusive", .gate.checks[0].low == null, (.gate.checks[1] | .advisory == false and (.note | contains("too few rounds")))'
 }
 
 budgets() {

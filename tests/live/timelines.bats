@@ -41,7 +41,7 @@ load live
     kill -KILL "$pid"
     wait "$pid" || true
     switchmark replay cut.timeline --variant exact --out out
-    holds 'warned("cut off"), s.complete == false, s.timeline.switches > 100'
+    holds 'warned("cut off"), .complete == false, s.complete == false, s.timeline.switches > 100'
     eventually 20 nothing_remains "$pid"
 }
 

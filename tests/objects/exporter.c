@@ -7,6 +7,7 @@
 #define CONFIG static const volatile __attribute__((section(".rodata.config"), used))
 
 CONFIG int SAMPLE_RATE = 0;
+CONFIG int HW = 1;
 CONFIG int SPIN = 0;          /* useless steps on every call */
 CONFIG bool DROP_ODD = false; /* never bills an odd process id: half the updates */
 
@@ -60,7 +61,7 @@ int BPF_PROG(exporter_sched_switch_trace, bool preempt, struct task_struct *prev
         return 0;
     if (SAMPLE_RATE > 0)
         countdown = SAMPLE_RATE;
-    __u64 cycles = first_counter_growth();
+    __u64 cycles = HW ? first_counter_growth() : 0;
     if (!pid || (DROP_ODD && pid % 2))
         return 0;
     struct totals *totals = bpf_map_lookup_elem(&processes, &pid);

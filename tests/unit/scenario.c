@@ -77,6 +77,11 @@ Test(scenario, each_mistake_is_named_with_its_line)
         {"workloads:\n  - run: [no-such-program]\n",
          "my.yaml:2: run: program \"no-such-program\" not found"},
         {"workloads:\n  - run: [sleep, {cpus}]\n", "put quotes around"},
+        {"workloads:\n  - run: [sleep, \"{cpus*-1}\"]\n", "write {cpus*N} with a whole number"},
+        {WORKLOADS "counters: none\nevents: [page-faults]\n", "both choose the counters"},
+        {WORKLOADS "variants: []\n", "my.yaml:3: variants: the list is empty"},
+        {WORKLOADS "budgets: [{variant: probe, metric: coverage, min: 95%, max: 0.1}]\n",
+         "my.yaml:3: min: is above"},
         {"name: nothing\n", "needs \"workloads\""},
         {"", "my.yaml:1: expected keys"},
     };

@@ -40,8 +40,10 @@ Test(scores, attributing_nothing_misbills_everything_and_no_truth_gives_no_score
 
 Test(scores, share_is_taken_within_each_window)
 {
-    /* Right in the first window, at whatever scale; all wrong in the second, which has a quarter of
-     * the truth. */
+    /*
+     * Right in the first window, at whatever scale; all wrong in the second, which has a
+     * quarter of the truth.
+     */
     const struct comparison rows[] = {
         {20, 2, 0, false}, {10, 1, 0, false}, {10, 0, 1, false}, {0, 900, 1, false}};
     double scores[SCORE_COUNT];

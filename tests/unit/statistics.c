@@ -8,7 +8,9 @@
 
 Test(statistics, student_quantiles_match_the_published_table)
 {
-    /* Degrees of freedom, probability, t: the NIST/SEMATECH e-Handbook's table, section 1.3.6.7.2.
+    /*
+     * Degrees of freedom, probability, t: the NIST/SEMATECH e-Handbook's table, section
+     * 1.3.6.7.2.
      */
     static const double table[][3] = {{1, 0.975, 12.706}, {2, 0.975, 4.303},  {5, 0.975, 2.571},
                                       {10, 0.95, 1.812},  {30, 0.975, 2.042}, {100, 0.975, 1.984},
@@ -66,8 +68,10 @@ Test(statistics, estimates_scale_with_their_samples_and_lie_within_their_interva
     }
 }
 
-/* Each has a median of 1. Outliers slow a slot to twice or half, as stolen time does to either
- * side. */
+/*
+ * Each has a median of 1. Outliers slow a slot to twice or half, as stolen time does to
+ * either side.
+ */
 static double noise(uint64_t *random, double spread, double outlier_chance)
 {
     double outlier =
@@ -85,7 +89,9 @@ static double cost_round(uint64_t *random, size_t round, size_t rounds)
     return drift(round, rounds) * noise(random, 0.06, 0.1);
 }
 
-/* One slot in twenty is three times as slow, and none is faster; that moves the median to 1.0040.
+/*
+ * One slot in twenty is three times as slow, and none is faster; that moves the median to
+ * 1.0040.
  */
 static double disturbed_round(uint64_t *random, size_t round, size_t rounds)
 {
@@ -141,8 +147,7 @@ static const char *simulated_gate(uint64_t *random, double true_ratio)
          rounds++) {
         ratios[rounds - 1] = true_ratio * noise(random, 0.06, 0.1);
         if (verdict_is_look(rounds, 12) || rounds == LAST_ROUND)
-            verdict_judge(&check,
-                          estimate_ratio((number_list){ratios, rounds, 0}, verdict_alpha(1)));
+            verdict_judge_costs(&check, (number_list){ratios, rounds, 0}, verdict_alpha(1));
     }
     return check.verdict;
 }
@@ -162,6 +167,17 @@ Test(verdict, repeated_looks_do_not_inflate_false_alarms_at_the_margin)
     cr_expect_leq(verdict_rate(1.05, VERDICT_PASS), 0.025);
     cr_expect_geq(verdict_rate(1.00, VERDICT_PASS), 0.99);
     cr_expect_geq(verdict_rate(1.10, VERDICT_REGRESSION), 0.99);
+}
+
+Test(verdict, a_cost_that_shows_in_one_round_of_four_does_not_pass)
+{
+    double ratios[100];
+    struct check check = {.limit = 1.05};
+    for (size_t round = 0; round < COUNT_OF(ratios); round++)
+        ratios[round] = round % 4 ? 1 : 2;
+    verdict_judge_costs(&check, (number_list){ratios, COUNT_OF(ratios), 0}, verdict_alpha(1));
+    EXPECT_EQUAL(check.high, 1);
+    cr_expect_str_eq(check.verdict, VERDICT_INCONCLUSIVE);
 }
 
 Test(verdict, an_unresolved_error_check_leaves_the_decision_to_cost)

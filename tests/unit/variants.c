@@ -1,4 +1,6 @@
-/* The variants' own code, run on switch sequences worked out on paper. Times are in microseconds.
+/*
+ * The variants' own code, run on switch sequences worked out on paper. Times are in
+ * microseconds.
  */
 #include "support.h"
 
