@@ -45,7 +45,8 @@ struct account {
 struct account_report {
     __u64 task; /* its address: tells apart two tasks that have held one id */
     struct account account;
-    __u64 lacks_account; /* it never had one, or the lookup met contention */
+    __u32 freed;
+    __u32 lacks_account; /* it never had one, or the lookup met contention */
 };
 
 /* One CPU's memory between calls. */

@@ -65,6 +65,7 @@ struct sched_entity {
 };
 
 struct task_struct {
+    unsigned int __state;
     struct sched_entity se;
     int pid;  /* the thread's id */
     int tgid; /* the process's id */
@@ -113,4 +114,11 @@ char program_license[] SEC("license") = "Dual MIT/GPL";
 static __always_inline void *array_entry(void *map, __u32 position)
 {
     return bpf_map_lookup_elem(map, &position);
+}
+
+/* At a switch: whether the outgoing task has exited, and so will never run again. */
+static __always_inline bool leaves_for_good(const struct task_struct *prev)
+{
+    enum { TASK_DEAD = 0x80 };
+    return prev->__state & TASK_DEAD;
 }

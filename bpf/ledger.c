@@ -1,6 +1,8 @@
 /*
- * The truth ledger: reports the kernel's totals for each task at its birth, exit and release, and
- * whenever the harness runs the iterator. It keeps no state, so it has no map to fill up.
+ * The truth ledger: reports the kernel's totals for each task at its birth, exit, last switch
+ * and release, and whenever the harness runs the iterator. It keeps no state, so it has no map to
+ * fill up.
+ *
  * sm_record is loaded only to record a timeline; sharing the ring keeps all events in one order.
  */
 #include "counters.h"
@@ -60,7 +62,7 @@ static __always_inline void describe(struct sighting *sighting, struct task_stru
     sighting->pid = task->tgid;
     sighting->tid = task->pid;
     /* By now the task's leader and its ids may be gone. */
-    if (sighting->kind == SIGHTING_FREE)
+    if (sighting->kind == SIGHTING_FREE || sighting->kind == SIGHTING_LAST_SWITCH)
         return;
     struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
     sighting->local_pid = local_pid(task);
@@ -97,6 +99,13 @@ SEC("tp_btf/sched_process_exit")
 int BPF_PROG(sm_ledger_exit, struct task_struct *task)
 {
     return send(SIGHTING_EXIT, task);
+}
+
+/* This and the release both give a task's final totals. A kernel can lose either event. */
+SEC("tp_btf/sched_switch")
+int BPF_PROG(sm_ledger_last, bool preempt, struct task_struct *prev)
+{
+    return leaves_for_good(prev) ? send(SIGHTING_LAST_SWITCH, prev) : 0;
 }
 
 SEC("tp_btf/sched_process_free")

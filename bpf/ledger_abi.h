@@ -9,6 +9,7 @@ enum sighting_kind {
     SIGHTING_EXIT,
     SIGHTING_FREE,
     SIGHTING_SNAPSHOT,
+    SIGHTING_LAST_SWITCH,
     SIGHTING_SWITCH, /* a struct switch_sighting */
 };
 

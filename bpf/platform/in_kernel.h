@@ -35,6 +35,7 @@ INLINE bool read_counter(struct env *env, int counter, __u64 *value)
     int BPF_PROG(sm_##name, bool preempt, struct task_struct *prev, struct task_struct *next)      \
     {                                                                                              \
         on_switch(NULL, prev, next);                                                               \
+        after_switch(prev);                                                                        \
         return 0;                                                                                  \
     }                                                                                              \
     INLINE void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next)
@@ -44,4 +45,6 @@ INLINE bool read_counter(struct env *env, int counter, __u64 *value)
 #endif
 #ifdef TASK_ACCOUNTS
 #include "platform/task_accounts.h"
+#else
+#define after_switch(prev)
 #endif

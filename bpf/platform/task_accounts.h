@@ -1,6 +1,7 @@
 /*
  * Where our own variants keep their totals in the kernel: in task storage, which no other CPU
- * touches. An iterator reports the living tasks, and a ring buffer those that have been freed.
+ * touches. An iterator reports the living tasks, and a ring buffer those that have ended: at
+ * their last switch and again when they are freed, since a kernel can lose either event.
  *
  * With TIME_FROM_SCHEDULER defined, a report takes its time from the task itself. That covers a
  * task that never leaves its CPU, and one whose last switch did not reach the tracepoint.
@@ -14,7 +15,7 @@ struct {
     __type(value, struct account);
 } sm_accounts SEC(".maps");
 
-DEFINE_RING(sm_freed);
+DEFINE_RING(sm_ended);
 
 INLINE void identify(struct account *account, struct task_struct *task)
 {
@@ -68,12 +69,23 @@ int sm_living(struct bpf_iter__task *ctx)
     return 0;
 }
 
+INLINE void report_end(struct task_struct *task, bool freed)
+{
+    struct account_report report = {.freed = freed};
+    if (fill_report(&report, task))
+        succeeded(OPERATION_RING_OUTPUT,
+                  bpf_ringbuf_output(&sm_ended, &report, sizeof report, BPF_RB_NO_WAKEUP));
+}
+
+INLINE void after_switch(struct task_struct *prev)
+{
+    if (leaves_for_good(prev))
+        report_end(prev, false);
+}
+
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(sm_task_freed, struct task_struct *task)
 {
-    struct account_report report = {};
-    if (fill_report(&report, task))
-        succeeded(OPERATION_RING_OUTPUT,
-                  bpf_ringbuf_output(&sm_freed, &report, sizeof report, BPF_RB_NO_WAKEUP));
+    report_end(task, true);
     return 0;
 }

@@ -51,7 +51,7 @@ static bool attach_variants(struct pool *pool, struct round *round, struct error
     return true;
 }
 
-/* The ledger attaches last, so when it has seen a task freed, every variant has. */
+/* The ledger attaches last, so when it has seen a task end, every variant has. */
 static bool open_ledger(struct pool *pool, struct round *round, struct error *err)
 {
     const struct session *session = round->session;
@@ -150,6 +150,17 @@ static bool run_workloads(struct round *round, struct error *err)
     return observers_finish(round->observers, round->books, err);
 }
 
+/* A variant that has no switch program learns that a task has ended only when it is freed. */
+static bool awaits_release(const struct round *round)
+{
+    const spec_list *specs = &round->session->scenario->variants;
+    EACH(spec, *specs)
+        if (round->variants[spec - specs->items] && spec->totals == TOTALS_ACCOUNTS &&
+            !spec_has_switch_program(spec))
+            return true;
+    return false;
+}
+
 /* The round ends with its workloads; the wait for the kernel to free them is no part of it. */
 static bool wind_down(struct round *round, struct round_result *out, struct error *err)
 {
@@ -163,7 +174,7 @@ static bool wind_down(struct round *round, struct round_result *out, struct erro
     struct tally part = tally_add_since(&round->session->in_rounds, round->began);
     out->wall_ns = part.wall_ns;
     out->harness_cpu_ns = part.harness_cpu_ns;
-    return ledger_settle(round->ledger, err) &&
+    return ledger_settle(round->ledger, awaits_release(round), err) &&
            (!round->session->run.recorder || ledger_finish_recording(round->ledger, err)) &&
            close_interval(round, end_ns, err);
 }
@@ -184,6 +195,8 @@ static bool take_stock(struct round *round, struct error *err)
         session->truth_is_suspect = true;
         WARN(session, "the truth ledger lost task events, so truth is too low");
     }
+    if (awaits_release(round) && ledger_unfreed(round->ledger))
+        WARN(session, "the kernel did not report some tasks as freed, so tick misses their time");
     if (needs_reference(session) && session->scenario->isolate)
         result_note(session->run.pool, &session->out->notes,
                     "exact stayed attached in every round, as the truth for the counters.");

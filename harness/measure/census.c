@@ -29,7 +29,8 @@ static uint32_t add_task(struct census *census, const struct sighting *sighting)
     };
     if (sighting->kind == SIGHTING_FORK && task.bequest) {
         books->processes.items[task.process].workload = task.bequest;
-        census->living_members++;
+        census->running_members++;
+        census->unfreed_members++;
     }
     memcpy(task.totals, sighting->totals, sizeof task.totals);
     books_add_thread(books, task.process, task.tid);
@@ -103,12 +104,16 @@ uint32_t census_take(struct census *census, const struct sighting *sighting)
     census_book(census, task, sighting->totals);
     if (sighting->kind == SIGHTING_EXIT)
         task->exit_interval = (uint32_t)census->books->interval_ends_ns.count;
-    if (sighting->kind != SIGHTING_FREE) {
+    if (sighting->kind != SIGHTING_FREE && sighting->kind != SIGHTING_LAST_SWITCH) {
         update_process(census, sighting, process);
         return position;
     }
-    index_remove(&census->living, sighting->task, 0);
-    if (task->bequest && process->workload)
-        census->living_members--;
+    bool member = task->bequest && process->workload;
+    census->running_members -= member && !task->ended;
+    task->ended = true;
+    if (sighting->kind == SIGHTING_FREE) {
+        index_remove(&census->living, sighting->task, 0);
+        census->unfreed_members -= member;
+    }
     return position;
 }

@@ -21,6 +21,7 @@ struct census_task {
     uint32_t bequest;       /* the workload of its children */
     uint32_t exit_interval; /* INDEX_NONE until it exits */
     uint32_t entry;         /* its latest in the books, or INDEX_NONE */
+    bool ended;
     uint64_t first_seen_ns;
     uint64_t totals[TOTAL_COUNT];
 };
@@ -32,7 +33,9 @@ struct census {
     bool begun; /* until then, sightings only set each task's starting totals */
     LIST(struct census_task) tasks;
     struct index living; /* by address */
-    size_t living_members;
+    /* The keepers' descendants whose final totals, and whose release, are still to come. */
+    size_t running_members;
+    size_t unfreed_members;
 };
 
 /* Returns the task's position in `tasks`, or INDEX_NONE if the sighting is of no use. */

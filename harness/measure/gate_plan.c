@@ -120,6 +120,7 @@ void gate_conclude(struct pool *pool, struct result *result, const struct gate_o
     text_list clauses = {0};
     size_t budgets_met = 0;
     text_list unresolved = {0};
+    text_list undecided = {0};
     EACH(check, gate->checks) {
         bool open = text_equal(check->verdict, VERDICT_INCONCLUSIVE);
         if (text_equal(check->name, "cost"))
@@ -132,11 +133,14 @@ void gate_conclude(struct pool *pool, struct result *result, const struct gate_o
         else if (open && check->advisory)
             text_list_add_new(pool, &unresolved, check->name);
         else if (open)
-            PUSH(pool, clauses, pool_printf(pool, "%s could not be resolved", check->name));
+            text_list_add_new(pool, &undecided, check->name);
         else
             budgets_met += !check->advisory;
     }
     gate->verdict = verdict_overall(gate->checks);
+    if (undecided.count)
+        PUSH(pool, clauses,
+             pool_printf(pool, "%s could not be resolved", text_join(pool, undecided, ", ")));
     if (budgets_met)
         PUSH(
             pool, clauses,

@@ -98,6 +98,7 @@ static bool follow_tasks(struct pool *pool, struct ledger *ledger, struct error 
     /* The first run teaches the programs which PID namespace is ours. */
     return iterator_run(scope, ledger->iterator, &unused, err) &&
            attach(pool, ledger, "sm_ledger_free", err) &&
+           attach(pool, ledger, "sm_ledger_last", err) &&
            attach(pool, ledger, "sm_ledger_exit", err) &&
            attach(pool, ledger, "sm_ledger_exec", err) &&
            attach(pool, ledger, "sm_ledger_fork", err);
@@ -138,13 +139,15 @@ static double dropped_events(const struct ledger *ledger)
     return count;
 }
 
-bool ledger_settle(struct ledger *ledger, struct error *err)
+bool ledger_settle(struct ledger *ledger, bool until_freed, struct error *err)
 {
+    const size_t *awaited =
+        until_freed ? &ledger->census.unfreed_members : &ledger->census.running_members;
     /* The release of a task that was dropped from the ring will never be seen. */
     uint64_t deadline_ns =
         clock_now_ns() + (dropped_events(ledger) > 0 ? SECOND_NS : SETTLE_TIMEOUT_NS);
     while (ledger_tend(ledger, err)) {
-        if (!ledger->census.living_members || clock_now_ns() > deadline_ns)
+        if (!*awaited || clock_now_ns() > deadline_ns)
             return true;
         if (!clock_sleep_until(clock_now_ns() + 10 * MILLISECOND_NS, err))
             break;
@@ -154,7 +157,12 @@ bool ledger_settle(struct ledger *ledger, struct error *err)
 
 double ledger_losses(const struct ledger *ledger)
 {
-    return dropped_events(ledger) + (double)ledger->census.living_members;
+    return dropped_events(ledger) + (double)ledger->census.running_members;
+}
+
+size_t ledger_unfreed(const struct ledger *ledger)
+{
+    return ledger->census.unfreed_members;
 }
 
 bool ledger_is_confined(const struct ledger *ledger)

@@ -25,8 +25,10 @@ bool ledger_begin(struct pool *pool, struct ledger *ledger, struct error *err);
 bool ledger_tend(struct ledger *ledger, struct error *err);
 /* Brings every living task up to date. */
 bool ledger_snapshot(struct ledger *ledger, struct error *err);
-/* After the workloads have been reaped: waits until the kernel has let go of their last task. */
-bool ledger_settle(struct ledger *ledger, struct error *err);
+/* After the workloads have been reaped: waits for their tasks to end, or to be freed. */
+bool ledger_settle(struct ledger *ledger, bool until_freed, struct error *err);
+/* The workloads' tasks whose release has not been seen. */
+size_t ledger_unfreed(const struct ledger *ledger);
 /* Events that were dropped, and tasks whose end was never seen. Either makes truth too low. */
 double ledger_losses(const struct ledger *ledger);
 /* Whether tasks exist that the harness's PID namespace hides from it. */

@@ -42,8 +42,8 @@ static uint32_t number_anew(struct recorder *recorder, uint64_t address)
 void recorder_task(struct recorder *recorder, const struct census *census, uint32_t task,
                    const struct sighting *sighting)
 {
-    static const enum event_kind kinds[] = {EVENT_FORK, EVENT_EXEC, EVENT_EXIT, EVENT_FREE,
-                                            EVENT_SNAPSHOT};
+    static const enum event_kind kinds[] = {EVENT_FORK, EVENT_EXEC,     EVENT_EXIT,
+                                            EVENT_FREE, EVENT_SNAPSHOT, EVENT_SNAPSHOT};
     const struct census_task *known = &census->tasks.items[task];
     const struct book_process *process = &census->books->processes.items[known->process];
     struct timeline_event event = {.kind = census->begun ? kinds[sighting->kind] : EVENT_EXISTING,

@@ -8,7 +8,7 @@ struct account_reader {
     struct reader reader;
     struct pool *pool;
     struct bpf_link *iterator;
-    struct ring_buffer *freed;
+    struct ring_buffer *ended;
     /* The last report on each living task. */
     struct index positions;
     LIST(struct account) reported;
@@ -17,15 +17,8 @@ struct account_reader {
     uint64_t first_drain_ns; /* 0 until then */
 };
 
-static void charge_growth(struct account_reader *self, const struct account *now,
-                          struct account *last)
-{
-    struct charge charge;
-    if (charge_from_account(now, last, &charge))
-        PUSH(self->pool, self->pending, charge);
-}
-
-static void take_living(struct account_reader *self, const struct account_report *report)
+/* Returns the task's position in `reported`. */
+static uint32_t take_report(struct account_reader *self, const struct account_report *report)
 {
     uint32_t birth = (uint32_t)report->account.start_ns;
     uint32_t position = index_get(&self->positions, report->task, birth);
@@ -37,34 +30,35 @@ static void take_living(struct account_reader *self, const struct account_report
         self->reported.items[position] = (struct account){0};
         index_put(self->pool, &self->positions, report->task, birth, position);
     }
-    charge_growth(self, &report->account, &self->reported.items[position]);
+    struct charge charge;
+    if (charge_from_account(&report->account, &self->reported.items[position], &charge))
+        PUSH(self->pool, self->pending, charge);
+    return position;
 }
 
-static int take_freed(void *context, void *data, size_t size)
+static int take_ended(void *context, void *data, size_t size)
 {
     struct account_reader *self = context;
     const struct account_report *report = data;
     uint32_t birth = (uint32_t)report->account.start_ns;
-    uint32_t position = index_get(&self->positions, report->task, birth);
-    struct account last = {0};
-    bool born_since = self->first_drain_ns && report->account.start_ns > self->first_drain_ns;
     (void)size;
-    self->reader.lost_accounts += born_since && report->lacks_account;
-    /* It was dead before the first drain, and its whole life lies outside ours. */
-    if (position == INDEX_NONE && !born_since)
-        return 0;
-    if (position != INDEX_NONE) {
-        last = self->reported.items[position];
+    if (index_get(&self->positions, report->task, birth) == INDEX_NONE) {
+        /* It was dead before the first drain, and its whole life lies outside ours. */
+        if (!self->first_drain_ns || report->account.start_ns < self->first_drain_ns)
+            return 0;
+        self->reader.lost_accounts += report->lacks_account;
+    }
+    uint32_t position = take_report(self, report);
+    if (report->freed) {
         index_remove(&self->positions, report->task, birth);
         PUSH(self->pool, self->vacant, position);
     }
-    charge_growth(self, &report->account, &last);
     return 0;
 }
 
 static bool gather(struct reader *reader, struct error *err)
 {
-    return ring_consume(((struct account_reader *)reader)->freed, err);
+    return ring_consume(((struct account_reader *)reader)->ended, err);
 }
 
 /* The iterator goes first, so that no report on a task can follow its last. */
@@ -78,7 +72,7 @@ static bool drain(struct reader *reader, struct pool *pool, charge_list *charges
     if (!iterator_run(scope, self->iterator, &output, err))
         return false;
     for (size_t i = 0; i < output.size / sizeof(struct account_report); i++)
-        take_living(self, (const struct account_report *)output.data + i);
+        take_report(self, (const struct account_report *)output.data + i);
     if (!gather(reader, err))
         return false;
     EACH(charge, self->pending)
@@ -93,7 +87,7 @@ struct reader *account_reader_open(struct pool *pool, struct bpf_object *object,
     self->reader = (struct reader){.drain = drain, .gather = gather};
     self->pool = pool;
     self->iterator = iterator_open(pool, object, "sm_living", err);
-    self->freed =
-        self->iterator ? ring_open(pool, object, "sm_freed", take_freed, self, err) : NULL;
-    return self->freed ? &self->reader : NULL;
+    self->ended =
+        self->iterator ? ring_open(pool, object, "sm_ended", take_ended, self, err) : NULL;
+    return self->ended ? &self->reader : NULL;
 }

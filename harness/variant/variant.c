@@ -39,7 +39,7 @@ static struct bpf_object *open_builtin(struct pool *pool, const struct variant_s
     loader_resize(object, "sm_processes", options->map_entries);
     loader_resize(object, "sm_threads", options->by_thread ? THREAD_MAP_ENTRIES : 1);
     /* The reader empties it ten times a second. */
-    loader_resize(object, "sm_freed", loader_ring_size(MEBIBYTE / 4, 2 * MEBIBYTE, 64 * MEBIBYTE));
+    loader_resize(object, "sm_ended", loader_ring_size(MEBIBYTE / 4, 2 * MEBIBYTE, 64 * MEBIBYTE));
     for (int i = 0; i < COUNTER_MAX; i++)
         loader_resize(object, pool_printf(pool, "sm_previous%d", i), (size_t)cpus_limit());
     return object;
