@@ -9,11 +9,25 @@ struct {
     __uint(value_size, sizeof(__u32));
 } sm_events0 SEC(".maps"), sm_events1 SEC(".maps"), sm_events2 SEC(".maps");
 
+/* The loader sets it on a kernel that lacks bpf_perf_event_read_value, as Debian's 6.12.122 does.
+ */
+const volatile bool older_read_helper = false;
+
 /* `counter` must be a constant once inlined. */
-static __always_inline bool read_event(int counter, struct bpf_perf_event_value *reading)
+static __always_inline bool read_event(int counter, __u64 *count)
 {
     void *const events[COUNTER_MAX] = {&sm_events0, &sm_events1, &sm_events2};
-    return succeeded(
-        OPERATION_COUNTER_READ,
-        bpf_perf_event_read_value(events[counter], BPF_F_CURRENT_CPU, reading, sizeof *reading));
+    struct bpf_perf_event_value reading;
+    long code = 0;
+    if (older_read_helper) {
+        reading.counter = bpf_perf_event_read(events[counter], BPF_F_CURRENT_CPU);
+        code = (long)reading.counter < 0 ? (long)reading.counter : 0;
+    } else {
+        code =
+            bpf_perf_event_read_value(events[counter], BPF_F_CURRENT_CPU, &reading, sizeof reading);
+    }
+    if (!succeeded(OPERATION_COUNTER_READ, code))
+        return false;
+    *count = reading.counter;
+    return true;
 }

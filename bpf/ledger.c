@@ -149,11 +149,9 @@ int BPF_PROG(sm_record, bool preempt, struct task_struct *prev, struct task_stru
     __u32 size = offsetof(struct switch_sighting, readings);
 #pragma unroll
     for (int counter = 0; counter < COUNTER_MAX; counter++) {
-        struct bpf_perf_event_value reading;
         if ((__u32)counter >= counter_count)
             continue;
-        if (read_event(counter, &reading))
-            sighting.readings[counter] = reading.counter;
+        read_event(counter, &sighting.readings[counter]);
         size += sizeof(__u64);
     }
     *dropped =

@@ -18,15 +18,7 @@ DEFINE_MAP(sm_cpu_state, PERCPU_ARRAY, __u32, struct cpu_state, 1);
 #define cpu_state(env) ((struct cpu_state *)array_entry(&sm_cpu_state, 0))
 #define cpu_number(env) bpf_get_smp_processor_id()
 #define read_clock(env) bpf_ktime_get_ns()
-
-INLINE bool read_counter(struct env *env, int counter, __u64 *value)
-{
-    struct bpf_perf_event_value reading;
-    if (!read_event(counter, &reading))
-        return false;
-    *value = reading.counter;
-    return true;
-}
+#define read_counter(env, counter, value) read_event(counter, value)
 
 /* Begins the definition of a variant's switch handler, with `env`, `prev` and `next` in scope. */
 #define ON_SWITCH(name)                                                                            \

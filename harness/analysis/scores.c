@@ -13,18 +13,19 @@ struct sums {
 static double share_error(const struct comparison *rows, size_t count)
 {
     SCOPED_POOL(pool);
-    LIST(struct sums) windows = {0};
+    size_t last_window = 0;
     double total = 0;
     double error = 0;
+    for (const struct comparison *row = rows; row < rows + count; row++)
+        last_window = row->window > last_window ? row->window : last_window;
+    struct sums *windows = NEW_ARRAY(pool, struct sums, last_window + 1);
     for (const struct comparison *row = rows; row < rows + count; row++) {
-        if (row->window >= windows.count)
-            EXTEND(pool, windows, row->window + 1 - windows.count);
-        windows.items[row->window].truth += row->truth;
-        windows.items[row->window].attributed += row->attributed;
+        windows[row->window].truth += row->truth;
+        windows[row->window].attributed += row->attributed;
         total += row->truth;
     }
     for (const struct comparison *row = rows; row < rows + count; row++) {
-        struct sums window = windows.items[row->window];
+        struct sums window = windows[row->window];
         error += window.attributed > 0
                      ? fabs(row->attributed * (window.truth / window.attributed) - row->truth) / 2
                      : row->truth;

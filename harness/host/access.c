@@ -7,6 +7,7 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -59,6 +60,23 @@ bool kernel_has(const char *name, uint32_t btf_kind)
     bool found = btf && btf__find_by_name_kind(btf, name, btf_kind) > 0;
     btf__free(btf);
     return found;
+}
+
+/* libbpf 1.1's own probe does not know the verifier's newer wording. */
+bool kernel_lacks_read_value(void)
+{
+    static enum { UNKNOWN, LACKS, HAS } known;
+    if (known == UNKNOWN) {
+        const struct bpf_insn code[] = {
+            {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_perf_event_read_value},
+            {.code = BPF_JMP | BPF_EXIT}};
+        char log[1024] = "";
+        LIBBPF_OPTS(bpf_prog_load_opts, options, .log_buf = log, .log_size = sizeof log);
+        /* With no arguments set it never loads; the log says whether it got as far as those. */
+        bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, COUNT_OF(code), &options);
+        known = strstr(log, "cannot use helper") || strstr(log, "unknown func") ? LACKS : HAS;
+    }
+    return known == LACKS;
 }
 
 bool kernel_has_member(const char *structure, const char *member)

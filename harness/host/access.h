@@ -15,6 +15,8 @@ bool access_prepare(struct error *err);
 void access_restore_limit(void);
 /* Whether the running kernel's BTF has this name, of a BTF_KIND_. */
 bool kernel_has(const char *name, uint32_t btf_kind);
+/* Whether its tracing programs cannot call bpf_perf_event_read_value. It takes privilege. */
+bool kernel_lacks_read_value(void);
 bool kernel_has_member(const char *structure, const char *member);
 bool kernel_has_tracepoint(const char *name);
 

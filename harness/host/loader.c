@@ -4,9 +4,12 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "host/access.h"
+#include "host/constants.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,7 +78,11 @@ struct bpf_object *loader_open_embedded(struct pool *pool, embedded_object *embe
 {
     size_t size = 0;
     const void *image = embedded(&size);
-    return loader_open(pool, image, size, err);
+    struct bpf_object *object = loader_open(pool, image, size, err);
+    struct error reads_no_counters;
+    if (object && kernel_lacks_read_value())
+        constant_set(object, "older_read_helper", "true", &reads_no_counters);
+    return object;
 }
 
 void loader_resize(struct bpf_object *object, const char *map, size_t entries)
@@ -94,12 +101,24 @@ size_t loader_ring_size(size_t per_cpu, size_t least, size_t most)
     return least;
 }
 
+/* libbpf takes a feature probe that ran out of descriptors for a feature that the kernel lacks. */
+static bool descriptors_are_scarce(void)
+{
+    enum { SPARE = 32 };
+    SCOPED_POOL(pool);
+    for (int i = 0; i < SPARE; i++)
+        if (pool_fd(pool, open("/", O_PATH | O_CLOEXEC)) < 0)
+            return true;
+    return false;
+}
+
 bool loader_load(struct bpf_object *object, struct error *err)
 {
     forget_warnings();
     int code = -bpf_object__load(object);
     if (code == 0)
         return true;
+    code = descriptors_are_scarce() ? EMFILE : code;
     errno = code;
     if (code == EMFILE)
         return FAIL(err, "out of file descriptors; raise the hard limit (ulimit -Hn)");

@@ -1,6 +1,7 @@
 #include "measure/warnings.h"
 
 #include "base/text.h"
+#include "host/access.h"
 #include "host/sysfs.h"
 
 #include <stdlib.h>
@@ -23,6 +24,10 @@ void warn_before(struct session *session)
              text_join(pool, others, ", "));
     EACH(reason, session->counters.missing)
         WARN(session, "counter left out: %s", *reason);
+    if (session->counters.open.count && kernel_lacks_read_value())
+        result_note(session->run.pool, &result->warnings,
+                    "this kernel lacks bpf_perf_event_read_value, which Kepler needs; the built-in "
+                    "variants use bpf_perf_event_read");
     if (result_is_emulated(result))
         result_note(session->run.pool, &result->warnings,
                     "this machine is emulated, so every cost figure is meaningless");

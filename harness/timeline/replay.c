@@ -9,6 +9,7 @@
 #include "result/fields.h"
 #include "variant/simulator.h"
 
+#include <assert.h>
 #include <string.h>
 
 struct player {
@@ -42,8 +43,8 @@ struct scenario replay_scenario(const struct timeline *timeline)
 static void admit_tasks(struct player *player, bool existing)
 {
     struct books *books = player->census.books;
-    while (player->tasks.count < player->timeline->tasks.count) {
-        uint32_t number = (uint32_t)player->tasks.count;
+    for (uint32_t number = (uint32_t)player->tasks.count; number < player->timeline->tasks.count;
+         number++) {
         const struct timeline_task *task = &player->timeline->tasks.items[number];
         struct census_task known = {
             .tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
@@ -134,6 +135,7 @@ static bool play(struct player *player, struct error *err)
 {
     struct timeline_event event = {0};
     admit_tasks(player, false);
+    assert(player->runtimes_before_ns.items); /* every timeline begins with the idle task */
     while (event.kind != EVENT_END) {
         if (interrupt_requested())
             return FAIL(err, "interrupted");

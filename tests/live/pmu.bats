@@ -35,7 +35,9 @@ two_loops() {
     eventually 60 grep -q holding log
     two_loops >loops.yaml
     score loops.yaml --duration once --events cycles,instructions --variant exact
-    holds 's.counter_details[1] | .running_fraction < 0.95 and (.exact_total / .inherited_total | near(1; 0.5))'
+    holds 's.counter_details[].running_fraction < 0.95'
+    holds 's.counter_details[] | select(.inherited_total) | .exact_total / .inherited_total | near(1; 0.25)'
+    holds 'all(s.counter_details[]; .inherited_total) or warned("exact is unchecked")'
     holds 'warned("multiplexed")'
 }
 

@@ -31,13 +31,12 @@ int countdown = 0;
 
 static __always_inline __u64 first_counter_growth(void)
 {
-    struct bpf_perf_event_value reading;
+    long count = (long)bpf_perf_event_read(&cpu_cycles_event_reader, BPF_F_CURRENT_CPU);
     __u64 *last = array_entry(&cpu_cycles, bpf_get_smp_processor_id());
-    if (!last || bpf_perf_event_read_value(&cpu_cycles_event_reader, BPF_F_CURRENT_CPU, &reading,
-                                           sizeof reading))
+    if (!last || count < 0)
         return 0;
-    __u64 growth = *last ? reading.counter - *last : 0;
-    *last = reading.counter;
+    __u64 growth = *last ? count - *last : 0;
+    *last = count;
     return growth;
 }
 
