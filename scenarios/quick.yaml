@@ -1,7 +1,7 @@
 name: quick
-description: Kepler's rates and exact on a mixed load, in under a minute
+description: Kepler's rates, exact and adaptive on a mixed load, in under a minute
 duration: 3s
-variants: [probe, "sampled:10", "sampled:100", "sampled:1000", exact]
+variants: [probe, "sampled:10", "sampled:100", "sampled:1000", exact, adaptive]
 workloads:
   - run: [switchmark-load, pingpong, "{cpus}"]
   - run: [switchmark-load, duty, "200", "800"]

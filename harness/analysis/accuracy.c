@@ -97,7 +97,6 @@ static void keep_processes(const struct scorer *scorer, const struct table *tabl
         const struct book_process *process =
             &scorer->books->processes.items[table->rows.items[row].process];
         double time_ns = table_cells(table, row, TRUTH_COLUMN)[0];
-        largest_ns = fmax(largest_ns, time_ns);
         total_ns += time_ns;
         if (table->rows.items[row].background) {
             copy_row(scorer, table, row, &round->background_truth, &round->background_attributed);
@@ -111,8 +110,9 @@ static void keep_processes(const struct scorer *scorer, const struct table *tabl
                                      .workload = process->workload};
         copy_row(scorer, table, row, &kept->truth, &kept->attributed);
         round->cpu_ns += time_ns;
+        largest_ns = fmax(largest_ns, time_ns);
     }
-    round->largest_share = total_ns > 0 ? largest_ns / total_ns : NAN;
+    round->largest_share = fmax(largest_ns / round->cpu_ns, 1 - round->cpu_ns / total_ns);
 }
 
 static void keep_load(const struct scorer *scorer, const struct table *table)
@@ -250,6 +250,7 @@ void accuracy_summarise(struct pool *pool, struct scenario_result *scenario)
         result_note(pool, &scenario->notes, "Uninformative: the workload used no CPU time.");
     else if (!scenario->informative)
         result_note(pool, &scenario->notes,
-                    "Uninformative: one process, or the background, has over 90%% of the CPU time, "
+                    "Uninformative: one process has over 90%% of the workload's time, or the "
+                    "background of all time, "
                     "so any sampler gets share right. It supports no recommendation.");
 }

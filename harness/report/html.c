@@ -33,7 +33,7 @@ static const char head[] =
     "border-bottom: 1px solid #ddd }\n"
     "th { border-bottom-color: #1a1a1a }\n"
     ".text { text-align: left }\n"
-    "small { display: block; color: #666; font-weight: 400; font-size: .75rem }\n"
+    "small { display: block; color: #666; font-weight: 400; font-size: .83em }\n"
     "ul { margin: 0; padding-left: 1.2rem; font-size: .9rem }\n"
     "pre { white-space: pre-wrap; background: #f4f4f4; padding: .6rem }\n"
     "@media print {\n"

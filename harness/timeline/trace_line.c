@@ -81,12 +81,14 @@ static bool cpu_and_time(const char **at, struct trace_line *line)
            spaces(at);
 }
 
-/* The raw form of sched_switch, and the short one that libtraceevent's plugin prints. */
+/* sched_switch as the kernel prints it, as bare fields, and as libtraceevent's plugin does. */
 static const struct form {
     const char *start, *before_prev_id, *before_prev_priority, *before_state, *arrow,
         *before_next_id, *before_next_priority, *finish;
 } forms[] = {
     {"prev_comm=", " prev_pid=", " prev_prio=", " prev_state=", " ==> next_comm=", " next_pid=",
+     " next_prio=", ""},
+    {"prev_comm=", " prev_pid=", " prev_prio=", " prev_state=", " next_comm=", " next_pid=",
      " next_prio=", ""},
     {"", ":", " [", "] ", " ==> ", ":", " [", "]"},
 };
@@ -123,7 +125,8 @@ static bool both_sides(const char *name, const struct form *form, struct trace_l
         if (!id(&at, &line->prev.tid) || !literal(&at, form->before_prev_priority) ||
             !priority(&at) || !literal(&at, form->before_state))
             continue;
-        line->prev_died = *at == 'X' || *at == 'Z';
+        line->prev_died =
+            *at == 'X' || *at == 'Z' || !strncmp(at, "16 ", 3) || !strncmp(at, "32 ", 3);
         if (word(&at) && literal(&at, form->arrow) && next_side(at, form, line)) {
             keep_name(&line->prev, name, end);
             return true;

@@ -18,6 +18,9 @@ Test(trace_line, every_tracers_form_is_read_with_awkward_names)
         "     Web [1] x:y-71 (     70) [003] d..2.    12.000500: sched_switch: prev_comm=Web [1] "
         "x:y prev_pid=71 prev_prio=120 prev_state=D|K ==> next_comm=a ==> b:2 next_pid=72 "
         "next_prio=120",
+        "buffer:  Web [1] x:y-71 [003] 12.000500000: sched_switch:  prev_comm=Web [1] x:y "
+        "prev_pid=71 "
+        "prev_prio=120 prev_state=1 next_comm=a ==> b:2 next_pid=72 next_prio=120",
     };
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         struct trace_line line = trace_line_parse(lines[i]);
