@@ -7,7 +7,7 @@ int sm_tick(void *ctx)
 {
     struct cpu_state *cpu = cpu_state(NULL);
     struct account *account = account_of(NULL, bpf_get_current_task_btf());
-    if (!cpu)
+    if (!cpu || !settings.value)
         return 0;
     if (account)
         account->totals[0] += 1000000000 / settings.value;

@@ -1,6 +1,7 @@
 /* What reading cgroup statistics costs: the rstat lock, and the flush that a read sets off. */
 #include "observe/ops.h"
 
+#include "base/text.h"
 #include "host/access.h"
 #include "host/failures.h"
 #include "observers/observer_abi.h"
@@ -14,6 +15,9 @@ static const char *const flush_functions[] = {"cgroup_rstat_flush_locked", "cgro
 
 static const char *const lock_hooks[] = {"cgroup_rstat_lock_contended", "cgroup_rstat_locked",
                                          "cgroup_rstat_unlock"};
+
+#define NO_YIELDS                                                                                  \
+    "yields: this kernel retakes the lock for every CPU, so a yield cannot be told apart"
 
 struct rstat {
     struct pool *pool;
@@ -54,9 +58,7 @@ static void open_locks(struct rstat *self, text_list *missing)
     if (missing->count == before && !(self->locks = load(self->pool, NULL, &err)))
         result_note(self->pool, missing, "locks: %s", err.message);
     if (self->locks && self->flush_function != flush_functions[0])
-        result_note(
-            self->pool, missing,
-            "yields: this kernel retakes the lock for every CPU, so a yield cannot be told apart");
+        result_note(self->pool, missing, NO_YIELDS);
 }
 
 static void *open_rstat(struct pool *pool, text_list *missing)
@@ -141,6 +143,21 @@ static void add_levels(const struct rstat *self, struct pool *pool,
     }
 }
 
+/* Stable kernels such as 6.12.122 retake the lock under the old function's name too. */
+static void check_yields(struct pool *pool, struct rstat_result *result)
+{
+    double first_takings = result->locks - result->yielded;
+    if (result->yielded > first_takings * cpus_limit() / 2)
+        result_note(pool, &result->common.missing, NO_YIELDS);
+    EACH(reason, result->common.missing) {
+        if (!text_equal(*reason, NO_YIELDS))
+            continue;
+        result->yielded = NAN;
+        EACH(level, result->levels)
+            level->yielded = NAN;
+    }
+}
+
 static void add_spans(const struct rstat *self, struct pool *pool,
                       const struct rstat_counts *growth, struct rstat_result *result)
 {
@@ -186,6 +203,7 @@ static bool collect(void *state, const struct harvest *harvest, struct error *er
     if (!read_growth(self, &growth, err))
         return false;
     add_levels(self, harvest->pool, &growth, result);
+    check_yields(harvest->pool, result);
     add_spans(self, harvest->pool, &growth, result);
     add_failures(self, harvest->pool, result);
     result->flush_function = self->flushes ? self->flush_function : NULL;

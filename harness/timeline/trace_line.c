@@ -1,5 +1,7 @@
 #include "timeline/trace_line.h"
 
+#include "base/pool.h"
+
 #include "base/text.h"
 
 #include <string.h>
@@ -147,8 +149,10 @@ static enum line_kind event_line(const char *at, struct trace_line *line)
     if (!literal(&at, "sched_switch:"))
         return LINE_IGNORED;
     spaces(&at);
-    return both_sides(at, &forms[0], line) || both_sides(at, &forms[1], line) ? LINE_SWITCH
-                                                                              : LINE_DAMAGED;
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (both_sides(at, &forms[i], line))
+            return LINE_SWITCH;
+    return LINE_DAMAGED;
 }
 
 /* "CPU:1 [LOST 20 EVENTS]" from the kernel, "CPU:1 [20 EVENTS DROPPED]" from trace-cmd. */

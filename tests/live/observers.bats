@@ -62,6 +62,7 @@ has_rstat_locks() {
         for _ in {1..50}; do switchmark-load loop 1; read -r _ <"$SWITCHMARK_CGROUP/cpu.stat"; done'
     if has_rstat_locks; then
         holds 's.observers.rstat | .locks >= 50 and ([.levels[] | select(.level > 0).locks] | add) >= 50 and .hold_ns > 0'
+        holds 's.observers.rstat | if .yielded then .yielded < .locks / 2 else any(.missing[]; startswith("yields: ")) end'
     else
         holds 's.observers.rstat | .locks == null and any(.missing[]; contains("no cgroup_rstat_locked tracepoint"))'
     fi
