@@ -15,6 +15,7 @@ setup() {
 # Usage: holds FILTER [FILE]
 # The jq filter must be true of the result. In it, s is the first scenario and v(NAME) a variant.
 holds() {
+    # shellcheck disable=SC2016
     local words='def s: .scenarios[0];
         def v($name): s.variants[] | select(.name == $name);
         def near($expected; $part): . != null and (. - $expected | fabs) <= $part * $expected;

@@ -25,6 +25,12 @@ void session_retire(struct session *session, size_t index, struct variant *varia
     struct variant_result *out = &session->out->variants.items[index];
     variant_add_failures(variant, session->run.pool, &out->failures);
     out->map_bytes = fmax(out->map_bytes, variant_map_bytes(variant));
+    if (variant_streams(variant)) {
+        session->streams[index] = out->cost.lower_bound = true;
+        WARN(session,
+             "%s sends events to a buffer that nothing reads here, so its cost is a lower bound",
+             out->name);
+    }
     if (!session->scenario->variants.items[index].builtin)
         return;
     out->failed_calls = 0;
@@ -42,7 +48,6 @@ static bool try_variants(struct session *session, struct pool *pool, text_list *
         const struct variant_spec *spec = &session->scenario->variants.items[i];
         struct variant *variant = session_load(session, trial, i, false, err);
         session->usable[i] = variant && variant_attach(variant, err);
-        session->streams[i] = variant && variant_streams(variant);
         PUSH(pool, *reasons, session->usable[i] ? NULL : pool_strdup(pool, err->message));
         any = any || (session->usable[i] &&
                       (!spec_is(spec, "empty") || session->scenario->variants.count == 1));
@@ -81,18 +86,11 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         describe_scenario(run.pool, run.result, scenario, session->counters.set, session->counted);
     session->out->cpus = (double)online.count;
     for (size_t i = 0; i < reasons.count; i++) {
-        struct variant_result *variant = &session->out->variants.items[i];
-        if (session->streams[i]) {
-            variant->cost.lower_bound = true;
-            WARN(
-                session,
-                "%s sends events to a buffer that nothing reads here, so its cost is a lower bound",
-                variant->name);
-        }
         if (session->usable[i])
             continue;
         WARN(session, "dropped, as it cannot run here: %s", reasons.items[i]);
-        result_note(run.pool, &variant->notes, "Not measured: it cannot run on this host.");
+        result_note(run.pool, &session->out->variants.items[i].notes,
+                    "Not measured: it cannot run on this host.");
     }
     return session;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "host/constants.h"
 #include "host/loader.h"
+#include "host/streams.h"
 #include "variant/layout.h"
 
 #include <gelf.h>
@@ -197,16 +198,17 @@ struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spe
     return object;
 }
 
-bool object_program_streams(const struct bpf_program *program)
+bool object_output_fails(struct bpf_object *object, const struct bpf_program *program)
 {
-    static const int helpers[] = {BPF_FUNC_perf_event_output, BPF_FUNC_ringbuf_output,
-                                  BPF_FUNC_ringbuf_reserve, BPF_FUNC_ringbuf_reserve_dynptr};
     const struct bpf_insn *code = bpf_program__insns(program);
     for (size_t at = 0; at < bpf_program__insn_cnt(program); at++)
-        for (size_t i = 0; i < COUNT_OF(helpers); i++)
-            if (code[at].code == (BPF_JMP | BPF_CALL) && !code[at].src_reg &&
-                code[at].imm == helpers[i])
-                return true;
+        if (code[at].code == (BPF_JMP | BPF_CALL) && !code[at].src_reg &&
+            code[at].imm == BPF_FUNC_perf_event_output)
+            return true;
+    struct bpf_map *map = NULL;
+    bpf_object__for_each_map(map, object)
+        if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF && ring_is_over_half_written(map))
+            return true;
     return false;
 }
 

@@ -19,5 +19,5 @@ struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spe
 /* For two specs of the same bytes: whether every variable but `ignored` ends up the same. */
 bool object_same_constants(const struct variant_spec *left, const struct variant_spec *right,
                            const char *ignored);
-/* Whether a loaded program writes to a ring buffer or a perf buffer. */
-bool object_program_streams(const struct bpf_program *program);
+/* Once it has run: whether it writes to a perf buffer, or may have filled a ring buffer. */
+bool object_output_fails(struct bpf_object *object, const struct bpf_program *program);

@@ -167,7 +167,7 @@ bool variant_usage(const struct variant *variant, struct variant_usage *usage, s
 
 bool variant_streams(const struct variant *variant)
 {
-    return !variant->spec->builtin && object_program_streams(variant->switch_program);
+    return !variant->spec->builtin && object_output_fails(variant->object, variant->switch_program);
 }
 
 double variant_map_bytes(const struct variant *variant)

@@ -28,7 +28,7 @@ struct variant *variant_load(struct pool *pool, const struct variant_spec *spec,
                              const struct variant_options *options, struct error *err);
 bool variant_attach(struct variant *variant, struct error *err);
 bool variant_usage(const struct variant *variant, struct variant_usage *usage, struct error *err);
-/* Whether its switch program sends events to a buffer, which fails cheaply when nothing reads. */
+/* Once it has run: whether it sends more events than fit unread, which then fail cheaply. */
 bool variant_streams(const struct variant *variant);
 double variant_map_bytes(const struct variant *variant);
 

@@ -65,7 +65,7 @@ sample=$SAMPLES/format-1.json
 }
 
 @test "hostile names stay text in every format" {
-    name='=]]><script>`touch ran`"&#x3c;@a|\'$'\xff'
+    name='=]]><script>`touch ran`"&#x3c;@a|'$'\\\xff'
     printf 'x-1 [000] 1.%06d: sched_switch: %s ==> %s\n' 0 'idle:0 [1] R' $'<b>`id`\xff:1 [1]' \
         10 $'<b>`id`\xff:1 [1] S' '=1+1:2 [1]' 30 '=1+1:2 [1] S' 'idle:0 [1]' >trace.txt
     switchmark replay trace.txt --label "$name" --out replayed >/dev/null
