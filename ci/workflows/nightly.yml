@@ -1,5 +1,6 @@
 # Sweeps sample rates on each host every night, and puts the hosts on one page. Copy it to
-# .github/workflows/ and list your runners' labels under `host`.
+# .github/workflows/ and set the repository variable SWITCHMARK_HOSTS to your runners' labels,
+# as in ["metal-1", "metal-2"].
 name: switchmark nightly
 
 on:
@@ -20,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        host: [metal-1, metal-2]
+        host: ${{ fromJSON(vars.SWITCHMARK_HOSTS) }}
     runs-on: [self-hosted, "${{ matrix.host }}"]
     timeout-minutes: 90
     concurrency:

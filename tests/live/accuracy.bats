@@ -28,10 +28,10 @@ load live
 }
 
 @test "the scores can be worked out again from the process rows" {
-    score mixed --duration 500ms --rates 0,10 --counters none
+    score --rates 0,10 --counters none -- bash -c 'for ms in 20 40 60; do switchmark-load loop $ms 0 50 & done; wait'
     holds '(([s.processes[] | (11 * .attributed[1][0] - .true[0]) | fabs] | add) / ([s.processes[].true[0]] | add))
         as $wape | v("sampled:10").error.time.wape.value | near($wape; 1e-6)'
-    holds 's.metrics == ["time"], s.lost_switches >= 0, (s.processes | length) == 9'
+    holds 's.metrics == ["time"], s.lost_switches >= 0, (s.processes | length) == 4'
 }
 
 @test "a lone pinned hog is billed in full by exact, and is marked uninformative" {
