@@ -150,9 +150,10 @@ static void write_linear_axis(FILE *stream, char name, const struct axis *axis,
 static void write_axis(FILE *stream, const struct figure *figure, char name)
 {
     const struct axis *axis = name == 'x' ? &figure->x : &figure->y;
-    fprintf(stream, "set %clabel ", name);
+    /* Wide tick labels would push gnuplot's own y label off the canvas. */
+    fputs(name == 'x' ? "set xlabel " : "set label ", stream);
     write_gnuplot_text(stream, axis->label);
-    fputc('\n', stream);
+    fputs(name == 'x' ? "\n" : " at screen 0.025, graph 0.5 center rotate by 90\n", stream);
     if (axis->logarithmic)
         write_logarithmic_axis(stream, name, extent_of(figure, name));
     else
@@ -234,7 +235,7 @@ void figure_write_script(FILE *stream, const struct figure *figure, const char *
             "'#ffffff'\n",
             WIDTH, height);
     fprintf(stream,
-            "set lmargin at screen 0.17\nset rmargin at screen 0.96\nset tmargin at screen "
+            "set lmargin at screen 0.19\nset rmargin at screen 0.96\nset tmargin at screen "
             "%.3f\nset bmargin at screen %.3f\n",
             1 - 12.0 / (double)height, (double)(legend_height + 72) / (double)height);
     fputs("set border 3 lc '#444444'\nset tics nomirror out scale 0.5\nset grid lt 1 lc "

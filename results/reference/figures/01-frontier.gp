@@ -1,15 +1,15 @@
 # gnuplot 01-frontier.gp > 01-frontier.svg
 set encoding utf8
-set terminal svg size 480,360 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
-set lmargin at screen 0.17
+set terminal svg size 480,380 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
+set lmargin at screen 0.19
 set rmargin at screen 0.96
-set tmargin at screen 0.967
-set bmargin at screen 0.311
+set tmargin at screen 0.968
+set bmargin at screen 0.347
 set border 3 lc '#444444'
 set tics nomirror out scale 0.5
 set grid lt 1 lc '#e6e6e6'
 set errorbars 0.6
-set key at screen 0.5, screen 0.125 center top vertical maxrows 2 Left reverse samplen 1.5 spacing 1.05
+set key at screen 0.5, screen 0.171 center top vertical maxrows 3 Left reverse samplen 1.5 spacing 1.05
 set xlabel "cost (% of the machine\047s CPU)"
 set logscale x
 set xrange [0.831764:120.226]
@@ -19,19 +19,20 @@ set xtics add ("1" 1)
 set xtics add ("10" 10)
 set xtics add ("100" 100)
 x_at(v) = v < 1 ? 1 : v
-set ylabel "share error in time (%)"
+set label "share error in time (%)" at screen 0.025, graph 0.5 center rotate by 90
 set logscale y
-set yrange [5.7544e-05:173.78]
+set yrange [5.24807e-06:190.546]
 unset mytics
-set ytics ("" 0.0001)
+set ytics ("" 1e-05)
+set ytics add ("0.0001" 0.0001)
 set ytics add ("0.001" 0.001)
 set ytics add ("0.01" 0.01)
 set ytics add ("0.1" 0.1)
 set ytics add ("1" 1)
 set ytics add ("10" 10)
 set ytics add ("100" 100)
-set ytics add ("0" 0.0001)
-y_at(v) = v < 0.001 ? 0.0001 : v
+set ytics add ("0" 1e-05)
+y_at(v) = v < 0.0001 ? 1e-05 : v
 plot \
   '01-frontier.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#000000' title "frontier", \
   '01-frontier.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' ps 0 notitle, \
@@ -43,4 +44,6 @@ plot \
   '01-frontier.dat' index 4 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#D55E00' ps 0 notitle, \
   '01-frontier.dat' index 4 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#D55E00' pt 11 title "sampled:1000", \
   '01-frontier.dat' index 5 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#CC79A7' ps 0 notitle, \
-  '01-frontier.dat' index 5 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#CC79A7' pt 13 title "exact"
+  '01-frontier.dat' index 5 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#CC79A7' pt 13 title "exact", \
+  '01-frontier.dat' index 6 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#56B4E9' ps 0 notitle, \
+  '01-frontier.dat' index 6 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#56B4E9' pt 15 title "adaptive"

@@ -1,7 +1,7 @@
 # gnuplot 03-cost-by-rate.gp > 03-cost-by-rate.svg
 set encoding utf8
 set terminal svg size 480,360 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
-set lmargin at screen 0.17
+set lmargin at screen 0.19
 set rmargin at screen 0.96
 set tmargin at screen 0.967
 set bmargin at screen 0.311
@@ -20,8 +20,8 @@ set xtics add ("100" 100)
 set xtics add ("1k" 1000)
 set xtics add ("0" 1)
 x_at(v) = v < 10 ? 1 : v
-set ylabel "cost (ns per call)"
-set yrange [0:1388.92]
+set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
+set yrange [0:1505.26]
 y_at(v) = v
 set ytics 200
 plot \

@@ -1,7 +1,7 @@
 # gnuplot 04-error-by-rate.gp > 04-error-by-rate.svg
 set encoding utf8
 set terminal svg size 480,360 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
-set lmargin at screen 0.17
+set lmargin at screen 0.19
 set rmargin at screen 0.96
 set tmargin at screen 0.967
 set bmargin at screen 0.311
@@ -20,10 +20,10 @@ set xtics add ("100" 100)
 set xtics add ("1k" 1000)
 set xtics add ("0" 1)
 x_at(v) = v < 10 ? 1 : v
-set ylabel "share error in time (%)"
-set yrange [0:73.2071]
+set label "share error in time (%)" at screen 0.025, graph 0.5 center rotate by 90
+set yrange [0:108]
 y_at(v) = v
-set ytics 10
+set ytics 20
 plot \
   '04-error-by-rate.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#888888' notitle, \
   '04-error-by-rate.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' ps 0 notitle, \
