@@ -125,7 +125,7 @@ static void judge(struct pool *pool, const struct inquiry *inquiry, struct quest
         verdict_judge(check, error_estimate(pool, question, inquiry->alpha));
 }
 
-/* Judges one pass's open checks. Returns whether any but a counter's stays open. */
+/* Judges one pass's open checks. Returns whether any needs more rounds. */
 static bool look(struct inquiry *inquiry, enum pass pass)
 {
     SCOPED_POOL(pool);
@@ -134,8 +134,9 @@ static bool look(struct inquiry *inquiry, enum pass pass)
         if (pass_of(question) != pass || !text_equal(question->check.verdict, VERDICT_INCONCLUSIVE))
             continue;
         judge(pool, inquiry, question);
-        open = open ||
-               (text_equal(question->check.verdict, VERDICT_INCONCLUSIVE) && !question->counter);
+        /* A counter that is merely noisy would take the rounds that cost needs. */
+        bool worth_more = !question->counter || question->check.value > question->check.limit;
+        open = open || (worth_more && text_equal(question->check.verdict, VERDICT_INCONCLUSIVE));
     }
     return open;
 }

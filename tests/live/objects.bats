@@ -64,8 +64,8 @@ END
 
 @test "a cheaper candidate that stops reading its counters fails" {
     only_on_real_cpus
-    run -1 switchmark gate --base "$exporter" --candidate "$exporter:HW=0" --counters software --rounds 8 "${fast[@]}"
-    holds '.gate.checks[] | select(.name == "wape in cpu-clock") | .verdict == "regression"'
+    run -1 switchmark gate --base "$exporter" --candidate "$exporter:HW=0" --events context-switches --margin 90% "${fast[@]}"
+    holds '.gate.checks[] | select(.name == "wape in context-switches") | .verdict == "regression"'
 }
 
 @test "a candidate whose events nothing reads cannot pass on its cost" {
