@@ -11,7 +11,7 @@
 
 struct settings {
     __u64 value;  /* the N of NAME:N */
-    __u64 second; /* the OFF of window:ON/OFF */
+    __u64 off_ms; /* the OFF of window:ON/OFF */
     __u64 seed;
     __u32 counter_count;
     __u32 by_thread; /* the Kepler models copy each charge to a map of threads */
@@ -29,8 +29,8 @@ struct process_entry {
 };
 
 /* What our own variants keep for each task. Totals only grow; the reader takes differences. */
-struct account {
-    __u64 totals[METRIC_MAX];
+struct task_totals {
+    __u64 of[METRIC_MAX];
     __u64 recent_slice_ns; /* adaptive */
     __u64 squares;         /* paired: the sum of squared slices, in units of SQUARE_UNIT_NS */
     /* Fixed at first sight, because a thread that calls exec takes over its leader's. */
@@ -42,11 +42,11 @@ struct account {
 /* Coarse enough that the square of a slice of a minute fits in 64 bits. */
 #define SQUARE_UNIT_NS 16
 
-struct account_report {
+struct totals_report {
     __u64 task; /* its address: tells apart two tasks that have held one id */
-    struct account account;
+    struct task_totals totals;
     __u32 freed;
-    __u32 lacks_account; /* it never had one, or the lookup met contention */
+    __u32 lacks_totals; /* it never had one, or the lookup met contention */
 };
 
 /* One CPU's memory between calls. */

@@ -10,12 +10,12 @@ struct queue_sample {
     __u32 length; /* runnable threads, the running one included */
 };
 
-/* Half of `census` each. */
-#define CENSUS_BUSY(census) ((__u32)(census))
-#define CENSUS_WAITING(census) ((__u32)((census) >> 32))
+/* Half of `counts` each. */
+#define QUEUES_BUSY(counts) ((__u32)(counts))
+#define QUEUES_WAITING(counts) ((__u32)((counts) >> 32))
 
 struct queue_integrals {
-    __u64 census; /* busy CPUs and waiting threads now, in one word that changes atomically */
+    __u64 counts; /* busy CPUs and waiting threads now, in one word that changes atomically */
     __u64 changed_ns;
     __u64 unclaimed_ns; /* CPU time so far, as is the next */
     __u64 busy_ns;

@@ -8,7 +8,7 @@ struct queue_integrals integrals = {};
 /* The loader gives it an entry for each possible CPU. */
 DEFINE_MAP(sm_lengths, ARRAY, __u32, __u64, 1);
 
-static __always_inline __u64 census_of(__u64 length)
+static __always_inline __u64 counts_of(__u64 length)
 {
     return length ? 1 | (length - 1) << 32 : 0;
 }
@@ -23,15 +23,15 @@ static __always_inline int update(struct rq *queue)
     __u64 length = queue_length(queue);
     if (!queue || !known || *known == length)
         return 0;
-    __u64 change = census_of(length) - census_of(__sync_lock_test_and_set(known, length));
+    __u64 change = counts_of(length) - counts_of(__sync_lock_test_and_set(known, length));
     __u64 now_ns = bpf_ktime_get_ns();
-    __u64 census = __sync_fetch_and_add(&integrals.census, change);
+    __u64 counts = __sync_fetch_and_add(&integrals.counts, change);
     __u64 since_ns = __sync_lock_test_and_set(&integrals.changed_ns, now_ns);
     __u64 span_ns = since_ns ? now_ns - since_ns : 0;
     __sync_fetch_and_add(
         &integrals.unclaimed_ns,
-        span_ns * unclaimed_cpus(cpu_count, CENSUS_BUSY(census), CENSUS_WAITING(census)));
-    __sync_fetch_and_add(&integrals.busy_ns, span_ns * CENSUS_BUSY(census));
+        span_ns * unclaimed_cpus(cpu_count, QUEUES_BUSY(counts), QUEUES_WAITING(counts)));
+    __sync_fetch_and_add(&integrals.busy_ns, span_ns * QUEUES_BUSY(counts));
     return 0;
 }
 

@@ -35,8 +35,8 @@ DEFINE_MAP(sm_cpu_state, PERCPU_ARRAY, __u32, struct cpu_state, 1);
 #ifdef KEPLER_MAPS
 #include "platform/kepler_maps.h"
 #endif
-#ifdef TASK_ACCOUNTS
-#include "platform/task_accounts.h"
+#ifdef TASK_TOTALS
+#include "platform/task_totals.h"
 #else
 #define after_switch(prev)
 #endif

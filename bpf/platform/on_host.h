@@ -1,4 +1,4 @@
-/* The platform layer on the host. See platform.h; harness/variant/simulator.c is the other half. */
+/* The platform layer on the host. See platform.h; harness/subject/simulator.c is the other half. */
 #pragma once
 
 #include "abi.h"
@@ -16,7 +16,7 @@ struct task_struct {
     __u64 start_time;
     __u32 pid;
     __u32 tgid;
-    __u32 number; /* small and dense: where the simulator keeps this task's account */
+    __u32 number; /* small and dense: where the simulator keeps this task's totals */
 };
 
 /* What a CPU would read at one switch. */
@@ -61,6 +61,6 @@ void store_start(struct env *env, __u32 tid, __u64 start_ns);
 struct process_entry *find_process(struct env *env, __u32 pid);
 void insert_process(struct env *env, __u32 pid);
 struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid);
-/* Opening an account may move those returned before. */
-struct account *find_account(struct env *env, struct task_struct *task);
-struct account *open_account(struct env *env, struct task_struct *task);
+/* Opening a task's totals may move those returned before. */
+struct task_totals *find_totals(struct env *env, struct task_struct *task);
+struct task_totals *open_totals(struct env *env, struct task_struct *task);

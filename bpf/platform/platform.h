@@ -3,7 +3,7 @@
  * for the host, where unit tests and replay run the same decisions. `env` is a variant's state on
  * the host, and unused in the kernel.
  *
- * A variant defines KEPLER_MAPS or TASK_ACCOUNTS first, to choose where its totals live.
+ * A variant defines KEPLER_MAPS or TASK_TOTALS first, to choose where its totals live.
  */
 #pragma once
 

@@ -4,13 +4,13 @@
 
 ON_SWITCH(exact)
 {
-    struct account *account = account_of(env, prev);
-    if (account)
-        account->totals[0] = prev->se.sum_exec_runtime;
+    struct task_totals *totals = totals_of(env, prev);
+    if (totals)
+        totals->of[0] = prev->se.sum_exec_runtime;
     struct cpu_state *cpu = settings_of(env)->counter_count ? cpu_state(env) : NULL;
     if (!cpu)
         return;
     /* The first switch on a CPU has no earlier reading to measure from. */
-    charge_counters(env, cpu, account, cpu->weight);
+    charge_counters(env, cpu, totals, cpu->weight);
     cpu->weight = 1;
 }

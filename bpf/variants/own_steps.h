@@ -1,17 +1,17 @@
 /* The steps that our own variants share. */
 #pragma once
 
-#define TASK_ACCOUNTS
+#define TASK_TOTALS
 #include "platform/platform.h"
 
 /* The idle task is nobody's. */
-INLINE struct account *account_of(struct env *env, struct task_struct *task)
+INLINE struct task_totals *totals_of(struct env *env, struct task_struct *task)
 {
-    return task->pid ? open_account(env, task) : NULL;
+    return task->pid ? open_totals(env, task) : NULL;
 }
 
 /* Reads the counters, and charges `weight` times their growth since this CPU last read them. */
-INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct account *account,
+INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct task_totals *totals,
                             __u64 weight)
 {
     EACH_COUNTER(env, counter)
@@ -19,8 +19,8 @@ INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct accou
         __u64 reading = 0;
         if (!read_counter(env, counter, &reading))
             continue;
-        if (account && reading > cpu->readings[counter])
-            account->totals[1 + counter] += (reading - cpu->readings[counter]) * weight;
+        if (totals && reading > cpu->readings[counter])
+            totals->of[1 + counter] += (reading - cpu->readings[counter]) * weight;
         cpu->readings[counter] = reading;
     }
 }

@@ -15,13 +15,13 @@ ON_SWITCH(paired)
     if (!closes && !opens)
         return;
 
-    struct account *account = closes ? account_of(env, prev) : NULL;
-    if (account && prev->se.sum_exec_runtime > cpu->mark_ns) {
+    struct task_totals *totals = closes ? totals_of(env, prev) : NULL;
+    if (totals && prev->se.sum_exec_runtime > cpu->mark_ns) {
         __u64 slice_ns = prev->se.sum_exec_runtime - cpu->mark_ns;
-        account->totals[0] += slice_ns;
-        account->squares += (slice_ns / SQUARE_UNIT_NS) * (slice_ns / SQUARE_UNIT_NS);
+        totals->of[0] += slice_ns;
+        totals->squares += (slice_ns / SQUARE_UNIT_NS) * (slice_ns / SQUARE_UNIT_NS);
     }
-    charge_counters(env, cpu, account, 1);
+    charge_counters(env, cpu, totals, 1);
     cpu->tid = next->pid;
     cpu->mark_ns = next->se.sum_exec_runtime;
 }

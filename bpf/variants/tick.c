@@ -6,12 +6,12 @@ SEC("perf_event")
 int sm_tick(void *ctx)
 {
     struct cpu_state *cpu = cpu_state(NULL);
-    struct account *account = account_of(NULL, bpf_get_current_task_btf());
+    struct task_totals *totals = totals_of(NULL, bpf_get_current_task_btf());
     if (!cpu || !settings.value)
         return 0;
-    if (account)
-        account->totals[0] += 1000000000 / settings.value;
-    charge_counters(NULL, cpu, account, cpu->weight);
+    if (totals)
+        totals->of[0] += 1000000000 / settings.value;
+    charge_counters(NULL, cpu, totals, cpu->weight);
     cpu->weight = 1;
     return 0;
 }

@@ -13,7 +13,7 @@ ON_SWITCH(window)
         return;
     if (!cpu->mark_ns)
         cpu->mark_ns = now_ns;
-    __u64 phase_ms = state->paused ? settings_of(env)->second : settings_of(env)->value;
+    __u64 phase_ms = state->paused ? settings_of(env)->off_ms : settings_of(env)->value;
     if (now_ns - cpu->mark_ns >= phase_ms * 1000000) {
         state->paused = !state->paused;
         cpu->mark_ns = now_ns;

@@ -11,7 +11,7 @@
 
 struct scorer {
     struct pool *pool;
-    const struct books *books;
+    const struct charge_log *log;
     const struct scoring *scorings;
     struct round_result *round;
     struct scenario_result *scenario;
@@ -94,8 +94,8 @@ static void keep_processes(const struct scorer *scorer, const struct table *tabl
     double total_ns = 0;
     round->cpu_ns = 0;
     for (size_t row = 0; row < table->rows.count; row++) {
-        const struct book_process *process =
-            &scorer->books->processes.items[table->rows.items[row].process];
+        const struct logged_process *process =
+            &scorer->log->processes.items[table->rows.items[row].process];
         double time_ns = table_cells(table, row, TRUTH_COLUMN)[0];
         total_ns += time_ns;
         if (table->rows.items[row].background) {
@@ -118,7 +118,7 @@ static void keep_processes(const struct scorer *scorer, const struct table *tabl
 static void keep_load(const struct scorer *scorer, const struct table *table)
 {
     size_t variant_count = scorer->scenario->variants.count;
-    EACH(end_ns, scorer->books->interval_ends_ns) {
+    EACH(end_ns, scorer->log->interval_ends_ns) {
         struct load_point *point = ADD(scorer->pool, scorer->round->load);
         point->end_ns = *end_ns;
         for (size_t variant = 0; variant < variant_count; variant++)
@@ -140,7 +140,7 @@ static void keep_load(const struct scorer *scorer, const struct table *table)
 static void score_window(const struct scorer *scorer, size_t step)
 {
     SCOPED_POOL(pool);
-    struct table table = table_build(pool, scorer->books, 1, SCOPE_PROCESS, (size_t)1 << step);
+    struct table table = table_build(pool, scorer->log, 1, SCOPE_PROCESS, (size_t)1 << step);
     for (size_t index = 0; index < scorer->scenario->variants.count; index++) {
         struct variant_result *variant = &scorer->scenario->variants.items[index];
         double scores[SCORE_COUNT];
@@ -159,7 +159,7 @@ static void keep_extras(const struct scorer *scorer)
 {
     for (size_t index = 0; index < scorer->scenario->variants.count; index++) {
         struct variant_result *variant = &scorer->scenario->variants.items[index];
-        const struct book_column *column = &scorer->books->columns[VARIANT_COLUMN(index)];
+        const struct log_column *column = &scorer->log->columns[VARIANT_COLUMN(index)];
         double attributed_ns = 0;
         if (!scorer->scorings[index].attributes[0])
             continue;
@@ -176,7 +176,7 @@ static void keep_extras(const struct scorer *scorer)
 static void score_rows(const struct scorer *scorer, enum scope scope)
 {
     SCOPED_POOL(pool);
-    struct table table = table_build(pool, scorer->books, scorer->scenario->metrics.count, scope,
+    struct table table = table_build(pool, scorer->log, scorer->scenario->metrics.count, scope,
                                      scope == SCOPE_INTERVAL);
     score_scope(scorer, &table, scope);
     if (scope == SCOPE_INTERVAL)
@@ -187,16 +187,16 @@ static void score_rows(const struct scorer *scorer, enum scope scope)
     }
 }
 
-void accuracy_score_round(struct pool *pool, const struct books *books,
+void accuracy_score_round(struct pool *pool, const struct charge_log *log,
                           const struct scoring *scorings, bool by_cgroup,
                           struct round_result *round, struct scenario_result *scenario)
 {
-    const struct scorer scorer = {pool, books, scorings, round, scenario};
+    const struct scorer scorer = {pool, log, scorings, round, scenario};
     score_rows(&scorer, SCOPE_THREAD);
     score_rows(&scorer, SCOPE_INTERVAL);
     if (by_cgroup)
         score_rows(&scorer, SCOPE_CGROUP);
-    for (size_t step = 0; (size_t)1 << step <= books->interval_ends_ns.count; step++)
+    for (size_t step = 0; (size_t)1 << step <= log->interval_ends_ns.count; step++)
         score_window(&scorer, step);
     score_rows(&scorer, SCOPE_PROCESS);
     keep_extras(&scorer);

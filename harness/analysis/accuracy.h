@@ -1,7 +1,7 @@
-/* From a round's books to its rows and scores, and from all rounds' scores to estimates. */
+/* From a round's charge log to its rows and scores, and from all rounds' scores to estimates. */
 #pragma once
 
-#include "analysis/books.h"
+#include "analysis/charge_log.h"
 #include "result/result.h"
 
 /* What a round knows of one variant. */
@@ -17,7 +17,7 @@ struct scoring {
  * Fills in `round`, whose number and energy are set, and adds its rows and samples to
  * `scenario`.
  */
-void accuracy_score_round(struct pool *pool, const struct books *books,
+void accuracy_score_round(struct pool *pool, const struct charge_log *log,
                           const struct scoring *scorings, bool by_cgroup,
                           struct round_result *round, struct scenario_result *scenario);
 /* Turns the samples into estimates, and the rounds into totals. */

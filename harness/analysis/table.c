@@ -2,7 +2,7 @@
 
 #define BACKGROUND_KEY UINT64_MAX
 
-static uint64_t row_key(const struct book_entry *entry, const struct book_process *process,
+static uint64_t row_key(const struct logged_charge *entry, const struct logged_process *process,
                         enum scope scope)
 {
     if (!process->workload)
@@ -12,15 +12,15 @@ static uint64_t row_key(const struct book_entry *entry, const struct book_proces
     return (uint64_t)(scope == SCOPE_THREAD ? entry->tid : 0) << 32 | entry->process;
 }
 
-struct table table_build(struct pool *pool, const struct books *books, size_t metric_count,
+struct table table_build(struct pool *pool, const struct charge_log *log, size_t metric_count,
                          enum scope scope, size_t intervals_per_window)
 {
     SCOPED_POOL(scope_pool);
     struct table table = {.metric_count = metric_count,
-                          .column_count = VARIANT_COLUMN(books->variant_count)};
+                          .column_count = VARIANT_COLUMN(log->variant_count)};
     struct index positions = {0};
-    EACH(entry, books->entries) {
-        const struct book_process *process = &books->processes.items[entry->process];
+    EACH(entry, log->entries) {
+        const struct logged_process *process = &log->processes.items[entry->process];
         if (!process->local_pid || (scope == SCOPE_THREAD ? !entry->tid : entry->thread_only))
             continue;
         uint64_t key = row_key(entry, process, scope);

@@ -1,7 +1,8 @@
-/* The books summed into rows: by process, thread or cgroup, over the round or window by window. */
+/* The charge log summed into rows: by process, thread or cgroup, over the round or window by
+ * window. */
 #pragma once
 
-#include "analysis/books.h"
+#include "analysis/charge_log.h"
 #include "result/result.h"
 
 struct table_row {
@@ -18,7 +19,7 @@ struct table {
 };
 
 /* A window is `intervals_per_window` intervals long; 0 takes the round whole. */
-struct table table_build(struct pool *pool, const struct books *books, size_t metric_count,
+struct table table_build(struct pool *pool, const struct charge_log *log, size_t metric_count,
                          enum scope scope, size_t intervals_per_window);
 
 /* One value for each metric. */

@@ -4,7 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "host/sysfs.h"
-#include "ledger_abi.h"
+#include "truth_abi.h"
 
 #include <linux/perf_event.h>
 #include <math.h>

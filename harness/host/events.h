@@ -26,5 +26,5 @@ typedef LIST(struct event) event_list;
 bool event_parse(struct pool *pool, const char *name, struct event *event, struct error *err);
 /* Comma-separated, and no more than a variant can read. */
 bool events_parse(struct pool *pool, const char *names, event_list *events, struct error *err);
-/* The kernel's total for a task, given its totals in the order of enum task_total. */
+/* The kernel's total for a task, given its totals in the order of enum kernel_total. */
 double event_true_value(enum event_truth truth, const double *totals);

@@ -50,7 +50,7 @@ static const char *virtualisation(struct pool *pool)
     return "other";
 }
 #else
-/* Firmware is the only witness here. It tells QEMU's board, but not always how QEMU runs it. */
+/* Firmware is the only source here. It tells QEMU's board, but not always how QEMU runs it. */
 static const char *virtualisation(struct pool *pool)
 {
     const char *product = file_text(pool, "/sys/class/dmi/id/product_name");

@@ -3,11 +3,11 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "measure/describe.h"
-#include "measure/ledger.h"
-#include "measure/witnesses.h"
+#include "measure/cross_checks.h"
+#include "measure/truth.h"
 #include "observe/observer.h"
 #include "result/fields.h"
+#include "scenario/describe.h"
 #include "timeline/recorder.h"
 
 #include <unistd.h>
@@ -15,11 +15,11 @@
 struct round {
     struct session *session;
     const bool *chosen; /* for each variant: whether this round scores it */
-    struct books *books;
+    struct charge_log *log;
     struct variant **variants; /* NULL for those not attached */
     struct workloads *workloads;
-    struct witnesses *witnesses;
-    struct ledger *ledger;
+    struct cross_checks *cross_checks;
+    struct truth_reader *truth;
     struct observers *observers;
     uint64_t began_ns;
     struct tally began;
@@ -51,11 +51,11 @@ static bool attach_variants(struct pool *pool, struct round *round, struct error
     return true;
 }
 
-/* The ledger attaches last, so when it has seen a task end, every variant has. */
-static bool open_ledger(struct pool *pool, struct round *round, struct error *err)
+/* The truth reader attaches last, so when it has seen a task end, every variant has. */
+static bool open_truth(struct pool *pool, struct round *round, struct error *err)
 {
     const struct session *session = round->session;
-    struct ledger_options options = {
+    struct truth_options options = {
         .membership = {.whole_system = session->scenario->whole_system,
                        .harness = (uint32_t)getpid()},
         .cgroup_id = session->scenario->cgroup_id,
@@ -68,8 +68,8 @@ static bool open_ledger(struct pool *pool, struct round *round, struct error *er
     if (options.recorder &&
         !recorder_begin(options.recorder, session->run.result, session->out, err))
         return false;
-    round->ledger = ledger_open(pool, round->books, &options, err);
-    return round->ledger != NULL;
+    round->truth = truth_open(pool, round->log, &options, err);
+    return round->truth != NULL;
 }
 
 static bool set_up(struct pool *pool, struct round *round, struct error *err)
@@ -78,23 +78,24 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
     const struct scenario *scenario = session->scenario;
     round->workloads =
         workloads_prepare(pool, scenario, scenario->duration_ns != DURATION_ONCE, err);
-    round->witnesses =
-        round->workloads ? witnesses_open(pool, session, round->workloads, err) : NULL;
-    if (!round->witnesses || !program_stats_enable(pool, err) || !attach_variants(pool, round, err))
+    round->cross_checks =
+        round->workloads ? cross_checks_open(pool, session, round->workloads, err) : NULL;
+    if (!round->cross_checks || !program_stats_enable(pool, err) ||
+        !attach_variants(pool, round, err))
         return false;
     round->observers =
         observers_open(pool, scenario->observers, session->run.pool, &session->out->observers);
-    if (!open_ledger(pool, round, err))
+    if (!open_truth(pool, round, err))
         return false;
     for (size_t i = 0; i < scenario->variants.count; i++)
         if (round->variants[i] && !variant_reset(round->variants[i], err))
             return false;
     /* In the order of close_interval(), so that every window is as long as truth's. */
-    witnesses_start(round->witnesses);
-    return ledger_begin(pool, round->ledger, err);
+    cross_checks_start(round->cross_checks);
+    return truth_begin(pool, round->truth, err);
 }
 
-/* The ledger reads after the variants, so it knows every process that they name. */
+/* The truth reader reads after the variants, so it knows every process that they name. */
 static bool close_interval(struct round *round, uint64_t end_ns, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -105,13 +106,13 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     for (size_t i = 0; i < count; i++)
         if (round->variants[i] && !variant_drain(round->variants[i], pool, &charges[i], err))
             return false;
-    witnesses_interval(round->witnesses, scales);
-    if (!ledger_snapshot(round->ledger, err))
+    cross_checks_interval(round->cross_checks, scales);
+    if (!truth_snapshot(round->truth, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        describe_book_charges(round->books, session->scenario, session->counted, i, charges[i],
-                              scales);
-    PUSH(round->books->pool, round->books->interval_ends_ns, (double)(end_ns - round->began_ns));
+        describe_log_charges(round->log, session->scenario, session->counted, i, charges[i],
+                             scales);
+    PUSH(round->log->pool, round->log->interval_ends_ns, (double)(end_ns - round->began_ns));
     if (session->run.recorder)
         recorder_interval(session->run.recorder, scales);
     return true;
@@ -120,14 +121,15 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
 static bool tend(void *context, struct error *err)
 {
     struct round *round = context;
-    return ledger_tend(round->ledger, err) && observers_tend(round->observers, err);
+    return truth_tend(round->truth, err) && observers_tend(round->observers, err);
 }
 
 static bool run_workloads(struct round *round, struct error *err)
 {
     const struct scenario *scenario = round->session->scenario;
     bool once = scenario->duration_ns == DURATION_ONCE;
-    struct vigil vigil = {round->workloads, round->variants, scenario->variants.count, tend, round};
+    struct wait_options waiting = {round->workloads, round->variants, scenario->variants.count,
+                                   tend, round};
     round->began_ns = clock_now_ns();
     uint64_t end_ns = round->began_ns + (once ? scenario->timeout_ns : scenario->duration_ns);
     if (!workloads_start(round->workloads, err) || !observers_start(round->observers, err))
@@ -136,18 +138,18 @@ static bool run_workloads(struct round *round, struct error *err)
          drain_ns += scenario->interval_ns) {
         /* The last interval stretches a little rather than leave a sliver after it. */
         bool last = drain_ns + scenario->interval_ns / 10 >= end_ns;
-        if (!session_wait(round->session, &vigil, last ? end_ns : drain_ns, err))
+        if (!session_wait(round->session, &waiting, last ? end_ns : drain_ns, err))
             return false;
         if (last || workloads_ended(round->workloads))
             break;
         if (!close_interval(round, clock_now_ns(), err) ||
-            !observers_collect(round->observers, round->books, err))
+            !observers_collect(round->observers, round->log, err))
             return false;
     }
     if (once && !workloads_ended(round->workloads))
         return FAIL(err, "the workload did not end within %gs; raise --timeout, or give --duration",
                     (double)scenario->timeout_ns / 1e9);
-    return observers_finish(round->observers, round->books, err);
+    return observers_finish(round->observers, round->log, err);
 }
 
 /* A variant that has no switch program learns that a task has ended only when it is freed. */
@@ -155,7 +157,7 @@ static bool awaits_release(const struct round *round)
 {
     const spec_list *specs = &round->session->scenario->variants;
     EACH(spec, *specs)
-        if (round->variants[spec - specs->items] && spec->totals == TOTALS_ACCOUNTS &&
+        if (round->variants[spec - specs->items] && spec->totals == TOTALS_TASK_STORAGE &&
             !spec_has_switch_program(spec))
             return true;
     return false;
@@ -174,8 +176,8 @@ static bool wind_down(struct round *round, struct round_result *out, struct erro
     struct tally part = tally_add_since(&round->session->in_rounds, round->began);
     out->wall_ns = part.wall_ns;
     out->harness_cpu_ns = part.harness_cpu_ns;
-    return ledger_settle(round->ledger, awaits_release(round), err) &&
-           (!round->session->run.recorder || ledger_finish_recording(round->ledger, err)) &&
+    return truth_settle(round->truth, awaits_release(round), err) &&
+           (!round->session->run.recorder || truth_finish_recording(round->truth, err)) &&
            close_interval(round, end_ns, err);
 }
 
@@ -191,11 +193,11 @@ static bool take_stock(struct round *round, struct error *err)
         session->bpf_time_ns += (double)usage.on_switch.run_time_ns;
         session_retire(session, i, round->variants[i]);
     }
-    if (ledger_losses(round->ledger) > 0) {
+    if (truth_losses(round->truth) > 0) {
         session->truth_is_suspect = true;
-        WARN(session, "the truth ledger lost task events, so truth is too low");
+        WARN(session, "the truth reader lost task events, so truth is too low");
     }
-    if (awaits_release(round) && ledger_unfreed(round->ledger))
+    if (awaits_release(round) && truth_unfreed(round->truth))
         WARN(session, "the kernel did not report some tasks as freed, so tick misses their time");
     if (needs_reference(session) && session->scenario->isolate)
         result_note(session->run.pool, &session->out->notes,
@@ -206,13 +208,13 @@ static bool take_stock(struct round *round, struct error *err)
                     "slice that was still running at the end.");
     if (workloads_left_daemons(round->workloads))
         WARN(session, "the command left processes running, which were ended 5 s after it");
-    if (ledger_is_confined(round->ledger))
+    if (truth_is_confined(round->truth))
         result_note(session->run.pool, &session->out->notes,
                     "Processes outside this PID namespace are left out of the background.");
     return true;
 }
 
-/* Everything in the kernel is let go before the books are scored. */
+/* Everything in the kernel is let go before the charge log is scored. */
 static bool observe_round(struct round *round, struct round_result *out, bool *by_cgroup,
                           struct error *err)
 {
@@ -223,7 +225,7 @@ static bool observe_round(struct round *round, struct round_result *out, bool *b
     if (!run_workloads(round, err) || !wind_down(round, out, err))
         return false;
     *by_cgroup = workloads_have_cgroups(round->workloads);
-    return witnesses_testify(round->witnesses, round->books, out, err) && take_stock(round, err);
+    return cross_checks_finish(round->cross_checks, round->log, out, err) && take_stock(round, err);
 }
 
 static bool score_round(struct session *session, const bool *chosen, struct error *err)
@@ -232,7 +234,7 @@ static bool score_round(struct session *session, const bool *chosen, struct erro
     size_t count = session->scenario->variants.count;
     struct round round = {.session = session,
                           .chosen = chosen,
-                          .books = books_new(pool, count),
+                          .log = charge_log_new(pool, count),
                           .variants = NEW_ARRAY(pool, struct variant *, count)};
     struct round_result out;
     bool by_cgroup = false;
@@ -248,7 +250,7 @@ static bool score_round(struct session *session, const bool *chosen, struct erro
     for (size_t counter = 0; counter < session->counted.count; counter++)
         for (size_t i = 0; i < count && !session->counted_in_rounds[counter].running_ns; i++)
             scorings[i].attributes[1 + counter] = false;
-    accuracy_score_round(session->run.pool, round.books, scorings, by_cgroup, &out, session->out);
+    accuracy_score_round(session->run.pool, round.log, scorings, by_cgroup, &out, session->out);
     PUSH(session->run.pool, session->out->rounds, out);
     return true;
 }

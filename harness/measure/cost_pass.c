@@ -68,23 +68,24 @@ bool cost_round(struct slots *slots, struct error *err)
     return true;
 }
 
-static bool sample_readers(struct session *session, const struct vigil *vigil, struct error *err)
+static bool sample_readers(struct session *session, const struct wait_options *waiting,
+                           struct error *err)
 {
     SCOPED_POOL(pool);
-    uint64_t *before_ns = NEW_ARRAY(pool, uint64_t, vigil->variant_count);
+    uint64_t *before_ns = NEW_ARRAY(pool, uint64_t, waiting->variant_count);
     uint64_t began_ns = clock_now_ns();
-    for (size_t i = 0; i < vigil->variant_count; i++)
-        before_ns[i] = vigil->variants[i] ? variant_reader_ns(vigil->variants[i]) : 0;
-    if (!session_wait(session, vigil, began_ns + session->scenario->interval_ns, err))
+    for (size_t i = 0; i < waiting->variant_count; i++)
+        before_ns[i] = waiting->variants[i] ? variant_reader_ns(waiting->variants[i]) : 0;
+    if (!session_wait(session, waiting, began_ns + session->scenario->interval_ns, err))
         return false;
     double machine_ns = (double)(clock_now_ns() - began_ns) * session->out->cpus;
     /* The first reader to walk the tasks warms the cache for the others. */
-    size_t *order = NEW_ARRAY(pool, size_t, vigil->variant_count);
-    random_permutation(&session->random, order, vigil->variant_count);
-    for (size_t position = 0; position < vigil->variant_count; position++) {
+    size_t *order = NEW_ARRAY(pool, size_t, waiting->variant_count);
+    random_permutation(&session->random, order, waiting->variant_count);
+    for (size_t position = 0; position < waiting->variant_count; position++) {
         SCOPED_POOL(scope);
         size_t i = order[position];
-        struct variant *variant = vigil->variants[i];
+        struct variant *variant = waiting->variants[i];
         charge_list charges = {0};
         if (variant && !variant_drain(variant, scope, &charges, err))
             return false;
@@ -103,7 +104,7 @@ bool cost_readers(struct slots *slots, size_t samples, struct error *err)
     struct session *session = slots->session;
     size_t count = session->scenario->variants.count;
     struct variant **variants = NEW_ARRAY(pool, struct variant *, count);
-    struct vigil vigil = {
+    struct wait_options waiting = {
         .workloads = slots->workloads, .variants = variants, .variant_count = count};
     for (size_t i = 0; i < count; i++) {
         if (!session->usable[i] || session->scenario->variants.items[i].totals == TOTALS_NONE)
@@ -117,7 +118,7 @@ bool cost_readers(struct slots *slots, size_t samples, struct error *err)
             return false;
     for (size_t sample = 0; sample < samples; sample++) {
         session_step(session, "readers", sample + 1, samples, session->scenario->interval_ns);
-        if (!sample_readers(session, &vigil, err))
+        if (!sample_readers(session, &waiting, err))
             return false;
     }
     for (size_t i = 0; i < count; i++)

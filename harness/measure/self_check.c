@@ -38,8 +38,9 @@ static struct check *trial(struct run run, struct scenario scenario, struct gate
 }
 
 /* Adds more and more cost until the gate catches it, which is the self-check's success. */
-static bool climb(struct run run, const struct scenario *scenario, const struct gate_options *each,
-                  double cost_per_step, uint64_t deadline_ns, struct error *err)
+static bool find_smallest(struct run run, const struct scenario *scenario,
+                          const struct gate_options *each, double cost_per_step,
+                          uint64_t deadline_ns, struct error *err)
 {
     struct gate *gate = &run.result->gate;
     for (int doublings = 0;
@@ -83,7 +84,7 @@ bool gate_self_check(struct run run, const struct scenario *scenario,
         return false;
     double cost_per_step = (check->value - 1) / CALIBRATION_STEPS;
     gate->checks.count--;
-    if (cost_per_step > 0 && !climb(run, scenario, &each, cost_per_step, deadline_ns, err))
+    if (cost_per_step > 0 && !find_smallest(run, scenario, &each, cost_per_step, deadline_ns, err))
         return false;
 
     bool sound = text_equal(identical, VERDICT_PASS);

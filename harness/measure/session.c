@@ -3,8 +3,8 @@
 #include "analysis/cost.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "measure/describe.h"
 #include "measure/warnings.h"
+#include "scenario/describe.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -132,20 +132,20 @@ void session_finish(struct session *session, bool complete)
     warn_after(session);
 }
 
-bool session_wait(const struct session *session, const struct vigil *vigil, uint64_t deadline_ns,
-                  struct error *err)
+bool session_wait(const struct session *session, const struct wait_options *waiting,
+                  uint64_t deadline_ns, struct error *err)
 {
     do {
         uint64_t wake_ns = MIN(
             deadline_ns, clock_now_ns() + (session->run.recorder ? RECORDING_PULSE_NS : PULSE_NS));
-        for (size_t i = 0; i < vigil->variant_count; i++)
-            if (vigil->variants[i] && !variant_tend(vigil->variants[i], &wake_ns, err))
+        for (size_t i = 0; i < waiting->variant_count; i++)
+            if (waiting->variants[i] && !variant_tend(waiting->variants[i], &wake_ns, err))
                 return false;
-        if (!workloads_wait(vigil->workloads, wake_ns, err) ||
-            (vigil->chore && !vigil->chore(vigil->context, err)))
+        if (!workloads_wait(waiting->workloads, wake_ns, err) ||
+            (waiting->on_wake && !waiting->on_wake(waiting->context, err)))
             return false;
         session->run.progress->pulse();
-    } while (clock_now_ns() < deadline_ns && !workloads_ended(vigil->workloads));
+    } while (clock_now_ns() < deadline_ns && !workloads_ended(waiting->workloads));
     return true;
 }
 

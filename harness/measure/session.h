@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scenario/scenario.h"
-#include "variant/variant.h"
+#include "subject/variant.h"
 #include "workload/workload.h"
 
 /* How the passes tell the user where they are. */
@@ -61,17 +61,17 @@ struct variant *session_load(struct session *session, struct pool *pool, size_t 
 /* Adds the variant's failed calls to the result. Call it last before unloading. */
 void session_retire(struct session *session, size_t index, struct variant *variant);
 
-struct vigil {
+struct wait_options {
     struct workloads *workloads;
     struct variant *const *variants; /* those that poll get their turns; entries may be NULL */
     size_t variant_count;
-    bool (*chore)(void *context, struct error *err); /* may be NULL */
+    bool (*on_wake)(void *context, struct error *err); /* may be NULL */
     void *context;
 };
 
 /* Sleeps until the deadline, or until the workloads have ended. Fails if interrupted. */
-bool session_wait(const struct session *session, const struct vigil *vigil, uint64_t deadline_ns,
-                  struct error *err);
+bool session_wait(const struct session *session, const struct wait_options *waiting,
+                  uint64_t deadline_ns, struct error *err);
 void session_step(const struct session *session, const char *pass, size_t round, size_t rounds,
                   uint64_t expected_ns);
 #define WARN(session, format, ...)                                                                 \

@@ -62,8 +62,9 @@ size_t slots_player(struct slots *slots, size_t position)
 bool slots_wait(const struct slots *slots, struct variant *variant, uint64_t duration_ns,
                 struct error *err)
 {
-    struct vigil vigil = {.workloads = slots->workloads, .variants = &variant, .variant_count = 1};
-    return session_wait(slots->session, &vigil, clock_now_ns() + duration_ns, err);
+    struct wait_options waiting = {
+        .workloads = slots->workloads, .variants = &variant, .variant_count = 1};
+    return session_wait(slots->session, &waiting, clock_now_ns() + duration_ns, err);
 }
 
 bool slots_warm_up(struct pool *pool, const struct slots *slots, size_t player,
@@ -82,7 +83,7 @@ uint64_t slots_length_ns(const struct scenario *scenario, size_t player)
     enum value_kind kind = spec && spec->builtin ? spec->builtin->value_kind : VALUE_NONE;
     uint64_t period_ns = 1;
     if (kind == VALUE_WINDOW || kind == VALUE_MILLISECONDS)
-        period_ns = (spec->value + spec->second) * MILLISECOND_NS;
+        period_ns = (spec->value + spec->off_ms) * MILLISECOND_NS;
     else if (kind == VALUE_HERTZ)
         period_ns = SECOND_NS / spec->value;
     return roundup(scenario->slot_ns, period_ns);

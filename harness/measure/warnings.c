@@ -80,7 +80,7 @@ static void warn_about_machine(struct session *session)
     SCOPED_POOL(pool);
     const struct scenario_result *out = session->out;
     const struct tally *rounds = &session->in_rounds;
-    /* The machine's busy time also has what a PID namespace hides from the ledger. */
+    /* The machine's busy time also has what a PID namespace hides from the truth reader. */
     double others_ns = fmax(out->truth.background_ns, rounds->machine.busy_ns - out->truth.cpu_ns);
     double background =
         fmax(others_ns / rounds->wall_ns, session->foreign_ns / session->foreign_wall_ns) /

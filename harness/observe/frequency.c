@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "host/facts.h"
-#include "variant/variant.h"
+#include "subject/variant.h"
 
 #include <string.h>
 
@@ -84,12 +84,12 @@ static void add_process(const struct harvest *harvest, const struct charge *char
 {
     SCOPED_POOL(pool);
     struct frequency_result *result = (struct frequency_result *)harvest->result;
-    uint32_t position = harvest->books ? books_owner(harvest->books, charge) : INDEX_NONE;
-    const struct book_process *known =
-        position == INDEX_NONE ? NULL : &harvest->books->processes.items[position];
+    uint32_t position = harvest->log ? charge_log_owner(harvest->log, charge) : INDEX_NONE;
+    const struct logged_process *known =
+        position == INDEX_NONE ? NULL : &harvest->log->processes.items[position];
     double cycles = charge->values[1] * scales[0];
     double khz = frequency_from_ratio(cycles, charge->values[2] * scales[1], base_khz);
-    if (!(khz > 0) || (harvest->books && (!known || !known->workload)))
+    if (!(khz > 0) || (harvest->log && (!known || !known->workload)))
         return;
     int64_t pid = known ? known->local_pid : charge->pid;
     EACH(process, result->processes) {

@@ -89,7 +89,7 @@ bool observers_tend(struct observers *observers, struct error *err)
     return true;
 }
 
-static bool collect(struct observers *observers, const struct books *books, bool ends_round,
+static bool collect(struct observers *observers, const struct charge_log *log, bool ends_round,
                     struct error *err)
 {
     uint64_t now_ns = clock_now_ns();
@@ -100,7 +100,7 @@ static bool collect(struct observers *observers, const struct books *books, bool
     for (int kind = 0; kind < OBSERVER_COUNT; kind++) {
         struct harvest harvest = {observers->result_pool,
                                   observer_result(observers->result, kind),
-                                  books,
+                                  log,
                                   span_ns,
                                   observers->cpus,
                                   ends_round};
@@ -113,14 +113,14 @@ static bool collect(struct observers *observers, const struct books *books, bool
     return true;
 }
 
-bool observers_collect(struct observers *observers, const struct books *books, struct error *err)
+bool observers_collect(struct observers *observers, const struct charge_log *log, struct error *err)
 {
-    return collect(observers, books, false, err);
+    return collect(observers, log, false, err);
 }
 
-bool observers_finish(struct observers *observers, const struct books *books, struct error *err)
+bool observers_finish(struct observers *observers, const struct charge_log *log, struct error *err)
 {
-    return collect(observers, books, true, err);
+    return collect(observers, log, true, err);
 }
 
 void harvest_mean(const struct harvest *harvest, double *mean, double value)

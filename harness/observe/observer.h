@@ -1,7 +1,7 @@
 /* Observers: neighbours of the switch counter that explain what skews a benchmark. */
 #pragma once
 
-#include "analysis/books.h"
+#include "analysis/charge_log.h"
 #include "result/fields.h"
 #include "scenario/scenario.h"
 
@@ -20,12 +20,13 @@ bool observers_start(struct observers *observers, struct error *err);
 /* Call it several times a second. */
 bool observers_tend(struct observers *observers, struct error *err);
 /*
- * Adds what has happened since the last call. With `books`, only the workload's processes
+ * Adds what has happened since the last call. With `log`, only the workload's processes
  * are named.
  */
-bool observers_collect(struct observers *observers, const struct books *books, struct error *err);
+bool observers_collect(struct observers *observers, const struct charge_log *log,
+                       struct error *err);
 /* The last collection of a round. */
-bool observers_finish(struct observers *observers, const struct books *books, struct error *err);
+bool observers_finish(struct observers *observers, const struct charge_log *log, struct error *err);
 
 /* One observer's part of the result, which begins with a struct observation, and its shape. */
 struct observation *observer_result(struct observers_result *result, enum observer_kind kind);

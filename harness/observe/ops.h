@@ -8,8 +8,8 @@
 struct harvest {
     struct pool *pool; /* the result's */
     struct observation *result;
-    const struct books *books; /* may be NULL */
-    double span_ns;            /* since the last; result->wall_ns does not include it yet */
+    const struct charge_log *log; /* may be NULL */
+    double span_ns;               /* since the last; result->wall_ns does not include it yet */
     double cpus;
     bool ends_round;
 };

@@ -95,9 +95,9 @@ static struct queue_integrals read_integrals(const struct unclaimed *self)
     bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(self->tracer, ".bss"), &key, &now);
     uint64_t now_ns = clock_now_ns();
     uint64_t span_ns = now.changed_ns ? now_ns - now.changed_ns : 0;
-    now.unclaimed_ns += span_ns * unclaimed_cpus((__u32)self->online.count, CENSUS_BUSY(now.census),
-                                                 CENSUS_WAITING(now.census));
-    now.busy_ns += span_ns * CENSUS_BUSY(now.census);
+    now.unclaimed_ns += span_ns * unclaimed_cpus((__u32)self->online.count, QUEUES_BUSY(now.counts),
+                                                 QUEUES_WAITING(now.counts));
+    now.busy_ns += span_ns * QUEUES_BUSY(now.counts);
     now.changed_ns = now_ns;
     return now;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/counters.h"
-#include "variant/spec.h"
+#include "subject/spec.h"
 
 #define ROUNDS_LIMIT 10000
 #define VARIANTS_LIMIT 64

@@ -39,15 +39,15 @@ static uint32_t number_anew(struct recorder *recorder, uint64_t address)
     return recorder->task_count;
 }
 
-void recorder_task(struct recorder *recorder, const struct census *census, uint32_t task,
-                   const struct sighting *sighting)
+void recorder_task(struct recorder *recorder, const struct task_table *table, uint32_t task,
+                   const struct task_event *reported)
 {
     static const enum event_kind kinds[] = {EVENT_FORK, EVENT_EXEC,     EVENT_EXIT,
                                             EVENT_FREE, EVENT_SNAPSHOT, EVENT_SNAPSHOT};
-    const struct census_task *known = &census->tasks.items[task];
-    const struct book_process *process = &census->books->processes.items[known->process];
-    struct timeline_event event = {.kind = census->begun ? kinds[sighting->kind] : EVENT_EXISTING,
-                                   .time_ns = sighting->time_ns};
+    const struct known_task *known = &table->tasks.items[task];
+    const struct logged_process *process = &table->log->processes.items[known->process];
+    struct timeline_event event = {.kind = table->begun ? kinds[reported->kind] : EVENT_EXISTING,
+                                   .time_ns = reported->time_ns};
     struct timeline_task about = {known->tid,
                                   process->pid,
                                   process->local_pid,
@@ -59,9 +59,9 @@ void recorder_task(struct recorder *recorder, const struct census *census, uint3
     memcpy(about.totals, known->totals, sizeof about.totals);
     if (process->workload || recorder->keep_names)
         memcpy(about.name, process->comm, COMM_SIZE);
-    event.task = index_get(&recorder->numbers, sighting->task, 0);
-    if (event.task == INDEX_NONE || sighting->kind == SIGHTING_FORK)
-        event.task = number_anew(recorder, sighting->task);
+    event.task = index_get(&recorder->numbers, reported->task, 0);
+    if (event.task == INDEX_NONE || reported->kind == TASK_EVENT_FORK)
+        event.task = number_anew(recorder, reported->task);
     writer_add(recorder->writer, &event, &about);
 }
 
@@ -82,17 +82,17 @@ static uint32_t number_of(struct recorder *recorder, uint64_t address)
     return number;
 }
 
-void recorder_switch(struct recorder *recorder, const struct switch_sighting *sighting)
+void recorder_switch(struct recorder *recorder, const struct switch_event *reported)
 {
     struct timeline_event event = {.kind = EVENT_SWITCH,
-                                   .cpu = sighting->cpu,
-                                   .time_ns = sighting->time_ns,
-                                   .runtime_ns = sighting->prev_runtime_ns};
-    event.task = number_of(recorder, sighting->prev);
-    event.next = number_of(recorder, sighting->next);
+                                   .cpu = reported->cpu,
+                                   .time_ns = reported->time_ns,
+                                   .runtime_ns = reported->prev_runtime_ns};
+    event.task = number_of(recorder, reported->prev);
+    event.next = number_of(recorder, reported->next);
     for (size_t i = 0; i < recorder->counter_count; i++)
-        event.readings[i] = sighting->readings[i];
-    recorder_drop(recorder, sighting->cpu, sighting->dropped);
+        event.readings[i] = reported->readings[i];
+    recorder_drop(recorder, reported->cpu, reported->dropped);
     writer_add(recorder->writer, &event, NULL);
     recorder->counts.switches++;
 }

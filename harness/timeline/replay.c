@@ -1,13 +1,13 @@
 #include "timeline/replay.h"
 
+#include "analysis/task_table.h"
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "buckets.h"
-#include "measure/census.h"
-#include "measure/describe.h"
 #include "result/fields.h"
-#include "variant/simulator.h"
+#include "scenario/describe.h"
+#include "subject/simulator.h"
 
 #include <assert.h>
 #include <string.h>
@@ -16,7 +16,7 @@ struct player {
     struct timeline *timeline;
     const struct scenario *scenario;
     struct scenario_result *out;
-    struct census census; /* its tasks are the timeline's, by number */
+    struct task_table table; /* its tasks are the timeline's, by number */
     struct simulator **simulators;
     /* As the variants see them: a task's run time counts from the start of the timeline. */
     LIST(struct task_struct) tasks;
@@ -42,20 +42,20 @@ struct scenario replay_scenario(const struct timeline *timeline)
 
 static void admit_tasks(struct player *player, bool existing)
 {
-    struct books *books = player->census.books;
+    struct charge_log *log = player->table.log;
     for (uint32_t number = (uint32_t)player->tasks.count; number < player->timeline->tasks.count;
          number++) {
         const struct timeline_task *task = &player->timeline->tasks.items[number];
-        struct census_task known = {
+        struct known_task known = {
             .tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
         if (number != IDLE_TASK)
             known.process =
-                books_process(books, task->pid, task->local_pid, task->process_start_ns);
+                charge_log_process(log, task->pid, task->local_pid, task->process_start_ns);
         if (existing)
             memcpy(known.totals, task->totals, sizeof known.totals);
-        PUSH(books->pool, player->census.tasks, known);
-        PUSH(books->pool, player->runtimes_before_ns, known.totals[TOTAL_RUNTIME_NS]);
-        PUSH(books->pool, player->tasks,
+        PUSH(log->pool, player->table.tasks, known);
+        PUSH(log->pool, player->runtimes_before_ns, known.totals[TOTAL_RUNTIME_NS]);
+        PUSH(log->pool, player->tasks,
              (struct task_struct){.start_time = task->process_start_ns,
                                   .pid = task->tid,
                                   .tgid = task->pid,
@@ -71,20 +71,20 @@ static struct task_struct *updated_task(struct player *player, uint32_t number)
     return task;
 }
 
-static void book_task(struct player *player, uint32_t number)
+static void log_task(struct player *player, uint32_t number)
 {
     const struct timeline_task *task = &player->timeline->tasks.items[number];
-    struct census_task *known = &player->census.tasks.items[number];
-    struct books *books = player->census.books;
-    struct book_process *process = &books->processes.items[known->process];
+    struct known_task *known = &player->table.tasks.items[number];
+    struct charge_log *log = player->table.log;
+    struct logged_process *process = &log->processes.items[known->process];
     if (task->totals[TOTAL_RUNTIME_NS] > known->totals[TOTAL_RUNTIME_NS])
-        process->last_interval = (uint32_t)books->interval_ends_ns.count;
+        process->last_interval = (uint32_t)log->interval_ends_ns.count;
     if (task->workload && (task->tid == task->pid || !process->workload)) {
         memcpy(process->comm, task->name, COMM_SIZE);
         process->workload = task->workload;
         process->cgroup_id = task->cgroup_id;
     }
-    census_book(&player->census, known, task->totals);
+    task_table_log_growth(&player->table, known, task->totals);
     for (size_t i = 0; i < player->scenario->variants.count; i++)
         simulator_visit(player->simulators[i], updated_task(player, number));
 }
@@ -92,16 +92,16 @@ static void book_task(struct player *player, uint32_t number)
 /* `scales` is NULL where the timeline does not say how the counters were multiplexed. */
 static void close_interval(struct player *player, uint64_t end_ns, const double *scales)
 {
-    struct books *books = player->census.books;
+    struct charge_log *log = player->table.log;
     for (uint32_t number = IDLE_TASK + 1; number < player->tasks.count; number++)
-        book_task(player, number);
+        log_task(player, number);
     for (size_t i = 0; i < player->scenario->variants.count; i++) {
         SCOPED_POOL(pool);
         charge_list charges = {0};
         simulator_drain(player->simulators[i], pool, &charges);
-        describe_book_charges(books, player->scenario, player->census.counted, i, charges, scales);
+        describe_log_charges(log, player->scenario, player->table.counted, i, charges, scales);
     }
-    PUSH(books->pool, books->interval_ends_ns, (double)(end_ns - player->began_ns));
+    PUSH(log->pool, log->interval_ends_ns, (double)(end_ns - player->began_ns));
 }
 
 static void play_switch(struct player *player, const struct timeline_event *event)
@@ -205,8 +205,8 @@ static void score(struct pool *pool, struct player *player, struct result *resul
                                              {0}};
     for (int bucket = 0; bucket < LOG2_BUCKETS; bucket++)
         PUSH(pool, out->timeline.slice_log2_counts, (double)player->slice_counts[bucket]);
-    accuracy_score_round(pool, player->census.books,
-                         describe_scorings(pool, player->scenario, player->census.counted, chosen),
+    accuracy_score_round(pool, player->table.log,
+                         describe_scorings(pool, player->scenario, player->table.counted, chosen),
                          text_equal(out->timeline.source, SOURCE_RECORDED), &round, out);
     PUSH(pool, out->rounds, round);
     out->complete = !timeline->cut_off;
@@ -247,9 +247,9 @@ bool replay(struct pool *pool, struct timeline *timeline, struct scenario *scena
     struct player player = {
         .timeline = timeline,
         .scenario = scenario,
-        .census = {.books = books_new(scope, scenario->variants.count),
-                   .counted = counted,
-                   .begun = true},
+        .table = {.log = charge_log_new(scope, scenario->variants.count),
+                  .counted = counted,
+                  .begun = true},
         .simulators = NEW_ARRAY(scope, struct simulator *, scenario->variants.count),
         .follows_marks = text_equal(recorded->timeline.source, SOURCE_RECORDED) &&
                          (double)scenario->interval_ns == recorded->interval_ns,

@@ -1,8 +1,8 @@
 /* A timeline: every switch of some period, in order, from a recording or from a tracer's text. */
 #pragma once
 
-#include "ledger_abi.h"
 #include "result/result.h"
+#include "truth_abi.h"
 
 #include <stdio.h>
 

@@ -48,7 +48,7 @@ static __always_inline __u64 microseconds_run(struct task_struct *task)
     __u64 *last_ns = bpf_map_lookup_elem(&seen_ns, &tid);
     __u64 growth_us = total_ns / 1000 - (last_ns && *last_ns <= total_ns ? *last_ns : 0) / 1000;
     bpf_map_update_elem(&seen_ns, &tid, &total_ns, BPF_ANY);
-    /* An old task's first sighting is not its first slice. */
+    /* An old task's first event is not its first slice. */
     return last_ns || bpf_ktime_get_ns() - task->start_time < 1000000000 ? growth_us : 0;
 }
 

@@ -80,40 +80,41 @@ Test(scores, obey_their_identities_on_seeded_tables)
     }
 }
 
-Test(books, a_reused_pid_is_told_apart_by_time_and_else_goes_to_its_first_holder_in_the_interval)
+Test(charge_log,
+     a_reused_pid_is_told_apart_by_time_and_else_goes_to_its_first_holder_in_the_interval)
 {
     SCOPED_POOL(pool);
-    struct books *books = books_new(pool, 1);
-    uint32_t first = books_process(books, 7, 7, 100);
-    uint32_t second = books_process(books, 7, 7, 200);
-    cr_expect_eq(books_owner(books, &(struct charge){OWNER_THREAD, 7, 7, 150, {0}, 0}), first);
-    cr_expect_eq(books_owner(books, &(struct charge){OWNER_THREAD, 7, 9, 250, {0}, 0}), second);
-    cr_expect_eq(books_owner(books, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), first);
-    PUSH(pool, books->interval_ends_ns, 1000);
-    cr_expect_eq(books_owner(books, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), second);
-    cr_expect_eq(books_owner(books, &(struct charge){.owner = OWNER_PROCESS, .pid = 8}),
+    struct charge_log *log = charge_log_new(pool, 1);
+    uint32_t first = charge_log_process(log, 7, 7, 100);
+    uint32_t second = charge_log_process(log, 7, 7, 200);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 7, 150, {0}, 0}), first);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 9, 250, {0}, 0}), second);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), first);
+    PUSH(pool, log->interval_ends_ns, 1000);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), second);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 8}),
                  INDEX_NONE);
 }
 
-Test(books, rows_gather_by_process_thread_and_cgroup_with_one_for_the_background)
+Test(charge_log, rows_gather_by_process_thread_and_cgroup_with_one_for_the_background)
 {
     SCOPED_POOL(pool);
-    struct books *books = books_new(pool, 1);
+    struct charge_log *log = charge_log_new(pool, 1);
     for (uint32_t pid = 1; pid <= 5; pid++) {
         /* 1 and 2 share a cgroup; 3 and 4 are background; 5 is outside the namespace. */
-        uint32_t position = books_process(books, pid, pid == 5 ? 0 : pid, 1);
-        books->processes.items[position].workload = pid <= 2;
+        uint32_t position = charge_log_process(log, pid, pid == 5 ? 0 : pid, 1);
+        log->processes.items[position].workload = pid <= 2;
         for (uint32_t tid = 10 * pid; tid < 10 * pid + 2; tid++)
-            books_add_charge(books, 1, &(struct charge){OWNER_THREAD, pid, tid, 1, {pid}, 0});
+            charge_log_add(log, 1, &(struct charge){OWNER_THREAD, pid, tid, 1, {pid}, 0});
     }
-    books_add_charge(books, 1, &(struct charge){.owner = OWNER_PROCESS, .values = {99}});
-    struct table by_cgroup = table_build(pool, books, 1, SCOPE_CGROUP, 0);
-    cr_expect_eq(table_build(pool, books, 1, SCOPE_THREAD, 0).rows.count, 5);
-    cr_expect_eq(table_build(pool, books, 1, SCOPE_PROCESS, 0).rows.count, 3);
+    charge_log_add(log, 1, &(struct charge){.owner = OWNER_PROCESS, .values = {99}});
+    struct table by_cgroup = table_build(pool, log, 1, SCOPE_CGROUP, 0);
+    cr_expect_eq(table_build(pool, log, 1, SCOPE_THREAD, 0).rows.count, 5);
+    cr_expect_eq(table_build(pool, log, 1, SCOPE_PROCESS, 0).rows.count, 3);
     cr_assert_eq(by_cgroup.rows.count, 2);
     EXPECT_EQUAL(*table_cells(&by_cgroup, 0, 1), 2 * (1 + 2));
     EXPECT_EQUAL(*table_cells(&by_cgroup, 1, 1), 2 * (3 + 4));
-    EXPECT_EQUAL(books->columns[1].idle_ns, 99);
+    EXPECT_EQUAL(log->columns[1].idle_ns, 99);
 }
 
 static void add_variant(struct pool *pool, struct scenario_result *scenario, const char *name,

@@ -6,7 +6,7 @@
 
 #include "analysis/statistics.h"
 #include "base/random.h"
-#include "variant/simulator.h"
+#include "subject/simulator.h"
 
 enum { IDLE, A, B, C, TASK_COUNT };
 

@@ -1,0 +1,59 @@
+/*
+ * The charge log of one accuracy round: who existed, and what truth and each variant say that they
+ * used, interval by interval. A live round and a replay fill them alike.
+ */
+#pragma once
+
+#include "base/index.h"
+#include "subject/charge.h"
+
+#define TRUTH_COLUMN 0
+/* Variant V has column V + 1. */
+#define VARIANT_COLUMN(variant) ((variant) + 1)
+
+struct logged_process {
+    uint32_t pid;       /* as BPF sees it */
+    uint32_t local_pid; /* 0 outside the harness's PID namespace, where truth is unknown */
+    uint64_t start_ns;
+    uint64_t cgroup_id;
+    uint32_t workload;      /* from 1; 0 is background */
+    uint32_t earlier;       /* the previous holder of this pid, or INDEX_NONE */
+    uint32_t last_interval; /* in which it is known to have been alive */
+    char comm[COMM_SIZE];
+};
+
+struct logged_charge {
+    uint32_t process;
+    uint32_t tid; /* 0 if not known */
+    uint32_t interval;
+    uint16_t column;
+    bool thread_only; /* its process has been charged already */
+    double values[METRIC_MAX];
+};
+
+struct log_column {
+    double idle_ns;
+    double squares_ns2; /* over the workload's tasks */
+};
+
+struct charge_log {
+    struct pool *pool;
+    size_t variant_count;
+    struct log_column *columns;
+    LIST(struct logged_process) processes;
+    LIST(struct logged_charge) entries;
+    number_list
+        interval_ends_ns; /* from the start of the round; its length is the current interval */
+    struct index by_pid;
+    struct index by_local_pid;
+    struct index by_tid;
+};
+
+struct charge_log *charge_log_new(struct pool *pool, size_t variant_count);
+/* Returns the position of that process, which it adds if it is new. */
+uint32_t charge_log_process(struct charge_log *log, uint32_t pid, uint32_t local_pid,
+                            uint64_t start_ns);
+void charge_log_add_thread(struct charge_log *log, uint32_t process, uint32_t tid);
+/* The process that a charge made in the current interval belongs to, or INDEX_NONE. */
+uint32_t charge_log_owner(const struct charge_log *log, const struct charge *charge);
+void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge);

@@ -1,0 +1,118 @@
+#include "analysis/task_table.h"
+
+#include <string.h>
+
+static uint32_t child_workload_of(const struct task_table *table, const struct task_event *event)
+{
+    uint32_t parent =
+        event->kind == TASK_EVENT_FORK ? index_get(&table->living, event->parent, 0) : INDEX_NONE;
+    if (parent != INDEX_NONE)
+        return table->tasks.items[parent].child_workload;
+    for (uint32_t i = 0; !table->begun && i < table->membership.keepers.count; i++)
+        if (event->local_pid == table->membership.keepers.items[i])
+            return i + 1;
+    return 0;
+}
+
+static uint32_t add_task(struct task_table *table, const struct task_event *event)
+{
+    struct charge_log *log = table->log;
+    struct known_task task = {
+        .process = charge_log_process(log, event->pid, event->local_pid, event->process_start_ns),
+        .tid = event->tid,
+        .child_workload = child_workload_of(table, event),
+        .exit_interval = INDEX_NONE,
+        .entry = INDEX_NONE,
+        .first_seen_ns = event->time_ns,
+    };
+    if (event->kind == TASK_EVENT_FORK && task.child_workload) {
+        log->processes.items[task.process].workload = task.child_workload;
+        table->running_members++;
+        table->unfreed_members++;
+    }
+    memcpy(task.totals, event->totals, sizeof task.totals);
+    charge_log_add_thread(log, task.process, task.tid);
+    index_put(log->pool, &table->living, event->task, 0, (uint32_t)table->tasks.count);
+    PUSH(log->pool, table->tasks, task);
+    return (uint32_t)table->tasks.count - 1;
+}
+
+void task_table_log_growth(struct task_table *table, struct known_task *task,
+                           const __u64 totals[TOTAL_COUNT])
+{
+    struct charge_log *log = table->log;
+    double growth[TOTAL_COUNT] = {0};
+    bool grew = false;
+    for (int total = 0; total < TOTAL_COUNT; total++) {
+        if (totals[total] > task->totals[total]) {
+            growth[total] = (double)(totals[total] - task->totals[total]);
+            task->totals[total] = totals[total];
+            grew = true;
+        }
+    }
+    if (!grew || !table->begun)
+        return;
+    /* A task is freed well after its last slice, which belongs where it exited. */
+    uint32_t interval = task->exit_interval == INDEX_NONE ? (uint32_t)log->interval_ends_ns.count
+                                                          : task->exit_interval;
+    if (task->entry == INDEX_NONE || log->entries.items[task->entry].interval != interval) {
+        task->entry = (uint32_t)log->entries.count;
+        PUSH(log->pool, log->entries,
+             (struct logged_charge){.process = task->process,
+                                    .tid = task->tid,
+                                    .interval = interval,
+                                    .column = TRUTH_COLUMN});
+    }
+    double *values = log->entries.items[task->entry].values;
+    values[0] += growth[TOTAL_RUNTIME_NS];
+    for (size_t i = 0; i < table->counted.count; i++)
+        values[1 + i] += event_true_value(table->counted.items[i].truth, growth);
+}
+
+static void update_process(const struct task_table *table, const struct task_event *event,
+                           struct logged_process *process)
+{
+    process->last_interval = (uint32_t)table->log->interval_ends_ns.count;
+    if (event->tid == event->pid || !*process->comm)
+        memcpy(process->comm, event->comm, COMM_SIZE - 1);
+    /* A new task is not yet in the cgroup that it is being cloned into. */
+    if (event->kind == TASK_EVENT_FORK && process->cgroup_id)
+        return;
+    process->cgroup_id = event->cgroup_id;
+    bool watched =
+        table->membership.whole_system || (event->in_target && event->kind != TASK_EVENT_FORK);
+    if (watched && process->local_pid != table->membership.harness)
+        process->workload = 1;
+}
+
+uint32_t task_table_take(struct task_table *table, const struct task_event *event)
+{
+    uint32_t position = index_get(&table->living, event->task, 0);
+    bool at_start = !table->begun && event->kind == TASK_EVENT_SNAPSHOT;
+    if (event->kind == TASK_EVENT_FORK || (position == INDEX_NONE && at_start))
+        position = add_task(table, event);
+    if (position == INDEX_NONE)
+        return position;
+    struct known_task *task = &table->tasks.items[position];
+    struct logged_process *process = &table->log->processes.items[task->process];
+    /* The address has passed to another task since the iterator saw it. */
+    if (process->pid != event->pid ||
+        (event->kind == TASK_EVENT_SNAPSHOT && event->time_ns < task->first_seen_ns))
+        return INDEX_NONE;
+
+    task_table_log_growth(table, task, event->totals);
+    if (event->kind == TASK_EVENT_EXIT)
+        task->exit_interval = (uint32_t)table->log->interval_ends_ns.count;
+    if (event->kind != TASK_EVENT_FREE && event->kind != TASK_EVENT_LAST_SWITCH) {
+        update_process(table, event, process);
+        return position;
+    }
+    bool member = task->child_workload && process->workload;
+    table->running_members -= member && !task->ended;
+    task->ended = true;
+    if (event->kind == TASK_EVENT_FREE) {
+        index_remove(&table->living, event->task, 0);
+        table->unfreed_members -= member;
+    }
+    return position;
+}

@@ -1,0 +1,175 @@
+#include "measure/cross_checks.h"
+
+#include "base/clock.h"
+#include "chain.skel.h"
+#include "chain_abi.h"
+#include "host/cgroup.h"
+#include "host/energy.h"
+#include "host/loader.h"
+
+#define IDLE_SAMPLE_NS SECOND_NS
+
+struct inherited {
+    size_t counter;
+    struct counter open;
+};
+
+struct cross_checks {
+    struct session *session;
+    struct workloads *workloads;
+    struct bpf_object *chain;
+    LIST(struct inherited) inherited;
+    struct reading readings[COUNTER_MAX];
+    struct energy_meter *meter;
+    double joules_before;
+    double watched_before_ns;
+    uint64_t began_ns;
+};
+
+/* The workloads are prepared but not started. */
+static bool measure_idle(struct cross_checks *self, struct error *err)
+{
+    uint64_t began_ns = clock_now_ns();
+    double before = energy_meter_joules(self->meter);
+    if (!clock_sleep_until(began_ns + IDLE_SAMPLE_NS, err))
+        return false;
+    self->session->idle_watts =
+        (energy_meter_joules(self->meter) - before) / ((double)(clock_now_ns() - began_ns) / 1e9);
+    return true;
+}
+
+static bool open_inherited(struct pool *pool, struct cross_checks *self, struct error *err)
+{
+    const struct session *session = self->session;
+    for (size_t counter = 0; counter < session->counted.count; counter++) {
+        struct event event = session->counted.items[counter];
+        for (size_t i = 0; event.truth == TRUTH_EXACT && i < session->scenario->workloads.count;
+             i++) {
+            struct inherited *inherited = ADD(pool, self->inherited);
+            inherited->counter = counter;
+            if (!counter_open_inherited(pool, event, workloads_keeper(self->workloads, i),
+                                        &inherited->open, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct cross_checks *cross_checks_open(struct pool *pool, struct session *session,
+                                       struct workloads *workloads, struct error *err)
+{
+    struct cross_checks *self = NEW(pool, struct cross_checks);
+    *self = (struct cross_checks){.session = session, .workloads = workloads};
+    /* Work that the harness did not start cannot be paused to measure idle power. */
+    self->meter = session->scenario->workloads.count ? energy_meter_open(pool) : NULL;
+    if (self->meter && isnan(session->idle_watts) && !measure_idle(self, err))
+        return NULL;
+    self->chain = loader_open_embedded(pool, chain_bpf__elf_bytes, err);
+    return self->chain && loader_load(self->chain, err) &&
+                   loader_attach_all(pool, self->chain, 0, err) && open_inherited(pool, self, err)
+               ? self
+               : NULL;
+}
+
+/* The running total of work that the harness did not start. */
+static double watched_cpu_ns(const struct scenario *scenario)
+{
+    return scenario->cgroup ? cgroup_cpu_ns(scenario->cgroup)
+                            : machine_load_now().busy_ns - (double)clock_cpu_ns();
+}
+
+void cross_checks_start(struct cross_checks *self)
+{
+    for (size_t i = 0; i < self->session->counted.count; i++)
+        self->readings[i] = counter_read(&self->session->counters.open.items[i]);
+    self->joules_before = self->meter ? energy_meter_joules(self->meter) : NAN;
+    self->watched_before_ns = watched_cpu_ns(self->session->scenario);
+    self->began_ns = clock_now_ns();
+}
+
+void cross_checks_interval(struct cross_checks *self, double scales[COUNTER_MAX])
+{
+    for (size_t i = 0; i < self->session->counted.count; i++) {
+        struct reading now = counter_read(&self->session->counters.open.items[i]);
+        struct reading *total = &self->session->counted_in_rounds[i];
+        double scale = reading_scale(self->readings[i], now);
+        scales[i] = isnan(scale) ? 1 : scale;
+        if (now.enabled_ns >= self->readings[i].enabled_ns &&
+            now.running_ns >= self->readings[i].running_ns) {
+            total->enabled_ns += now.enabled_ns - self->readings[i].enabled_ns;
+            total->running_ns += now.running_ns - self->readings[i].running_ns;
+        }
+        self->readings[i] = now;
+    }
+    if (self->meter)
+        energy_meter_joules(self->meter);
+}
+
+/* NAN if one of them never got onto the PMU, where the counters of each CPU come first. */
+static double inherited_total(const struct cross_checks *self, size_t counter)
+{
+    double total = 0;
+    EACH(inherited, self->inherited) {
+        struct reading reading = counter_read(&inherited->open);
+        if (inherited->counter == counter && reading.enabled_ns)
+            total += (double)reading.count * reading_scale((struct reading){0}, reading);
+    }
+    return total;
+}
+
+static void check_reference(const struct cross_checks *self, const struct charge_log *log,
+                            size_t counter)
+{
+    struct counter_result *details = &self->session->out->counter_details.items[counter];
+    double inherited = inherited_total(self, counter);
+    double exact = 0;
+    if (isnan(inherited)) {
+        WARN(self->session,
+             "for %s, exact is unchecked: the PMU had no room for an inherited counter",
+             details->name);
+        return;
+    }
+    EACH(entry, log->entries)
+        if (entry->column == TRUTH_COLUMN && log->processes.items[entry->process].workload)
+            exact += entry->values[1 + counter];
+    accumulate(&details->inherited_total, inherited);
+    accumulate(&details->exact_total, exact);
+}
+
+bool cross_checks_finish(struct cross_checks *self, const struct charge_log *log,
+                         struct round_result *round, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct session *session = self->session;
+    const struct scenario *scenario = session->scenario;
+    size_t cpu_count = 0;
+    const struct chain *chains = loader_per_cpu(pool, self->chain, "sm_chains", &cpu_count, err);
+    if (!chains)
+        return false;
+    for (size_t cpu = 0; cpu < cpu_count; cpu++)
+        accumulate(&session->out->lost_switches, (double)chains[cpu].breaks);
+
+    if (scenario->workloads.count) {
+        round->cross_check_ns = workloads_total_cpu_ns(self->workloads);
+        session->out->truth.cross_check =
+            workloads_have_cgroups(self->workloads) ? "cgroup" : "wait4";
+    } else {
+        round->cross_check_ns = watched_cpu_ns(scenario) - self->watched_before_ns;
+        session->out->truth.cross_check = scenario->cgroup ? "cgroup" : "/proc/stat";
+    }
+    if (self->meter) {
+        double idle_joules = session->idle_watts * (double)(clock_now_ns() - self->began_ns) / 1e9;
+        double above_idle = energy_meter_joules(self->meter) - self->joules_before - idle_joules;
+        round->dynamic_joules = above_idle > 0 ? above_idle : NAN;
+    }
+    if (isnan(round->dynamic_joules))
+        result_note(session->run.pool, &session->out->notes,
+                    "No joules: %s. Share is the fraction of dynamic energy that is misbilled.",
+                    self->meter
+                        ? "the packages drew no more than when idle"
+                        : "that needs readable RAPL, and a workload that switchmark starts");
+    for (size_t i = 0; scenario->workloads.count && i < session->counted.count; i++)
+        if (session->counted.items[i].truth == TRUTH_EXACT)
+            check_reference(self, log, i);
+    return true;
+}

@@ -1,0 +1,37 @@
+/* Truth: the kernel's own accounting of every task, gathered off the switch path. */
+#pragma once
+
+#include "analysis/task_table.h"
+#include "host/counters.h"
+#include "result/result.h"
+
+struct truth_reader;
+struct recorder;
+
+struct truth_options {
+    struct membership membership;
+    uint64_t cgroup_id; /* 0, or the cgroup whose processes are the workload */
+    const struct counters *counters;
+    event_list counted;
+    struct recorder *recorder; /* NULL, or where every event and every switch is to go */
+};
+
+/* Loads and attaches it. NULL on failure. It stops with `pool`. */
+struct truth_reader *truth_open(struct pool *pool, struct charge_log *log,
+                                const struct truth_options *options, struct error *err);
+/* Takes every task's starting totals. Growth from here on goes into the charge log. */
+bool truth_begin(struct pool *pool, struct truth_reader *truth, struct error *err);
+/* Takes in the events so far. Call it several times a second. */
+bool truth_tend(struct truth_reader *truth, struct error *err);
+/* Brings every living task up to date. */
+bool truth_snapshot(struct truth_reader *truth, struct error *err);
+/* After the workloads have been reaped: waits for their tasks to end, or to be freed. */
+bool truth_settle(struct truth_reader *truth, bool until_freed, struct error *err);
+/* The workloads' tasks whose release has not been seen. */
+size_t truth_unfreed(const struct truth_reader *truth);
+/* Events that were dropped, and tasks whose end was never seen. Either makes truth too low. */
+double truth_losses(const struct truth_reader *truth);
+/* Whether tasks exist that the harness's PID namespace hides from it. */
+bool truth_is_confined(const struct truth_reader *truth);
+/* Stops recording switches, and passes on the drops that no later record has reported. */
+bool truth_finish_recording(struct truth_reader *truth, struct error *err);

@@ -1,0 +1,149 @@
+#include "scenario/describe.h"
+
+#include "result/fields.h"
+
+static void add_notes(struct pool *pool, const struct variant_spec *spec,
+                      struct variant_result *variant)
+{
+    if (spec->why_no_totals)
+        result_note(pool, &variant->notes,
+                    "No error figures: %s. With no reader, its CPU fraction is a lower bound.",
+                    spec->why_no_totals);
+    if (!spec->builtin)
+        return;
+    if (spec->builtin->time_from_scheduler)
+        result_note(pool, &variant->notes,
+                    "It reads the same kernel total as truth does, so in time it can show only "
+                    "bookkeeping error. Its real test is the counters.");
+    if (spec->builtin->value_kind == VALUE_HERTZ)
+        result_note(pool, &variant->notes,
+                    "It has no switch program, so no ns per call. Its cost is a lower bound: the "
+                    "kernel's statistics leave out the timer interrupt.");
+    if (spec->totals == TOTALS_PROCFS)
+        result_note(pool, &variant->notes,
+                    "It has no BPF program and no counters. Its cost is its reader's CPU time.");
+}
+
+static void describe_variant(struct pool *pool, const struct scenario *scenario,
+                             const struct variant_spec *spec, struct variant_result *variant)
+{
+    const struct variant_spec *baseline = scenario_baseline(scenario, spec);
+    variant->name = spec->name;
+    variant->baseline = baseline ? baseline->name : NULL;
+    variant->scale = spec->scale;
+    variant->counter_scale = spec->counter_scale;
+    variant->rate = spec->rate;
+    variant->kepler_rate = spec->is_kepler ? spec->rate : NAN;
+    if (!spec->builtin) {
+        variant->kind = "object";
+        variant->origin = pool_printf(pool, "program %s of an object%s", spec->program,
+                                      spec->is_kepler ? " with Kepler's layout" : "");
+        variant->sha256 = spec->sha256;
+        variant->cost.lower_bound = spec->totals == TOTALS_NONE;
+    } else {
+        variant->kind = spec->builtin->models ? "model" : "own";
+        variant->origin = spec->builtin->models
+                              ? pool_printf(pool, "our model of %s", spec->builtin->models)
+                              : "switchmark's own";
+        variant->cost.lower_bound = spec->builtin->value_kind == VALUE_HERTZ;
+    }
+    add_notes(pool, spec, variant);
+}
+
+struct scenario_result *describe_scenario(struct pool *pool, struct result *result,
+                                          const struct scenario *scenario, const char *counter_set,
+                                          event_list counted)
+{
+    struct scenario_result *out = ADD_BLANK(pool, result->scenarios, scenario_shape);
+    out->name = scenario->name;
+    out->description = scenario->description;
+    out->counters = counter_set;
+    out->rates_from = scenario->rates_from;
+    out->resolved = scenario_resolved(pool, scenario);
+    out->interval_ns = (double)scenario->interval_ns;
+    PUSH(pool, out->metrics, TIME_METRIC);
+    EACH(event, counted) {
+        const char *name = pool_strdup(pool, event->name);
+        PUSH(pool, out->metrics, name);
+        PUSH(pool, out->counter_details,
+             (struct counter_result){name, event->truth == TRUTH_EXACT ? "exact" : "kernel", NAN,
+                                     NAN, NAN});
+    }
+    EACH(spec, scenario->variants)
+        describe_variant(pool, scenario, spec, ADD_BLANK(pool, out->variants, variant_shape));
+    return out;
+}
+
+static size_t position_of(const struct scenario *scenario, const char *builtin_name)
+{
+    EACH(spec, scenario->variants)
+        if (spec_is(spec, builtin_name))
+            return (size_t)(spec - scenario->variants.items);
+    return SIZE_MAX;
+}
+
+size_t describe_reference(const struct scenario *scenario)
+{
+    return position_of(scenario, "exact");
+}
+
+bool describe_add_reference(struct pool *pool, struct scenario *scenario, event_list counted,
+                            struct error *err)
+{
+    EACH(event, counted)
+        if (event->truth == TRUTH_EXACT && describe_reference(scenario) == SIZE_MAX)
+            return spec_parse(pool, "exact", NULL, NULL, ADD(pool, scenario->variants), err);
+    return true;
+}
+
+struct scoring *describe_scorings(struct pool *pool, const struct scenario *scenario,
+                                  event_list counted, const bool *chosen)
+{
+    struct scoring *scorings = NEW_ARRAY(pool, struct scoring, scenario->variants.count);
+    for (size_t i = 0; i < scenario->variants.count; i++) {
+        const struct variant_spec *spec = &scenario->variants.items[i];
+        const struct variant_spec *baseline = scenario_baseline(scenario, spec);
+        struct scoring *scoring = &scorings[i];
+        for (size_t metric = 0; metric <= counted.count; metric++) {
+            scoring->attributes[metric] = chosen[i] && spec_attributes(spec, metric);
+            scoring->is_truth[metric] = metric && i == describe_reference(scenario) &&
+                                        counted.items[metric - 1].truth == TRUTH_EXACT;
+        }
+        bool mirrors = spec->builtin && spec->totals == TOTALS_HASH && scenario->by_thread;
+        scoring->by_thread =
+            spec->totals == TOTALS_TASK_STORAGE || spec->layout.keyed_by_thread || mirrors;
+        scoring->has_standard_error = spec_is(spec, "paired");
+        scoring->probe = position_of(scenario, "probe");
+        if (scoring->probe == SIZE_MAX && baseline)
+            scoring->probe = (size_t)(baseline - scenario->variants.items);
+    }
+    return scorings;
+}
+
+static void log_as_truth(struct charge_log *log, event_list counted, struct charge charge)
+{
+    bool needed = false;
+    charge.values[0] = 0;
+    for (size_t i = 0; i < counted.count; i++) {
+        if (counted.items[i].truth == TRUTH_EXACT)
+            needed = true;
+        else
+            charge.values[1 + i] = 0;
+    }
+    if (needed)
+        charge_log_add(log, TRUTH_COLUMN, &charge);
+}
+
+void describe_log_charges(struct charge_log *log, const struct scenario *scenario,
+                          event_list counted, size_t variant, charge_list charges,
+                          const double *scales)
+{
+    bool is_reference = variant == describe_reference(scenario);
+    EACH(charge, charges) {
+        for (size_t counter = 0; scales && counter < counted.count; counter++)
+            charge->values[1 + counter] *= scales[counter];
+        charge_log_add(log, VARIANT_COLUMN(variant), charge);
+        if (is_reference)
+            log_as_truth(log, counted, *charge);
+    }
+}

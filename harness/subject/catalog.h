@@ -1,0 +1,39 @@
+/* The built-in variants. A new one is a file in bpf/variants/ and a row in catalog.c. */
+#pragma once
+
+#include "platform/on_host.h"
+
+#include <stdint.h>
+
+/* Where a variant keeps its totals, and so how they are read. */
+enum totals_kind { TOTALS_NONE, TOTALS_HASH, TOTALS_TASK_STORAGE, TOTALS_PROCFS };
+
+/* What N means, which gives the nominal scale. */
+enum value_kind {
+    VALUE_NONE,
+    VALUE_SKIPPED, /* N switches pass between two that are recorded */
+    VALUE_ONE_IN,  /* one slice in N */
+    VALUE_WINDOW,  /* ON/OFF milliseconds */
+    VALUE_HERTZ,
+    VALUE_MILLISECONDS,
+    VALUE_OTHER,
+};
+
+struct builtin {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    const char *models; /* NULL for our own */
+    enum totals_kind totals;
+    enum value_kind value_kind;
+    const char *default_value; /* NULL if N must be given */
+    uint64_t most;
+    bool is_kepler_rate;      /* N is EXPERIMENTAL_BPF_SAMPLE_RATE in the latest such Kepler */
+    bool counters_unscaled;   /* counters cover the skipped switches too */
+    bool time_from_scheduler; /* it reads the same kernel total as the truth reader */
+    const void *(*embedded)(size_t *size);
+    switch_handler *on_switch; /* the same logic, for the host; NULL if not driven by switches */
+};
+
+extern const struct builtin builtins[];
+extern const size_t builtin_count;

@@ -1,0 +1,67 @@
+#include "subject/readers.h"
+
+#include "base/index.h"
+#include "host/procfs.h"
+
+#include <unistd.h>
+
+struct polled {
+    uint32_t pid;
+    uint64_t seen_ticks;
+    uint64_t charged_ticks;
+};
+
+struct procfs_reader {
+    struct reader reader;
+    struct pool *pool;
+    struct index positions;
+    LIST(struct polled) processes;
+};
+
+static void note_process(const struct procfs_process *process, void *context)
+{
+    struct procfs_reader *self = context;
+    uint32_t position = index_get(&self->positions, process->start_ticks, process->pid);
+    if (position == INDEX_NONE) {
+        position = (uint32_t)self->processes.count;
+        index_put(self->pool, &self->positions, process->start_ticks, process->pid, position);
+        ADD(self->pool, self->processes)->pid = process->pid;
+    }
+    self->processes.items[position].seen_ticks = process->cpu_ticks;
+}
+
+static bool poll_processes(struct reader *reader, struct error *err)
+{
+    return procfs_scan(note_process, reader, err);
+}
+
+static bool drain(struct reader *reader, struct pool *pool, charge_list *charges, struct error *err)
+{
+    struct procfs_reader *self = (struct procfs_reader *)reader;
+    double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
+    (void)err;
+    EACH(process, self->processes) {
+        if (process->seen_ticks <= process->charged_ticks)
+            continue;
+        PUSH(pool, *charges,
+             (struct charge){
+                 .owner = OWNER_LOCAL_PID,
+                 .pid = process->pid,
+                 .values = {(double)(process->seen_ticks - process->charged_ticks) * tick_ns}});
+        process->charged_ticks = process->seen_ticks;
+    }
+    return true;
+}
+
+struct reader *procfs_reader_open(struct pool *pool, struct error *err)
+{
+    if (procfs_own_pid() != (uint32_t)getpid()) {
+        FAIL(err,
+             "/proc belongs to another PID namespace; mount this one's (unshare --mount-proc)");
+        return NULL;
+    }
+    struct procfs_reader *self = NEW(pool, struct procfs_reader);
+    *self =
+        (struct procfs_reader){.reader = {.drain = drain, .poll = poll_processes}, .pool = pool};
+    return &self->reader;
+}

@@ -1,0 +1,171 @@
+#include "subject/simulator.h"
+
+#include "base/index.h"
+
+struct hash_entry {
+    uint32_t pid;
+    uint32_t tid; /* 0 in the entry of a whole process */
+    struct process_entry value;
+};
+
+struct kept_totals {
+    struct task_totals now;
+    struct task_totals reported;
+    __u64 visited_ns; /* its run time at the last visit */
+};
+
+/* The hashes here never evict; the kernel's do so past KEPLER_MAP_ENTRIES. */
+struct simulator {
+    struct env env;
+    struct pool *pool;
+    const struct builtin *builtin;
+    __u64 (*previous)[COUNTER_MAX];
+    struct index start_positions;
+    LIST(__u64) starts;
+    struct index entry_positions;
+    LIST(struct hash_entry) entries;
+    LIST(struct kept_totals) tasks;
+};
+
+static struct simulator *owner_of(struct env *env)
+{
+    return (struct simulator *)env;
+}
+
+__u64 swap_reading(struct env *env, int counter, __u32 cpu, __u64 reading)
+{
+    __u64 previous = owner_of(env)->previous[cpu][counter];
+    owner_of(env)->previous[cpu][counter] = reading;
+    return previous;
+}
+
+static __u64 *start_of(struct simulator *self, __u32 tid)
+{
+    uint32_t position = index_get(&self->start_positions, tid, 0);
+    if (position != INDEX_NONE)
+        return &self->starts.items[position];
+    index_put(self->pool, &self->start_positions, tid, 0, (uint32_t)self->starts.count);
+    return ADD(self->pool, self->starts);
+}
+
+__u64 take_start(struct env *env, __u32 tid)
+{
+    __u64 *stored = start_of(owner_of(env), tid);
+    __u64 start_ns = *stored;
+    *stored = 0;
+    return start_ns;
+}
+
+void store_start(struct env *env, __u32 tid, __u64 start_ns)
+{
+    *start_of(owner_of(env), tid) = start_ns;
+}
+
+static struct process_entry *find_entry(struct simulator *self, __u32 pid, __u32 tid)
+{
+    uint32_t position = index_get(&self->entry_positions, pid, tid);
+    return position == INDEX_NONE ? NULL : &self->entries.items[position].value;
+}
+
+static struct process_entry *insert_entry(struct simulator *self, __u32 pid, __u32 tid)
+{
+    index_put(self->pool, &self->entry_positions, pid, tid, (uint32_t)self->entries.count);
+    struct hash_entry *entry = ADD(self->pool, self->entries);
+    entry->pid = pid;
+    entry->tid = tid;
+    return &entry->value;
+}
+
+struct process_entry *find_process(struct env *env, __u32 pid)
+{
+    return find_entry(owner_of(env), pid, 0);
+}
+
+void insert_process(struct env *env, __u32 pid)
+{
+    insert_entry(owner_of(env), pid, 0);
+}
+
+struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid)
+{
+    if (!tid)
+        return NULL;
+    struct process_entry *entry = find_entry(owner_of(env), pid, tid);
+    return entry ? entry : insert_entry(owner_of(env), pid, tid);
+}
+
+struct task_totals *find_totals(struct env *env, struct task_struct *task)
+{
+    struct simulator *self = owner_of(env);
+    bool opened = task->number < self->tasks.count && self->tasks.items[task->number].now.tid;
+    return opened ? &self->tasks.items[task->number].now : NULL;
+}
+
+struct task_totals *open_totals(struct env *env, struct task_struct *task)
+{
+    struct simulator *self = owner_of(env);
+    if (task->number >= self->tasks.count)
+        EXTEND(self->pool, self->tasks, task->number + 1 - self->tasks.count);
+    struct task_totals *totals = &self->tasks.items[task->number].now;
+    if (!totals->tid)
+        *totals =
+            (struct task_totals){.start_ns = task->start_time, .pid = task->tgid, .tid = task->pid};
+    return totals;
+}
+
+struct simulator *simulator_new(struct pool *pool, const struct variant_spec *spec,
+                                size_t cpu_count, size_t counter_count, uint64_t seed,
+                                bool by_thread)
+{
+    struct simulator *self = NEW(pool, struct simulator);
+    self->env.settings =
+        (struct settings){spec->value, spec->off_ms, seed, (__u32)counter_count, by_thread};
+    self->env.cpus = NEW_ARRAY(pool, struct cpu_state, cpu_count);
+    self->pool = pool;
+    self->builtin = spec->builtin;
+    self->previous = pool_alloc(pool, cpu_count, sizeof *self->previous);
+    return self;
+}
+
+void simulator_switch(struct simulator *simulator, const struct moment *moment,
+                      struct task_struct *prev, struct task_struct *next)
+{
+    simulator->env.moment = moment;
+    simulator->builtin->on_switch(&simulator->env, prev, next);
+}
+
+void simulator_visit(struct simulator *simulator, struct task_struct *task)
+{
+    if (!simulator->builtin->time_from_scheduler)
+        return;
+    open_totals(&simulator->env, task);
+    simulator->tasks.items[task->number].visited_ns = task->se.sum_exec_runtime;
+}
+
+void simulator_drain(struct simulator *simulator, struct pool *pool, charge_list *charges)
+{
+    EACH(entry, simulator->entries) {
+        const struct process_entry *value = &entry->value;
+        PUSH(pool, *charges,
+             (struct charge){.owner = entry->tid ? OWNER_THREAD_COPY : OWNER_PROCESS,
+                             .pid = entry->pid,
+                             .tid = entry->tid,
+                             .values = {(double)value->time_us * 1000, (double)value->counter0,
+                                        (double)value->counter1, (double)value->counter2}});
+        index_remove(&simulator->entry_positions, entry->pid, entry->tid);
+    }
+    simulator->entries.count = 0;
+    EACH(totals, simulator->tasks) {
+        struct task_totals now = totals->now;
+        struct charge charge;
+        if (totals->visited_ns > now.of[0])
+            now.of[0] = totals->visited_ns;
+        if (charge_from_totals(&now, &totals->reported, &charge))
+            PUSH(pool, *charges, charge);
+    }
+}
+
+uint64_t simulator_counter_reads(const struct simulator *simulator)
+{
+    return simulator->env.counter_reads;
+}

@@ -1,0 +1,153 @@
+#include "subject/spec.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "subject/object.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static bool parse_window(struct pool *pool, const char *text, struct variant_spec *spec,
+                         struct error *err)
+{
+    text_list parts = parse_split(pool, text, '/');
+    if (parts.count != 2)
+        return REJECT(err, "\"%s\" is not ON/OFF in milliseconds, such as 20/80", text);
+    if (!parse_count(parts.items[0], 1, spec->builtin->most, &spec->value, err) ||
+        !parse_count(parts.items[1], 1, spec->builtin->most, &spec->off_ms, err))
+        return false;
+    spec->scale = (double)(spec->value + spec->off_ms) / (double)spec->value;
+    return true;
+}
+
+static bool parse_value(struct pool *pool, const char *text, struct variant_spec *spec,
+                        struct error *err)
+{
+    enum value_kind kind = spec->builtin->value_kind;
+    if (kind == VALUE_WINDOW)
+        return parse_window(pool, text, spec, err);
+    if (!parse_count(text, kind == VALUE_SKIPPED ? 0 : 1, spec->builtin->most, &spec->value, err))
+        return false;
+    if (kind == VALUE_SKIPPED || kind == VALUE_ONE_IN)
+        spec->scale = (double)spec->value + (kind == VALUE_SKIPPED);
+    return true;
+}
+
+static bool parse_builtin(struct pool *pool, const char *text, struct variant_spec *spec,
+                          struct error *err)
+{
+    text_list parts = parse_split(pool, text, ':');
+    size_t row = 0;
+    if (!parse_name(parts.items[0], "variant", builtins, builtin_count, sizeof *builtins, &row,
+                    err))
+        return false;
+    const struct builtin *builtin = spec->builtin = &builtins[row];
+    const char *value = parts.count > 1 ? parts.items[1] : builtin->default_value;
+    if (parts.count > 2 || (builtin->value_kind == VALUE_NONE) != !value)
+        return REJECT(err, "variant \"%s\": write it as %s", text, builtin->usage);
+    if (value && !parse_value(pool, value, spec, err))
+        return CONTEXT(err, "variant \"%s\"", text);
+
+    spec->name = parts.count > 1 ? pool_printf(pool, "%s:%s", builtin->name, value) : builtin->name;
+    spec->counter_scale = builtin->counters_unscaled ? 1 : spec->scale;
+    spec->totals = builtin->totals;
+    spec->is_kepler = builtin->is_kepler_rate;
+    if (builtin->is_kepler_rate || builtin->value_kind == VALUE_SKIPPED)
+        spec->rate = (double)spec->value;
+    return true;
+}
+
+static bool parse_settings(struct pool *pool, const char *text, struct variant_spec *spec,
+                           struct error *err)
+{
+    text_list settings = parse_split(pool, text, ',');
+    EACH(setting, settings) {
+        text_list sides = parse_split(pool, *setting, '=');
+        if (sides.count != 2 || !*sides.items[0] || !*sides.items[1])
+            return REJECT(err, "\"%s\" is not VAR=VALUE", *setting);
+        EACH(earlier, spec->constants)
+            if (text_equal(earlier->variable, sides.items[0]))
+                return REJECT(err, "%s is set twice", earlier->variable);
+        if (text_equal(sides.items[0], "program"))
+            spec->program = sides.items[1];
+        else
+            PUSH(pool, spec->constants, (struct constant){sides.items[0], sides.items[1]});
+    }
+    return true;
+}
+
+/* Where the path ends in an object's spec, or NULL for a built-in's. */
+static const char *path_end(const char *text)
+{
+    const char *settings = strrchr(text, ':');
+    const char *end = settings && strchr(settings, '=') ? settings : text + strlen(text);
+    size_t first_word = strcspn(text, ":");
+    return strcspn(text, "./") < first_word || strstr(text, ".o") ? end : NULL;
+}
+
+bool spec_parse(struct pool *pool, const char *text, const char *directory,
+                const struct layout *layout, struct variant_spec *spec, struct error *err)
+{
+    *spec = (struct variant_spec){.name = text, .scale = 1, .counter_scale = 1, .rate = NAN};
+    const char *end = path_end(text);
+    if (!end)
+        return parse_builtin(pool, text, spec, err);
+    bool relative = directory && *text != '/';
+    spec->path = pool_printf(pool, "%s%s%.*s", relative ? directory : "", relative ? "/" : "",
+                             (int)(end - text), text);
+    if (*end && !parse_settings(pool, end + 1, spec, err))
+        return CONTEXT(err, "%s", text);
+    return object_read(pool, spec, err) && object_inspect(pool, spec, layout, err);
+}
+
+bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
+                  struct variant_spec *spec, struct error *err)
+{
+    const char *variable =
+        object->layout.rate_variable ? object->layout.rate_variable : "SAMPLE_RATE";
+    const char *end = path_end(object->name);
+    text_list given = *end ? parse_split(pool, end + 1, ',') : (text_list){0};
+    text_list settings = {0};
+    EACH(setting, given)
+        if (!text_equal(parse_split(pool, *setting, '=').items[0], variable))
+            PUSH(pool, settings, *setting);
+    PUSH(pool, settings, pool_printf(pool, "%s=%" PRIu64, variable, rate));
+
+    const char *joined = text_join(pool, settings, ",");
+    *spec = *object;
+    memset(&spec->constants, 0, sizeof spec->constants);
+    spec->name = pool_printf(pool, "%.*s:%s", (int)(end - object->name), object->name, joined);
+    return parse_settings(pool, joined, spec, err) &&
+           object_inspect(pool, spec, object->layout.map ? &object->layout : NULL, err);
+}
+
+bool spec_same(const struct variant_spec *left, const struct variant_spec *right,
+               const char *ignored)
+{
+    if (left->builtin || right->builtin)
+        return left->builtin == right->builtin && left->value == right->value &&
+               left->off_ms == right->off_ms;
+    return text_equal(left->sha256, right->sha256) && text_equal(left->program, right->program) &&
+           object_same_constants(left, right, ignored);
+}
+
+bool spec_is(const struct variant_spec *spec, const char *builtin_name)
+{
+    return spec->builtin && text_equal(spec->builtin->name, builtin_name);
+}
+
+bool spec_has_switch_program(const struct variant_spec *spec)
+{
+    return !spec->builtin || spec->builtin->on_switch;
+}
+
+bool spec_attributes(const struct variant_spec *spec, size_t metric)
+{
+    if (spec->totals == TOTALS_NONE)
+        return false;
+    if (metric == 0)
+        return true;
+    return spec->builtin ? spec->totals != TOTALS_PROCFS
+                         : spec->layout.counter_fields[metric - 1] != NULL;
+}

@@ -1,0 +1,93 @@
+#include "subject/readers.h"
+
+#include "base/clock.h"
+#include "base/index.h"
+#include "host/streams.h"
+
+struct task_reader {
+    struct reader reader;
+    struct pool *pool;
+    struct bpf_link *iterator;
+    struct ring_buffer *ended;
+    /* The last report on each living task. */
+    struct index positions;
+    LIST(struct task_totals) reported;
+    LIST(uint32_t) vacant;
+    charge_list pending;
+    uint64_t first_drain_ns; /* 0 until then */
+};
+
+/* Returns the task's position in `reported`. */
+static uint32_t take_report(struct task_reader *self, const struct totals_report *report)
+{
+    uint32_t birth = (uint32_t)report->totals.start_ns;
+    uint32_t position = index_get(&self->positions, report->task, birth);
+    if (position == INDEX_NONE) {
+        position = self->vacant.count ? self->vacant.items[--self->vacant.count]
+                                      : (uint32_t)self->reported.count;
+        if (position == self->reported.count)
+            ADD(self->pool, self->reported);
+        self->reported.items[position] = (struct task_totals){0};
+        index_put(self->pool, &self->positions, report->task, birth, position);
+    }
+    struct charge charge;
+    if (charge_from_totals(&report->totals, &self->reported.items[position], &charge))
+        PUSH(self->pool, self->pending, charge);
+    return position;
+}
+
+static int take_ended(void *context, void *data, size_t size)
+{
+    struct task_reader *self = context;
+    const struct totals_report *report = data;
+    uint32_t birth = (uint32_t)report->totals.start_ns;
+    (void)size;
+    if (index_get(&self->positions, report->task, birth) == INDEX_NONE) {
+        /* It was dead before the first drain, and its whole life lies outside ours. */
+        if (!self->first_drain_ns || report->totals.start_ns < self->first_drain_ns)
+            return 0;
+        self->reader.lost_totals += report->lacks_totals;
+    }
+    uint32_t position = take_report(self, report);
+    if (report->freed) {
+        index_remove(&self->positions, report->task, birth);
+        PUSH(self->pool, self->vacant, position);
+    }
+    return 0;
+}
+
+static bool gather(struct reader *reader, struct error *err)
+{
+    return ring_consume(((struct task_reader *)reader)->ended, err);
+}
+
+/* The iterator goes first, so that no report on a task can follow its last. */
+static bool drain(struct reader *reader, struct pool *pool, charge_list *charges, struct error *err)
+{
+    SCOPED_POOL(scope);
+    struct task_reader *self = (struct task_reader *)reader;
+    struct bytes output;
+    if (!self->first_drain_ns)
+        self->first_drain_ns = clock_now_ns();
+    if (!iterator_run(scope, self->iterator, &output, err))
+        return false;
+    for (size_t i = 0; i < output.size / sizeof(struct totals_report); i++)
+        take_report(self, (const struct totals_report *)output.data + i);
+    if (!gather(reader, err))
+        return false;
+    EACH(charge, self->pending)
+        PUSH(pool, *charges, *charge);
+    self->pending.count = 0;
+    return true;
+}
+
+struct reader *task_reader_open(struct pool *pool, struct bpf_object *object, struct error *err)
+{
+    struct task_reader *self = NEW(pool, struct task_reader);
+    self->reader = (struct reader){.drain = drain, .gather = gather};
+    self->pool = pool;
+    self->iterator = iterator_open(pool, object, "sm_living", err);
+    self->ended =
+        self->iterator ? ring_open(pool, object, "sm_ended", take_ended, self, err) : NULL;
+    return self->ended ? &self->reader : NULL;
+}
