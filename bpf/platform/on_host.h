@@ -19,39 +19,38 @@ struct task_struct {
     __u32 number; /* small and dense: where the simulator keeps this task's totals */
 };
 
-/* What a CPU would read at one switch. */
-struct moment {
-    __u64 now_ns;
-    __u64 readings[COUNTER_MAX];
-    __u32 cpu;
-};
-
 struct env {
     struct settings settings;
     struct shared_state shared;
     struct cpu_state *cpus;
-    const struct moment *moment;
+    /* What a CPU would read at this switch. */
+    __u64 now_ns;
+    const __u64 *readings;
+    __u32 cpu;
     __u64 counter_reads;
 };
 
-typedef void switch_handler(struct env *env, struct task_struct *prev, struct task_struct *next);
+struct switch_handler {
+    void (*run)(struct env *env, struct task_struct *prev, struct task_struct *next);
+};
 
 #define settings_of(env) (&(env)->settings)
 #define shared_state(env) (&(env)->shared)
-#define cpu_state(env) (&(env)->cpus[(env)->moment->cpu])
-#define cpu_number(env) ((env)->moment->cpu)
-#define read_clock(env) ((env)->moment->now_ns)
+#define cpu_state(env) (&(env)->cpus[(env)->cpu])
+#define cpu_number(env) ((env)->cpu)
+#define read_clock(env) ((env)->now_ns)
 
 static inline bool read_counter(struct env *env, int counter, __u64 *value)
 {
     env->counter_reads++;
-    *value = env->moment->readings[counter];
+    *value = env->readings[counter];
     return true;
 }
 
 #define ON_SWITCH(name)                                                                            \
-    switch_handler name##_on_switch;                                                               \
-    void name##_on_switch(struct env *env __attribute__((unused)),                                 \
+    static void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next);    \
+    const struct switch_handler name##_on_switch = {on_switch};                                    \
+    static void on_switch(struct env *env __attribute__((unused)),                                 \
                           struct task_struct *prev __attribute__((unused)),                        \
                           struct task_struct *next __attribute__((unused)))
 

@@ -59,7 +59,7 @@ static enum status run_record(const struct arguments *arguments, struct error *e
     if (!writer)
         return err->status;
 
-    struct recorder *recorder =
+    struct event_sink *recorder =
         recorder_new(pool, writer, argument(arguments, "keep-names") || argument(arguments, "all"));
     struct run run = {pool, &outcome.result,
                       progress_begin(measure_expected_ns(scenarios.items), false), recorder};

@@ -8,7 +8,6 @@
 #include "observe/observer.h"
 #include "result/fields.h"
 #include "scenario/describe.h"
-#include "timeline/recorder.h"
 
 #include <unistd.h>
 
@@ -66,7 +65,7 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
     for (size_t i = 0; i < session->scenario->workloads.count; i++)
         PUSH(pool, options.membership.keepers, (uint32_t)workloads_keeper(round->workloads, i));
     if (options.recorder &&
-        !recorder_begin(options.recorder, session->run.result, session->out, err))
+        !options.recorder->begin(options.recorder, session->run.result, session->out, err))
         return false;
     round->truth = truth_open(pool, round->log, &options, err);
     return round->truth != NULL;
@@ -114,7 +113,7 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
                              scales);
     PUSH(round->log->pool, round->log->interval_ends_ns, (double)(end_ns - round->began_ns));
     if (session->run.recorder)
-        recorder_interval(session->run.recorder, scales);
+        session->run.recorder->end_interval(session->run.recorder, scales);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* One scenario being measured: what its passes share. */
 #pragma once
 
+#include "analysis/event_sink.h"
 #include "scenario/scenario.h"
 #include "subject/variant.h"
 #include "workload/workload.h"
@@ -19,7 +20,7 @@ struct run {
     struct pool *pool;
     struct result *result;
     const struct progress *progress;
-    struct recorder *recorder; /* NULL unless a timeline is being recorded */
+    struct event_sink *recorder; /* NULL unless a timeline is being recorded */
 };
 
 /* Running totals, for the rates and warnings. */

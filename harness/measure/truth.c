@@ -5,7 +5,6 @@
 #include "host/failures.h"
 #include "host/loader.h"
 #include "host/streams.h"
-#include "timeline/recorder.h"
 #include "truth.skel.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
@@ -17,7 +16,7 @@ struct truth_reader {
     struct bpf_object *object;
     struct ring_buffer *ring;
     struct bpf_link *iterator;
-    struct recorder *recorder;
+    struct event_sink *recorder;
     struct pool *recording; /* holds the switch program's link */
 };
 
@@ -25,7 +24,7 @@ static void take(struct truth_reader *truth, const struct task_event *event)
 {
     uint32_t task = task_table_take(&truth->table, event);
     if (truth->recorder && task != INDEX_NONE)
-        recorder_task(truth->recorder, &truth->table, task, event);
+        truth->recorder->add_task(truth->recorder, &truth->table, task, event);
 }
 
 static int receive(void *context, void *data, size_t size)
@@ -33,7 +32,7 @@ static int receive(void *context, void *data, size_t size)
     struct truth_reader *truth = context;
     (void)size;
     if (*(const __u16 *)data == TASK_EVENT_SWITCH)
-        recorder_switch(truth->recorder, data);
+        truth->recorder->add_switch(truth->recorder, data);
     else
         take(truth, data);
     return 0;
@@ -42,7 +41,7 @@ static int receive(void *context, void *data, size_t size)
 bool truth_tend(struct truth_reader *truth, struct error *err)
 {
     return ring_consume(truth->ring, err) &&
-           (!truth->recorder || recorder_flush(truth->recorder, err));
+           (!truth->recorder || truth->recorder->flush(truth->recorder, err));
 }
 
 /* The ring is read in between, so that each task's birth is known before it is reported. */
@@ -178,6 +177,6 @@ bool truth_finish_recording(struct truth_reader *truth, struct error *err)
     stop_recording(truth);
     const __u64 *dropped = loader_per_cpu(pool, truth->object, "sm_dropped", &count, err);
     for (size_t cpu = 0; dropped && cpu < count; cpu++)
-        recorder_drop(truth->recorder, (uint32_t)cpu, dropped[cpu]);
+        truth->recorder->add_drops(truth->recorder, (uint32_t)cpu, dropped[cpu]);
     return dropped != NULL;
 }

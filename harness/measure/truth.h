@@ -1,19 +1,17 @@
 /* Truth: the kernel's own accounting of every task, gathered off the switch path. */
 #pragma once
 
-#include "analysis/task_table.h"
+#include "analysis/event_sink.h"
 #include "host/counters.h"
-#include "result/result.h"
 
 struct truth_reader;
-struct recorder;
 
 struct truth_options {
     struct membership membership;
     uint64_t cgroup_id; /* 0, or the cgroup whose processes are the workload */
     const struct counters *counters;
     event_list counted;
-    struct recorder *recorder; /* NULL, or where every event and every switch is to go */
+    struct event_sink *recorder; /* NULL, or where every event and every switch is to go */
 };
 
 /* Loads and attaches it. NULL on failure. It stops with `pool`. */

@@ -14,11 +14,11 @@
 #include "variants/tick.skel.h"
 #include "variants/window.skel.h"
 
-switch_handler adaptive_on_switch, empty_on_switch, exact_on_switch, late_skip_on_switch,
-    padded_on_switch, paired_on_switch, probe_on_switch, sampled_on_switch, skip_on_switch,
-    window_on_switch;
+extern const struct switch_handler adaptive_on_switch, empty_on_switch, exact_on_switch,
+    late_skip_on_switch, padded_on_switch, paired_on_switch, probe_on_switch, sampled_on_switch,
+    skip_on_switch, window_on_switch;
 
-#define PROGRAM(file) .embedded = file##_bpf__elf_bytes, .on_switch = file##_on_switch
+#define PROGRAM(file) .embedded = file##_bpf__elf_bytes, .on_switch = &file##_on_switch
 #define MOST_SKIPPED 1000000000
 
 const struct builtin builtins[] = {

@@ -1,8 +1,10 @@
 /* The built-in variants. A new one is a file in bpf/variants/ and a row in catalog.c. */
 #pragma once
 
-#include "platform/on_host.h"
+#include "abi.h"
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Where a variant keeps its totals, and so how they are read. */
@@ -19,6 +21,8 @@ enum value_kind {
     VALUE_OTHER,
 };
 
+struct switch_handler;
+
 struct builtin {
     const char *name;
     const char *usage;
@@ -32,7 +36,8 @@ struct builtin {
     bool counters_unscaled;   /* counters cover the skipped switches too */
     bool time_from_scheduler; /* it reads the same kernel total as the truth reader */
     const void *(*embedded)(size_t *size);
-    switch_handler *on_switch; /* the same logic, for the host; NULL if not driven by switches */
+    /* The same logic, for the simulator; NULL if it is not driven by switches. */
+    const struct switch_handler *on_switch;
 };
 
 extern const struct builtin builtins[];

@@ -1,6 +1,7 @@
 #include "subject/simulator.h"
 
 #include "base/index.h"
+#include "platform/on_host.h"
 
 struct hash_entry {
     uint32_t pid;
@@ -127,19 +128,29 @@ struct simulator *simulator_new(struct pool *pool, const struct variant_spec *sp
     return self;
 }
 
-void simulator_switch(struct simulator *simulator, const struct moment *moment,
-                      struct task_struct *prev, struct task_struct *next)
+static struct task_struct as_in_kernel(const struct simulated_task *task)
 {
-    simulator->env.moment = moment;
-    simulator->builtin->on_switch(&simulator->env, prev, next);
+    return (struct task_struct){
+        {task->runtime_ns}, task->start_ns, task->tid, task->pid, task->number};
 }
 
-void simulator_visit(struct simulator *simulator, struct task_struct *task)
+void simulator_switch(struct simulator *simulator, const struct moment *moment,
+                      const struct simulated_task *prev, const struct simulated_task *next)
 {
+    struct task_struct tasks[] = {as_in_kernel(prev), as_in_kernel(next)};
+    simulator->env.now_ns = moment->now_ns;
+    simulator->env.readings = moment->readings;
+    simulator->env.cpu = moment->cpu;
+    simulator->builtin->on_switch->run(&simulator->env, &tasks[0], &tasks[1]);
+}
+
+void simulator_visit(struct simulator *simulator, const struct simulated_task *task)
+{
+    struct task_struct visited = as_in_kernel(task);
     if (!simulator->builtin->time_from_scheduler)
         return;
-    open_totals(&simulator->env, task);
-    simulator->tasks.items[task->number].visited_ns = task->se.sum_exec_runtime;
+    open_totals(&simulator->env, &visited);
+    simulator->tasks.items[task->number].visited_ns = task->runtime_ns;
 }
 
 void simulator_drain(struct simulator *simulator, struct pool *pool, charge_list *charges)

@@ -9,6 +9,7 @@
 #define FIRST_STRANGER_ID (1U << 23)
 
 struct recorder {
+    struct event_sink sink;
     struct pool *pool;
     struct timeline_writer *writer;
     bool keep_names;
@@ -19,16 +20,10 @@ struct recorder {
     struct recorder_counts counts;
 };
 
-struct recorder *recorder_new(struct pool *pool, struct timeline_writer *writer, bool keep_names)
+static bool begin(struct event_sink *sink, const struct result *run,
+                  const struct scenario_result *scenario, struct error *err)
 {
-    struct recorder *recorder = NEW(pool, struct recorder);
-    *recorder = (struct recorder){.pool = pool, .writer = writer, .keep_names = keep_names};
-    return recorder;
-}
-
-bool recorder_begin(struct recorder *recorder, const struct result *run,
-                    const struct scenario_result *scenario, struct error *err)
-{
+    struct recorder *recorder = (struct recorder *)sink;
     recorder->counter_count = scenario->metrics.count - 1;
     return writer_begin(recorder->writer, run, scenario, SOURCE_RECORDED, err);
 }
@@ -39,9 +34,10 @@ static uint32_t number_anew(struct recorder *recorder, uint64_t address)
     return recorder->task_count;
 }
 
-void recorder_task(struct recorder *recorder, const struct task_table *table, uint32_t task,
-                   const struct task_event *reported)
+static void add_task(struct event_sink *sink, const struct task_table *table, uint32_t task,
+                     const struct task_event *reported)
 {
+    struct recorder *recorder = (struct recorder *)sink;
     static const enum event_kind kinds[] = {EVENT_FORK, EVENT_EXEC,     EVENT_EXIT,
                                             EVENT_FREE, EVENT_SNAPSHOT, EVENT_SNAPSHOT};
     const struct known_task *known = &table->tasks.items[task];
@@ -82,8 +78,9 @@ static uint32_t number_of(struct recorder *recorder, uint64_t address)
     return number;
 }
 
-void recorder_switch(struct recorder *recorder, const struct switch_event *reported)
+static void add_switch(struct event_sink *sink, const struct switch_event *reported)
 {
+    struct recorder *recorder = (struct recorder *)sink;
     struct timeline_event event = {.kind = EVENT_SWITCH,
                                    .cpu = reported->cpu,
                                    .time_ns = reported->time_ns,
@@ -92,13 +89,14 @@ void recorder_switch(struct recorder *recorder, const struct switch_event *repor
     event.next = number_of(recorder, reported->next);
     for (size_t i = 0; i < recorder->counter_count; i++)
         event.readings[i] = reported->readings[i];
-    recorder_drop(recorder, reported->cpu, reported->dropped);
+    sink->add_drops(sink, reported->cpu, reported->dropped);
     writer_add(recorder->writer, &event, NULL);
     recorder->counts.switches++;
 }
 
-void recorder_drop(struct recorder *recorder, uint32_t cpu, uint64_t count)
+static void add_drops(struct event_sink *sink, uint32_t cpu, uint64_t count)
 {
+    struct recorder *recorder = (struct recorder *)sink;
     if (count)
         writer_add(recorder->writer,
                    &(struct timeline_event){.kind = EVENT_DROP, .cpu = cpu, .dropped = count},
@@ -106,22 +104,35 @@ void recorder_drop(struct recorder *recorder, uint32_t cpu, uint64_t count)
     recorder->counts.dropped += count;
 }
 
-void recorder_interval(struct recorder *recorder, const double scales[COUNTER_MAX])
+static void end_interval(struct event_sink *sink, const double scales[COUNTER_MAX])
 {
+    struct recorder *recorder = (struct recorder *)sink;
     struct timeline_event event = {.kind = EVENT_INTERVAL};
     memcpy(event.scales, scales, sizeof event.scales);
     writer_add(recorder->writer, &event, NULL);
 }
 
-bool recorder_flush(struct recorder *recorder, struct error *err)
+static bool flush(struct event_sink *sink, struct error *err)
 {
+    struct recorder *recorder = (struct recorder *)sink;
     if (clock_now_ns() < recorder->flush_due_ns)
         return true;
     recorder->flush_due_ns = clock_now_ns() + FLUSH_PERIOD_NS;
     return writer_flush(recorder->writer, err);
 }
 
-struct recorder_counts recorder_counts(const struct recorder *recorder)
+struct event_sink *recorder_new(struct pool *pool, struct timeline_writer *writer, bool keep_names)
 {
-    return recorder->counts;
+    struct recorder *recorder = NEW(pool, struct recorder);
+    *recorder =
+        (struct recorder){.sink = {begin, add_task, add_switch, add_drops, end_interval, flush},
+                          .pool = pool,
+                          .writer = writer,
+                          .keep_names = keep_names};
+    return &recorder->sink;
+}
+
+struct recorder_counts recorder_counts(const struct event_sink *recorder)
+{
+    return ((const struct recorder *)recorder)->counts;
 }

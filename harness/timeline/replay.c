@@ -19,7 +19,7 @@ struct player {
     struct task_table table; /* its tasks are the timeline's, by number */
     struct simulator **simulators;
     /* As the variants see them: a task's run time counts from the start of the timeline. */
-    LIST(struct task_struct) tasks;
+    LIST(struct simulated_task) tasks;
     LIST(uint64_t) runtimes_before_ns;
     bool follows_marks; /* it drains where the live run did, and not by the clock */
     bool has_marked_tail;
@@ -56,18 +56,18 @@ static void admit_tasks(struct player *player, bool existing)
         PUSH(log->pool, player->table.tasks, known);
         PUSH(log->pool, player->runtimes_before_ns, known.totals[TOTAL_RUNTIME_NS]);
         PUSH(log->pool, player->tasks,
-             (struct task_struct){.start_time = task->process_start_ns,
-                                  .pid = task->tid,
-                                  .tgid = task->pid,
-                                  .number = number});
+             (struct simulated_task){.start_ns = task->process_start_ns,
+                                     .tid = task->tid,
+                                     .pid = task->pid,
+                                     .number = number});
     }
 }
 
-static struct task_struct *updated_task(struct player *player, uint32_t number)
+static struct simulated_task *updated_task(struct player *player, uint32_t number)
 {
-    struct task_struct *task = &player->tasks.items[number];
-    task->se.sum_exec_runtime = player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS] -
-                                player->runtimes_before_ns.items[number];
+    struct simulated_task *task = &player->tasks.items[number];
+    task->runtime_ns = player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS] -
+                       player->runtimes_before_ns.items[number];
     return task;
 }
 
@@ -123,8 +123,8 @@ static void play_switch(struct player *player, const struct timeline_event *even
 
     struct moment moment = {
         event->time_ns, {event->readings[0], event->readings[1], event->readings[2]}, event->cpu};
-    struct task_struct *prev = updated_task(player, event->task);
-    struct task_struct *next = updated_task(player, event->next);
+    struct simulated_task *prev = updated_task(player, event->task);
+    struct simulated_task *next = updated_task(player, event->next);
     for (size_t i = 0; i < player->scenario->variants.count; i++)
         simulator_switch(player->simulators[i], &moment, prev, next);
     if (event->has_slice && player->timeline->tasks.items[event->task].workload)

@@ -98,3 +98,15 @@ END
     [[ $depends == *libbpf1* && $depends != *clang* && $depends != *bpftool* ]]
     [[ $(dpkg-deb -c "$BUILD"/switchmark_*.deb) == *usr/share/man/man1/switchmark.1.gz* ]]
 }
+
+@test "the layering check refuses an include that reaches up, and a cycle within a layer" {
+    mkdir -p tree/{measure,observe,timeline}
+    echo '#include "observe/observer.h"' >tree/measure/pass.c
+    "$PROJECT/ci/layers" tree
+    echo '#include "measure/session.h"' >tree/observe/observer.c
+    run -1 "$PROJECT/ci/layers" tree
+    [[ $output == *"form a cycle"* ]]
+    echo '#include "timeline/recorder.h"' >tree/observe/observer.c
+    run -1 "$PROJECT/ci/layers" tree
+    [[ $output == *"observe/observer.c reaches up to timeline"* ]]
+}

@@ -13,7 +13,7 @@ enum { IDLE, A, B, C, TASK_COUNT };
 struct bench {
     struct pool *pool;
     struct simulator *simulator;
-    struct task_struct tasks[TASK_COUNT];
+    struct simulated_task tasks[TASK_COUNT];
     uint32_t running[1024];
     double since_us[1024];
     double billed_us[TASK_COUNT];
@@ -32,14 +32,14 @@ static struct bench *new_bench(struct pool *pool, const char *name, uint64_t see
     bench->simulator = simulator_new(pool, &spec, 1024, 1, seed, false);
     for (uint32_t task = 0; task < TASK_COUNT; task++)
         bench->tasks[task] =
-            (struct task_struct){.start_time = 1, .pid = task, .tgid = task, .number = task};
+            (struct simulated_task){.start_ns = 1, .tid = task, .pid = task, .number = task};
     return bench;
 }
 
 /* A switch that the scheduler makes but that no program sees. */
 static void lose_switch(struct bench *bench, uint32_t cpu, double now_us, uint32_t next)
 {
-    bench->tasks[bench->running[cpu]].se.sum_exec_runtime +=
+    bench->tasks[bench->running[cpu]].runtime_ns +=
         (uint64_t)llround((now_us - bench->since_us[cpu]) * 1000);
     bench->running[cpu] = next;
     bench->since_us[cpu] = now_us;
@@ -138,7 +138,7 @@ Test(sampled, takes_a_stale_start_for_one_long_slice_when_a_task_migrates_unseen
     switch_to(bench, 0, 903, B);    /* primes B */
     switch_to(bench, 1, 905, C);    /* records A, who ran for 5 */
     drain(bench);
-    EXPECT_EQUAL(bench->tasks[A].se.sum_exec_runtime, 15000);
+    EXPECT_EQUAL(bench->tasks[A].runtime_ns, 15000);
     EXPECT_EQUAL(bench->billed_us[A], 905 - 130);
     EXPECT_EQUAL(bench->counted[A], 905 - 135);
 }
@@ -210,7 +210,7 @@ static void run_mix(struct bench *bench, uint64_t seed, size_t slices, size_t cp
 
 static double true_us(const struct bench *bench, uint32_t task)
 {
-    return (double)bench->tasks[task].se.sum_exec_runtime / 1000;
+    return (double)bench->tasks[task].runtime_ns / 1000;
 }
 
 Test(per_cpu_state, holds_at_1_160_and_1024_cpus)
