@@ -30,7 +30,7 @@ ask() {
 # Usage: target WHAT VALUE COMPARISON LIMIT
 target() {
     jq -nr --arg what "$1" "\"\(\$what): \($2 | if fabs >= 100 then round else . * 1e4 | round / 1e4 end)\"
-        + \" (target $3 $4: \(if $2 $3 $4 then \"met\" else \"MISSED\" end))\""
+        + \" (target $3 $4: \(if ($2) * 1 $3 $4 then \"met\" else \"MISSED\" end))\""
 }
 
 # Usage: timed COMMAND...

@@ -13,17 +13,25 @@ setup() {
 }
 
 # Usage: holds FILTER [FILE]
-# The jq filter must be true of the result. In it, s is the first scenario and v(NAME) a variant.
+# The jq filter must be true of the result. In it, s is the first scenario, v(NAME) a variant,
+# p(NAME) a program of a variant, and c(NAME) a check. Missing data makes it fail.
 holds() {
+    # In jq, null is less than any number, but multiplying it is an error.
+    local filter
+    filter=$(sed -E 's/ ([<>]=?) / * 1 \1 1 * /g' <<<"$1")
     # shellcheck disable=SC2016
     local words='def s: .scenarios[0];
-        def v($name): s.variants[] | select(.name == $name);
+        def named($name): first(.[] | select(.name == $name)) // error("nothing is named \($name)");
+        def v($name): s.variants | named($name);
+        def p($name): .programs | named($name);
+        def c($name): .gate.checks | named($name);
+        def all(items; test): [items | test] | length > 0 and all;
         def near($expected; $part): . != null and (. - $expected | fabs) <= $part * $expected;
         def agrees: s.truth | .cpu_ns / .cross_check_ns | near(1; 0.005);
         def warned($text): any(.warnings[]; contains($text));'
-    jq -e "$words [$1] | length > 0 and all" "${2:-out/result.json}" >/dev/null && return
+    jq -e "$words [$filter] | length > 0 and all" "${2:-out/result.json}" >/dev/null && return
     echo "false of ${2:-out/result.json}: $1"
-    jq -c '.warnings?, (.scenarios[]? | .truth, .observers, (.variants[] | [.name, .cost.ns_per_call.value,
+    jq -c '.warnings?, .gate?.summary, (.scenarios[]? | .truth, .observers, (.variants[] | [.name, .cost.ns_per_call.value,
         (.error // {} | map_values({coverage, wape, share} | map_values(.value)))]))' "${2:-out/result.json}"
     return 1
 }
