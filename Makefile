@@ -10,7 +10,7 @@ HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iharness -Ibpf 
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ibpf -fdebug-prefix-map=$(CURDIR)=. \
 	-idirafter /usr/include/$(shell gcc -print-multiarch)
 BPF_WARNINGS := -Wall -Wextra -Wno-unused-parameter $(WERROR)
-LIBS := -lbpf -lelf -lz -ljansson -lyaml -lmd -lm
+LIBS := -lbpf -lelf -lz -ljansson -lyaml -lmd -lm -pthread
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=EXPERIMENTAL_BPF_SAMPLE_RATE)
 
 BPF_SOURCES := $(wildcard bpf/*.c bpf/variants/*.c bpf/observers/*.c)

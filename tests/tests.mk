@@ -3,7 +3,7 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZ_SECONDS ?= 600
 TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests/objects/*.c)) \
-	$(BUILD)/tests/big_endian.o
+	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 C_FILES = $(shell find bpf harness workloads tests -name '*.[ch]')
 
@@ -35,7 +35,7 @@ format:
 
 bench: bench-variants
 
-bench-%: all $(BUILD)/tests/tricks $(BUILD)/tests/exporter.o
+bench-%: all $(BUILD)/tests/tricks $(TEST_OBJECTS)
 	$(SUDO) env GATES=$(GATES) bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)
@@ -56,10 +56,14 @@ $(BUILD)/tests/tricks: tests/live/tricks.c workloads/worker.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $^ -pthread -lbpf -o $@
 
-$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h | $(AFTER_SETUP)
+$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h tests/objects/steps.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
 
 $(BUILD)/tests/big_endian.o: tests/objects/refused.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -target bpfeb -c $< -o $@
+
+$(BUILD)/tests/renamed.o: tests/objects/exporter.c bpf/kernel.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -Dprocess_run_time=busy_time -c $< -o $@

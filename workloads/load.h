@@ -41,6 +41,7 @@ int mode_migrate(char **arguments);
 int mode_faults(char **arguments);
 int mode_random(char **arguments);
 int mode_churn(char **arguments);
+int mode_assorted(char **arguments);
 int mode_loop(char **arguments);
 int mode_tree(char **arguments);
 int mode_steps(char **arguments);

@@ -22,6 +22,8 @@ static const struct {
      "SEED [PROCESSES]             a seeded mix of bursts, sleeps and faults"},
     {"churn", mode_churn,
      "[FORKERS [TOTAL [WORK_US]]]   short-lived processes; TOTAL 0 has no end"},
+    {"assorted", mode_assorted,
+     "[PROCESSES [NAP_US]]       sleeps, forks, execs, faults, and uses files and loopback"},
     {"loop", mode_loop, "CPU_MS PAGES NAPS              exactly that much of each, then exits"},
     {"tree", mode_tree, "FOLDER [FILES]                 writes a C project for make to build"},
     {"steps", mode_steps, "SECONDS PERCENT...            stress-ng at each load in turn"},

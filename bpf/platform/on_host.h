@@ -27,6 +27,7 @@ struct env {
     __u64 now_ns;
     const __u64 *readings;
     __u32 cpu;
+    __u64 cgroup_id; /* of the outgoing task */
     __u64 counter_reads;
 };
 

@@ -62,9 +62,14 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
     if (process == INDEX_NONE)
         return;
     struct logged_charge *entry = ADD(log->pool, log->entries);
-    *entry =
-        (struct logged_charge){process,          charge->tid, (uint32_t)log->interval_ends_ns.count,
-                               (uint16_t)column, thread_only, {0}};
+    *entry = (struct logged_charge){process,
+                                    charge->tid,
+                                    (uint32_t)log->interval_ends_ns.count,
+                                    (uint16_t)column,
+                                    thread_only,
+                                    {0},
+                                    charge->names_cgroup,
+                                    charge->cgroup_id};
     memcpy(entry->values, charge->values, sizeof entry->values);
     if (log->processes.items[process].workload)
         log->columns[column].squares_ns2 += charge->squares_ns2;

@@ -29,6 +29,8 @@ struct logged_charge {
     uint16_t column;
     bool thread_only; /* its process has been charged already */
     double values[METRIC_MAX];
+    bool names_cgroup; /* as in its charge */
+    uint64_t cgroup_id;
 };
 
 struct log_column {

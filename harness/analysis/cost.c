@@ -3,94 +3,169 @@
 #include "analysis/statistics.h"
 #include "base/text.h"
 
-number_list cost_per_round(struct pool *pool, const struct scenario_result *scenario,
-                           const char *variant)
+struct component cost_of(const struct slot *slot, const char *name)
+{
+    struct component total = {name, 0, 0};
+    EACH(component, slot->components) {
+        if (text_equal(component->name, name))
+            return *component;
+        total.ns += name ? 0 : component->ns;
+    }
+    return total;
+}
+
+slot_list cost_slots(struct pool *pool, slot_list slots, const char *variant)
+{
+    slot_list own = {0};
+    EACH(slot, slots)
+        if (text_equal(slot->variant, variant))
+            PUSH(pool, own, *slot);
+    return own;
+}
+
+number_list cost_per_call(struct pool *pool, slot_list slots)
 {
     number_list costs = {0};
-    EACH(slot, scenario->slots)
-        if (text_equal(slot->variant, variant))
-            PUSH(pool, costs, slot->run_count > 0 ? slot->run_time_ns / slot->run_count : NAN);
+    EACH(slot, slots)
+        PUSH(pool, costs, slot->run_count > 0 ? slot->run_time_ns / slot->run_count : NAN);
     return costs;
 }
 
-static number_list paired(struct pool *pool, const struct scenario_result *scenario,
-                          const char *variant, const char *other, bool ratio)
+number_list cost_fractions(struct pool *pool, slot_list slots, const char *name, double cpus)
 {
-    number_list costs = cost_per_round(pool, scenario, variant);
-    number_list others = cost_per_round(pool, scenario, other);
-    for (size_t round = 0; round < costs.count; round++) {
-        double against = round < others.count ? others.items[round] : NAN;
-        costs.items[round] = ratio ? costs.items[round] / against : costs.items[round] - against;
+    number_list fractions = {0};
+    EACH(slot, slots)
+        PUSH(pool, fractions, cost_of(slot, name).ns / (slot->wall_ns * cpus));
+    return fractions;
+}
+
+number_list cost_drain_fractions(struct pool *pool, const struct scenario_result *scenario,
+                                 const char *variant)
+{
+    number_list fractions = {0};
+    EACH(drain, scenario->drains)
+        if (text_equal(drain->variant, variant))
+            PUSH(pool, fractions, drain->ns / (drain->wall_ns * scenario->cpus));
+    return fractions;
+}
+
+double cost_calls(const struct scenario_result *scenario, const char *variant, const char *program)
+{
+    double calls = 0;
+    EACH(slot, scenario->slots)
+        calls += text_equal(slot->variant, variant) ? cost_of(slot, program).calls : 0;
+    EACH(kept, scenario->long_lived_slots)
+        calls += text_equal(kept->slot.variant, variant) ? cost_of(&kept->slot, program).calls : 0;
+    return calls;
+}
+
+bool cost_overflows(slot_list slots)
+{
+    size_t full = 0;
+    EACH(slot, slots)
+        full += slot->buffer_full;
+    return full * 10 > slots.count;
+}
+
+size_t cost_short_slots(slot_list slots)
+{
+    size_t count = 0;
+    EACH(slot, slots)
+        count += slot->too_few_calls;
+    return count;
+}
+
+/* Block by block: the variant's ns per call over `other`'s, or less `other`'s. */
+static number_list paired(struct pool *pool, const struct scenario_result *scenario, slot_list own,
+                          const char *other, bool ratio)
+{
+    SCOPED_POOL(scope);
+    number_list costs = cost_per_call(pool, own);
+    number_list others = cost_per_call(scope, cost_slots(scope, scenario->slots, other));
+    for (size_t block = 0; block < costs.count; block++) {
+        double against = block < others.count ? others.items[block] : NAN;
+        costs.items[block] = ratio ? costs.items[block] / against : costs.items[block] - against;
     }
     return costs;
 }
 
-number_list cost_ratios(struct pool *pool, const struct scenario_result *scenario,
-                        const char *variant, const char *other)
+/* With no slots it is 0, as for a variant that has no program. */
+static struct estimate slot_fraction(const struct scenario_result *scenario, slot_list own,
+                                     const char *component)
 {
-    return paired(pool, scenario, variant, other, true);
+    SCOPED_POOL(pool);
+    struct estimate mean =
+        estimate_mean(cost_fractions(pool, own, component, scenario->cpus), ALPHA_95);
+    return own.count
+               ? estimate_within((struct estimate){mean.value, mean.low, mean.high, {0}}, 0, 1)
+               : (struct estimate){0};
 }
 
-number_list cost_differences(struct pool *pool, const struct scenario_result *scenario,
-                             const char *variant, const char *other)
+/* The two are sampled apart, so their bounds are added, which errs on the wide side. */
+static struct estimate sum_of(struct estimate left, struct estimate right)
 {
-    return paired(pool, scenario, variant, other, false);
+    return estimate_within(
+        (struct estimate){
+            left.value + right.value, left.low + right.low, left.high + right.high, {0}},
+        0, 1);
 }
 
-struct estimate cost_cpu_fraction(struct pool *pool, const struct scenario_result *scenario,
-                                  const struct variant_result *variant, double alpha)
+static void summarise_program(const struct scenario_result *scenario, const char *variant,
+                              slot_list own, struct program_result *program)
 {
-    number_list fractions = {0};
-    EACH(slot, scenario->slots)
-        if (text_equal(slot->variant, variant->name))
-            PUSH(pool, fractions,
-                 (slot->run_time_ns + slot->other_time_ns) / (slot->wall_ns * scenario->cpus));
-    struct estimate programs =
-        fractions.count ? estimate_mean(fractions, alpha) : (struct estimate){0};
-    struct estimate reader =
-        estimate_within(estimate_mean(variant->cost.reader_fraction.samples, alpha), 0, 1);
-    /* The two are sampled apart, so their bounds are added, which errs on the wide side. */
-    return estimate_within((struct estimate){programs.value + reader.value,
-                                             programs.low + reader.low,
-                                             programs.high + reader.high,
-                                             {0}},
-                           0, 1);
+    SCOPED_POOL(pool);
+    number_list per_call = {0};
+    double calls = 0;
+    double wall_ns = 0;
+    EACH(slot, own) {
+        struct component component = cost_of(slot, program->name);
+        PUSH(pool, per_call, component.ns / component.calls);
+        calls += component.calls;
+        wall_ns += slot->wall_ns;
+    }
+    struct estimate typical = estimate_ratio(per_call, ALPHA_95);
+    program->state =
+        cost_calls(scenario, variant, program->name) > 0 ? STATE_MEASURED : STATE_NEVER_CALLED;
+    program->calls_per_s = calls / wall_ns * 1e9;
+    program->ns_per_call = (struct estimate){typical.value, typical.low, typical.high, {0}};
+    program->cpu_fraction = slot_fraction(scenario, own, program->name);
 }
 
 static void summarise_cost(struct pool *pool, const struct scenario_result *scenario,
                            struct variant_result *variant)
 {
+    SCOPED_POOL(scope);
     struct cost *cost = &variant->cost;
-    bool measured = cost->reader_fraction.samples.count > 0;
-    double totals[3] = {0};
-    EACH(slot, scenario->slots) {
-        if (text_equal(slot->variant, variant->name)) {
-            measured = true;
-            totals[0] += slot->run_time_ns;
-            totals[1] += slot->run_count;
-            totals[2] += slot->recursion_misses;
-        }
-    }
-    if (!measured)
+    slot_list own = cost_slots(scope, scenario->slots, variant->name);
+    number_list drains = cost_drain_fractions(pool, scenario, variant->name);
+    if (!own.count && !drains.count)
         return;
-    cost->run_time_ns = totals[0];
-    cost->run_count = totals[1];
-    cost->recursion_misses = totals[2];
-    cost->ns_per_call = estimate_ratio(cost_per_round(pool, scenario, variant->name), ALPHA_95);
-    cost->net_ns_per_call =
-        estimate_median(cost_differences(pool, scenario, variant->name, "empty"), ALPHA_95);
+    cost->run_time_ns = cost->run_count = cost->recursion_misses = 0;
+    EACH(slot, own) {
+        cost->run_time_ns += slot->run_time_ns;
+        cost->run_count += slot->run_count;
+        cost->recursion_misses += slot->recursion_misses;
+    }
+    cost->ns_per_call = estimate_ratio(cost_per_call(pool, own), ALPHA_95);
+    cost->net_ns_per_call = estimate_median(paired(pool, scenario, own, "empty", false), ALPHA_95);
     cost->cost_vs_probe =
-        estimate_ratio(cost_ratios(pool, scenario, variant->name, variant->baseline), ALPHA_95);
-    cost->reader_fraction =
-        estimate_within(estimate_mean(cost->reader_fraction.samples, ALPHA_95), 0, 1);
-    cost->cpu_fraction = cost_cpu_fraction(pool, scenario, variant, ALPHA_95);
+        estimate_ratio(paired(pool, scenario, own, variant->baseline, true), ALPHA_95);
+    cost->reader_fraction = estimate_within(estimate_mean(drains, ALPHA_95), 0, 1);
+    cost->cpu_fraction = sum_of(slot_fraction(scenario, own, NULL), cost->reader_fraction);
+    struct estimate buffers = slot_fraction(scenario, own, BUFFER_READER);
+    if (buffers.value > 0)
+        cost->reader_fraction = sum_of(cost->reader_fraction, buffers);
+    cost->lower_bound = cost->lower_bound || cost_overflows(own);
+    EACH(program, variant->programs)
+        if (own.count && text_equal(program->role, ROLE_ATTACHED))
+            summarise_program(scenario, variant->name, own, program);
 }
 
 static const struct slowdown_slot *unprobed_slot(const struct scenario_result *scenario,
-                                                 int64_t round)
+                                                 int64_t block)
 {
     EACH(slot, scenario->slowdown_slots)
-        if (slot->round == round && !slot->variant)
+        if (slot->block == block && !slot->variant)
             return slot;
     return NULL;
 }
@@ -102,7 +177,7 @@ static void summarise_slowdown(struct pool *pool, const struct scenario_result *
     number_list per_switch_ns = {0};
     EACH(slot, scenario->slowdown_slots) {
         const struct slowdown_slot *bare =
-            text_equal(slot->variant, variant->name) ? unprobed_slot(scenario, slot->round) : NULL;
+            text_equal(slot->variant, variant->name) ? unprobed_slot(scenario, slot->block) : NULL;
         if (!bare)
             continue;
         PUSH(pool, fractions,

@@ -10,19 +10,20 @@ struct order order_new(struct pool *pool, size_t count, uint64_t seed)
                           NEW_ARRAY(pool, size_t, count), NEW_ARRAY(pool, size_t, count)};
 }
 
-/* Each block is a cyclic Latin square with its symbols, rows and columns shuffled afresh. */
-size_t order_at(struct order *order, size_t round, size_t position)
+/* Each run of `count` blocks is a cyclic Latin square with its symbols, rows and columns shuffled
+ * afresh. */
+size_t order_at(struct order *order, size_t block, size_t position)
 {
-    if (round % order->count == 0 && position == 0) {
+    if (block % order->count == 0 && position == 0) {
         random_permutation(&order->random, order->symbols, order->count);
         random_permutation(&order->random, order->rows, order->count);
         random_permutation(&order->random, order->columns, order->count);
     }
     return order
-        ->symbols[(order->rows[round % order->count] + order->columns[position]) % order->count];
+        ->symbols[(order->rows[block % order->count] + order->columns[position]) % order->count];
 }
 
-size_t order_balanced_rounds(size_t wanted, size_t count)
+size_t order_balanced_blocks(size_t wanted, size_t count)
 {
     return wanted == 1 || count == 0 ? wanted : roundup(wanted, count);
 }

@@ -1,5 +1,5 @@
 /*
- * The order of slots: shuffled, and balanced so that in `count` rounds each takes each
+ * The order of slots: shuffled, and balanced so that in `count` blocks each takes each
  * position once.
  */
 #pragma once
@@ -15,7 +15,7 @@ struct order {
 };
 
 struct order order_new(struct pool *pool, size_t count, uint64_t seed);
-/* Who has this position in this round. Ask in order, round by round and position by position. */
-size_t order_at(struct order *order, size_t round, size_t position);
-/* Rounded up to whole blocks, but for a single round. */
-size_t order_balanced_rounds(size_t wanted, size_t count);
+/* Who has this position in this block. Ask in order, block by block and position by position. */
+size_t order_at(struct order *order, size_t block, size_t position);
+/* Rounded up to whole squares, but for a single block. */
+size_t order_balanced_blocks(size_t wanted, size_t count);

@@ -10,7 +10,8 @@ static double incomplete_beta(double x, double a, double b)
     if (x > (a + 1) / (a + b + 2))
         return 1 - incomplete_beta(1 - x, b, a);
     double tail = 0;
-    for (int m = 200; m >= 0; m--) {
+    /* The terms that it takes grow with the root of the larger parameter. */
+    for (int m = 20 + (int)(3 * sqrt(fmax(a, b))); m >= 0; m--) {
         tail = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / (1 + tail);
         if (m > 0)
             tail = m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)) / (1 + tail);
@@ -22,7 +23,7 @@ double student_quantile(double p, double degrees_of_freedom)
 {
     double low = 0;
     double high = 1e9;
-    for (int step = 0; step < 70; step++) {
+    for (int step = 0; step < 60; step++) {
         double t = (low + high) / 2;
         double both_tails = incomplete_beta(degrees_of_freedom / (degrees_of_freedom + t * t),
                                             degrees_of_freedom / 2, 0.5);
@@ -128,6 +129,21 @@ struct estimate estimate_ratio(number_list samples, double alpha)
         PUSH(pool, logarithms, log(*sample));
     struct estimate estimate = estimate_median(logarithms, alpha);
     return (struct estimate){exp(estimate.value), exp(estimate.low), exp(estimate.high), samples};
+}
+
+/*
+ * The scale-invariant mixture martingale of Wang and Ramdas, "Anytime-valid t-tests and confidence
+ * sequences for Gaussian means with unknown variance", solved for the mean.
+ */
+double sequential_radius(double deviation, double count, double alpha, double typical_count)
+{
+    double precision = typical_count / 12;
+    double weight = count + precision;
+    double kept = pow(alpha * alpha * precision / weight, 1 / count);
+    if (count < 2 || !(kept * weight > precision))
+        return INFINITY;
+    return deviation *
+           sqrt((count - 1) / count * (1 - kept) * weight / (kept * weight - precision));
 }
 
 struct estimate estimate_within(struct estimate estimate, double least, double most)

@@ -1,6 +1,6 @@
 /*
- * Estimates over rounds. docs/method.md says which is used where, and why. NAN samples are
- * skipped.
+ * Estimates over rounds or blocks. docs/method.md says which is used where, and why. NAN samples
+ * are skipped.
  */
 #pragma once
 
@@ -25,6 +25,12 @@ struct estimate estimate_mean(number_list samples, double alpha);
 struct estimate estimate_median(number_list samples, double alpha);
 /* The median of positive samples, worked out on their logarithms. */
 struct estimate estimate_ratio(number_list samples, double alpha);
+/*
+ * The half-width of a confidence sequence for a mean: an interval that, however often it is looked
+ * at, ever misses with probability `alpha`. `deviation` has count - 1 degrees of freedom. It is
+ * narrowest, for its count, near `typical_count` samples. INFINITY while there are too few.
+ */
+double sequential_radius(double deviation, double count, double alpha, double typical_count);
 /* Cuts the interval to what the quantity can be. */
 struct estimate estimate_within(struct estimate estimate, double least, double most);
 

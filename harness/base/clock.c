@@ -1,26 +1,27 @@
 #include "base/clock.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <time.h>
 
 static volatile sig_atomic_t stop_requested;
+static uint64_t wait_limit_ns = UINT64_MAX;
 
-static uint64_t read_ns(clockid_t clock)
+uint64_t clock_read_ns(clockid_t clock)
 {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
 }
 
 uint64_t clock_now_ns(void)
 {
-    return read_ns(CLOCK_MONOTONIC);
+    return clock_read_ns(CLOCK_MONOTONIC);
 }
 
 uint64_t clock_cpu_ns(void)
 {
-    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void request_stop(int number)
@@ -44,13 +45,30 @@ bool interrupt_requested(void)
     return stop_requested != 0;
 }
 
+void clock_limit_waits(uint64_t limit_ns)
+{
+    wait_limit_ns = limit_ns;
+}
+
+bool clock_next_pause(uint64_t deadline_ns, struct timespec *pause, struct error *err)
+{
+    uint64_t now_ns = clock_now_ns();
+    /* Bounded, since a signal can land between the test and the sleep. */
+    uint64_t wake_ns = MIN(MIN(deadline_ns, wait_limit_ns), now_ns + SECOND_NS / 2);
+    *pause = (struct timespec){.tv_nsec = (long)(wake_ns - MIN(now_ns, wake_ns))};
+    if (!stop_requested && now_ns < wait_limit_ns)
+        return true;
+    errno = stop_requested ? EINTR : ETIME;
+    return FAIL(err, stop_requested ? "interrupted" : "the time limit has passed");
+}
+
 bool clock_sleep_until(uint64_t deadline_ns, struct error *err)
 {
-    for (uint64_t now = clock_now_ns(); !stop_requested && now < deadline_ns;
-         now = clock_now_ns()) {
-        /* Bounded, since a signal can land between the test and the sleep. */
-        struct timespec pause = {.tv_nsec = (long)MIN(deadline_ns - now, SECOND_NS / 2)};
+    struct timespec pause;
+    while (clock_next_pause(deadline_ns, &pause, err)) {
+        if (!pause.tv_nsec)
+            return true;
         nanosleep(&pause, NULL);
     }
-    return !stop_requested || FAIL(err, "interrupted");
+    return false;
 }

@@ -130,6 +130,14 @@ bool text_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_list_has(text_list list, const char *text)
+{
+    EACH(item, list)
+        if (text_equal(*item, text))
+            return true;
+    return false;
+}
+
 size_t text_list_add_new(struct pool *pool, text_list *list, const char *text)
 {
     for (size_t position = 0; position < list->count; position++)

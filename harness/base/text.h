@@ -17,5 +17,6 @@ const char *text_shell_words(struct pool *pool, text_list words);
 /* Either may be NULL, which equals nothing. */
 bool text_equal(const char *left, const char *right);
 bool text_starts(const char *text, const char *prefix);
+bool text_list_has(text_list list, const char *text);
 /* Appends the text unless the list has it already. Returns its position. */
 size_t text_list_add_new(struct pool *pool, text_list *list, const char *text);

@@ -1,34 +1,60 @@
-#include "measure/gate.h"
+#include "gate/gate.h"
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/outcome.h"
 #include "cli/plan.h"
 #include "cli/progress.h"
+#include "report/gate_wording.h"
+
+#include <sys/param.h>
+
+#define DEFAULT_MARGIN 0.05
+/* For writing the result and drawing its figures. */
+#define REPORTING_NS SECOND_NS
 
 static const struct option gate_options[] = {
     {"base", "SPEC", "the variant or object as it was"},
     {"candidate", "SPEC", "as it would become"},
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
+    {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
+    {"accept", "LIST", "programs, counters, totals or hooks that may go uncompared"},
     {"time-limit", "TIME", "for the whole gate (default 60s)"},
     {"self-check", NULL, "find the smallest regression that this machine resolves"},
     {0},
 };
 
-static bool read_limits(const struct arguments *arguments, struct gate_options *options,
+static bool read_margin(const struct arguments *arguments, const char *option, double *margin,
                         struct error *err)
 {
-    const char *margin = argument(arguments, "margin");
+    const char *text = argument(arguments, option);
+    *margin = DEFAULT_MARGIN;
+    return !text || parse_fraction(text, 0.999, margin, err) || CONTEXT(err, "--%s", option);
+}
+
+static bool read_limits(const struct arguments *arguments, struct gate_options *options,
+                        uint64_t *time_limit_ns, struct error *err)
+{
     const char *time_limit = argument(arguments, "time-limit");
-    *options = (struct gate_options){.margin = 0.05, .time_limit_ns = 60 * SECOND_NS};
-    if (margin && !parse_fraction(margin, 0.999, &options->margin, err))
-        return CONTEXT(err, "--margin");
+    *options = (struct gate_options){0};
+    *time_limit_ns = 60 * SECOND_NS;
+    if (!read_margin(arguments, "margin", &options->margin, err) ||
+        !read_margin(arguments, "error-margin", &options->error_margin, err))
+        return false;
+    EACH(given, arguments->options) {
+        text_list names = text_equal(given->name, "accept")
+                              ? parse_split(arguments->pool, given->value, ',')
+                              : (text_list){0};
+        EACH(name, names)
+            if (**name)
+                PUSH(arguments->pool, options->accepted, *name);
+    }
     if (!argument(arguments, "base") != !argument(arguments, "candidate"))
         return REJECT(err, "--base and --candidate go together");
     if (argument(arguments, "self-check") &&
         (argument(arguments, "base") || arguments->operands.count > 1))
         return REJECT(err, "--self-check brings its own programs, and takes at most one scenario");
-    return !time_limit || parse_duration(time_limit, &options->time_limit_ns, err) ||
+    return !time_limit || parse_duration(time_limit, time_limit_ns, err) ||
            CONTEXT(err, "--time-limit");
 }
 
@@ -39,10 +65,10 @@ static bool read_sides(const struct arguments *arguments, const struct scenario 
     struct variant_spec *sides = NEW_ARRAY(arguments->pool, struct variant_spec, 2);
     if (!argument(arguments, "base"))
         return true;
-    if (!spec_parse(arguments->pool, argument(arguments, "base"), NULL, scenario->layout, &sides[0],
+    if (!spec_parse(arguments->pool, argument(arguments, "base"), NULL, &scenario->setup, &sides[0],
                     err))
         return CONTEXT(err, "--base");
-    if (!spec_parse(arguments->pool, argument(arguments, "candidate"), NULL, scenario->layout,
+    if (!spec_parse(arguments->pool, argument(arguments, "candidate"), NULL, &scenario->setup,
                     &sides[1], err))
         return CONTEXT(err, "--candidate");
     if (text_equal(sides[0].name, sides[1].name))
@@ -56,17 +82,19 @@ static bool read_sides(const struct arguments *arguments, const struct scenario 
     return true;
 }
 
+/* Each scenario gets an equal part of the time that is left. */
 static bool judge(struct outcome *outcome, struct run run, scenario_list scenarios,
-                  const struct gate_options *each, struct error *err)
+                  const struct gate_options *each, uint64_t deadline_ns, struct error *err)
 {
-    size_t checks = 0;
-    for (size_t i = 0; i < scenarios.count; i++)
-        checks += gate_check_count(&scenarios.items[i], &each[i]);
-    for (size_t i = 0; i < scenarios.count; i++)
+    for (size_t i = 0; i < scenarios.count; i++) {
+        uint64_t now_ns = MIN(clock_now_ns(), deadline_ns);
         if ((i > 0 && !outcome_checkpoint(outcome, err)) ||
-            !gate_scenario(run, &scenarios.items[i], &each[i], checks, err))
+            !gate_scenario(run, &scenarios.items[i], &each[i],
+                           now_ns + (deadline_ns - now_ns) / (scenarios.count - i), err))
             return false;
-    gate_conclude(run.pool, run.result, each);
+    }
+    gate_conclude(run.result, each);
+    word_gate(run.pool, run.result);
     return true;
 }
 
@@ -74,29 +102,35 @@ static enum status run_gate(const struct arguments *arguments, struct error *err
 {
     struct outcome outcome;
     struct gate_options options;
+    uint64_t time_limit_ns = 0;
     scenario_list scenarios = {0};
     bool self_check = argument(arguments, "self-check");
-    if (!outcome_begin(arguments, &outcome, err) || !read_limits(arguments, &options, err) ||
+    if (!outcome_begin(arguments, &outcome, err) ||
+        !read_limits(arguments, &options, &time_limit_ns, err) ||
         !plan_scenarios(arguments, "gate", (uint64_t)outcome.result.seed, &scenarios, err))
         return err->status;
     struct gate_options *each = NEW_ARRAY(arguments->pool, struct gate_options, scenarios.count);
+    options.scenario_count = scenarios.count;
     for (size_t i = 0; !self_check && i < scenarios.count; i++) {
         each[i] = options;
-        each[i].time_limit_ns /= scenarios.count;
         if (!read_sides(arguments, &scenarios.items[i], &each[i], err) ||
-            !gate_plan(arguments->pool, &scenarios.items[i], &each[i], err))
+            !gate_plan(arguments->pool, &scenarios.items[i], &each[i],
+                       time_limit_ns / scenarios.count, err))
             return err->status;
     }
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
     struct gate *gate = &outcome.result.gate;
-    struct run run = {arguments->pool, &outcome.result, progress_begin(options.time_limit_ns, true),
-                      NULL};
+    struct run run = {arguments->pool, &outcome.result, progress_begin(time_limit_ns, true), NULL};
+    uint64_t deadline_ns =
+        clock_now_ns() + time_limit_ns - MIN(time_limit_ns / 8, REPORTING_NS + time_limit_ns / 100);
     gate->verdict = VERDICT_INCONCLUSIVE;
     gate->summary = "the gate did not finish, so there is no verdict.";
-    bool complete = self_check ? gate_self_check(run, scenarios.items, &options, err)
-                               : judge(&outcome, run, scenarios, each, err);
+    bool complete = self_check ? gate_self_check(run, scenarios.items, &options, deadline_ns, err)
+                               : judge(&outcome, run, scenarios, each, deadline_ns, err);
+    if (complete && self_check)
+        word_self_check(run.pool, run.result, time_limit_ns);
     enum status status = outcome_publish(&outcome, complete, err);
     if (status != STATUS_OK || text_equal(gate->verdict, VERDICT_PASS))
         return status;

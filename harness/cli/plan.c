@@ -69,7 +69,7 @@ static bool apply_variants(const struct arguments *arguments, struct scenario *s
     struct variant_spec object;
     if (!plan_names_variants(arguments) && !from_environment)
         return true;
-    if (path && !spec_parse(pool, path, NULL, scenario->layout, &object, err))
+    if (path && !spec_parse(pool, path, NULL, &scenario->setup, &object, err))
         return CONTEXT(err, "--object");
     if (path && object.builtin)
         return REJECT(err, "--object: %s is a built-in variant, not a file", path);
@@ -78,7 +78,7 @@ static bool apply_variants(const struct arguments *arguments, struct scenario *s
     EACH(given, arguments->options) {
         struct variant_spec spec;
         if (text_equal(given->name, "variant") &&
-            (!spec_parse(pool, given->value, NULL, scenario->layout, &spec, err) ||
+            (!spec_parse(pool, given->value, NULL, &scenario->setup, &spec, err) ||
              !scenario_add_variant(pool, scenario, spec, err)))
             return false;
         if (text_equal(given->name, "rates") &&
@@ -98,7 +98,7 @@ bool plan_apply_options(const struct arguments *arguments, struct scenario *scen
     if (argument(arguments, "counters") && argument(arguments, "events"))
         return REJECT(err, "--counters and --events both choose the counters; give one");
     if (argument(arguments, "rounds"))
-        scenario->cost_rounds = 0;
+        scenario->blocks = 0;
     EACH(given, arguments->options)
         for (const struct setting *setting = settings; setting < settings + setting_count;
              setting++)

@@ -45,17 +45,17 @@ static void show(void)
     meter.drawn = meter.on_terminal;
 }
 
-static void step(const char *scenario, const char *pass, size_t round, size_t rounds,
+static void step(const char *scenario, const char *what, size_t number, size_t count,
                  uint64_t expected_ns)
 {
     SCOPED_POOL(pool);
     meter.done_ns += meter.step_ns;
     meter.step_ns = expected_ns;
     meter.step_began_ns = clock_now_ns();
-    snprintf(meter.step, sizeof meter.step, "%s: %s round %zu%s",
-             text_shorten(pool, text_printable(pool, scenario), 28), pass, round,
-             rounds ? pool_printf(pool, " of %zu", rounds) : "");
-    if (meter.on_terminal || round == 1 || meter.step_began_ns - meter.shown_ns > LOG_PERIOD_NS)
+    snprintf(meter.step, sizeof meter.step, "%s: %s %zu%s",
+             text_shorten(pool, text_printable(pool, scenario), 28), what, number,
+             count ? pool_printf(pool, " of %zu", count) : "");
+    if (meter.on_terminal || number == 1 || meter.step_began_ns - meter.shown_ns > LOG_PERIOD_NS)
         show();
 }
 

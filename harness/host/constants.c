@@ -9,12 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 struct place {
     const char *name;
     char *bytes; /* in the image from which libbpf fills the map */
     size_t size;
-    const struct btf_type *type;
+    const struct btf_type *type; /* NULL for an unsigned integer of no stated type */
 };
 
 typedef LIST(struct place) place_list;
@@ -33,8 +34,9 @@ static void add_members(struct pool *pool, const struct btf *btf, struct place w
         if (name && type && size > 0 && offset + (size_t)size <= whole.size &&
             !btf_member_bitfield_size(whole.type, i))
             PUSH(pool, *places,
-                 (struct place){pool_printf(pool, "%s.%s", whole.name, name), whole.bytes + offset,
-                                (size_t)size, type});
+                 (struct place){
+                     pool_printf(pool, "%s%s%s", whole.name, *whole.name ? "." : "", name),
+                     whole.bytes + offset, (size_t)size, type});
     }
 }
 
@@ -99,13 +101,13 @@ bool constant_set_bytes(struct bpf_object *object, const char *variable, const v
 
 static bool is_number(const struct place *place)
 {
-    return (btf_is_int(place->type) || btf_is_any_enum(place->type)) && place->size &&
-           place->size <= sizeof(uint64_t);
+    return (!place->type || btf_is_int(place->type) || btf_is_any_enum(place->type)) &&
+           place->size && place->size <= sizeof(uint64_t);
 }
 
 static bool has_encoding(const struct place *place, int encoding)
 {
-    return btf_is_int(place->type) && (btf_int_encoding(place->type) & encoding);
+    return place->type && btf_is_int(place->type) && (btf_int_encoding(place->type) & encoding);
 }
 
 /* The low `size` bytes of `*value`. */
@@ -114,14 +116,10 @@ static char *low_bytes(uint64_t *value, size_t size)
     return (char *)value + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof *value - size : 0);
 }
 
-bool constant_set(struct bpf_object *object, const char *variable, const char *text,
-                  struct error *err)
+static bool store_number(struct place place, const char *what, const char *text, struct error *err)
 {
-    struct place place;
-    if (!find_place(object, variable, &place, err))
-        return false;
     if (!is_number(&place))
-        return REJECT(err, "variable \"%s\" is not an integer, enum or bool", variable);
+        return REJECT(err, "%s is not an integer, enum or bool", what);
 
     bool is_signed = has_encoding(&place, BTF_INT_SIGNED);
     bool negative = *text == '-';
@@ -135,10 +133,40 @@ bool constant_set(struct bpf_object *object, const char *variable, const char *t
         value = strcasecmp(text, "true") == 0;
     else if (*digits < '0' || *digits > '9' || *end || errno || (negative && !is_signed) ||
              value > most + negative)
-        return REJECT(err, "\"%s\" is not a value that variable \"%s\" can hold", text, variable);
+        return REJECT(err, "\"%s\" is not a value that %s can hold", text, what);
     value = negative ? -value : value;
     memcpy(place.bytes, low_bytes(&value, place.size), place.size);
     return true;
+}
+
+bool constant_set(struct bpf_object *object, const char *variable, const char *text,
+                  struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct place place;
+    return find_place(object, variable, &place, err) &&
+           store_number(place, pool_printf(pool, "variable \"%s\"", variable), text, err);
+}
+
+bool constant_encode(const struct btf *btf, uint32_t type_id, struct bytes into, const char *member,
+                     const char *text, struct error *err)
+{
+    SCOPED_POOL(pool);
+    int resolved = btf && type_id ? btf__resolve_type(btf, type_id) : -1;
+    struct place whole = {"", into.data, into.size,
+                          resolved > 0 ? btf__type_by_id(btf, (__u32)resolved) : NULL};
+    place_list members = {0};
+    if (!member) {
+        if (!is_number(&whole))
+            whole = (struct place){"", into.data, MIN(into.size, sizeof(uint64_t)), NULL};
+        return store_number(whole, "it", text, err);
+    }
+    if (whole.type)
+        add_members(pool, btf, whole, &members);
+    EACH(place, members)
+        if (text_equal(place->name, member))
+            return store_number(*place, pool_printf(pool, "member \"%s\"", member), text, err);
+    return REJECT(err, "it has no member \"%s\"", member);
 }
 
 double constant_value(struct bpf_object *object, const char *variable)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/pool.h"
+#include "base/file.h"
 
 #include <bpf/libbpf.h>
 
@@ -16,3 +16,9 @@ bool constant_set(struct bpf_object *object, const char *variable, const char *t
                   struct error *err);
 /* The compiled value of an integer variable, or NAN if there is none of that name. */
 double constant_value(struct bpf_object *object, const char *variable);
+/*
+ * Stores a number, given as text, in the bytes of a map's key or value, whose type may be 0. With
+ * `member` NULL it goes in the first bytes.
+ */
+bool constant_encode(const struct btf *btf, uint32_t type_id, struct bytes into, const char *member,
+                     const char *text, struct error *err);

@@ -135,24 +135,6 @@ bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
     return pmus.count || open_one(pool, attributes, pid, -1, counter, err);
 }
 
-int switch_tracepoint_open(struct pool *pool, struct error *err)
-{
-    int id = tracefs_switch_id();
-    if (id < 0) {
-        FAIL(err, "a classic tracepoint needs tracefs: mount -t tracefs none /sys/kernel/tracing");
-        return -1;
-    }
-    struct counter tracepoint = {
-        .event = {"sched:sched_switch", PERF_TYPE_TRACEPOINT, (uint64_t)id, TRUTH_EXACT}};
-    struct perf_event_attr attributes = attributes_of(tracepoint.event);
-    attributes.disabled = true;
-    /* A program attached on one CPU runs on all. */
-    cpu_list allowed = cpus_allowed(pool);
-    return allowed.count && open_one(pool, attributes, -1, allowed.items[0], &tracepoint, err)
-               ? tracepoint.fds.items[0].fd
-               : -1;
-}
-
 static void open_events(struct pool *pool, event_list events, struct counters *counters)
 {
     *counters = (struct counters){.set = sets[COUNTERS_SOFTWARE].name};

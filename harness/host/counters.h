@@ -45,8 +45,6 @@ bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
 /* A timer on each online CPU, for a perf_event program. It starts disabled. */
 bool counter_open_timer(struct pool *pool, uint64_t period_ns, struct counter *timer,
                         struct error *err);
-/* The classic sched_switch tracepoint. Returns a descriptor, or -1. */
-int switch_tracepoint_open(struct pool *pool, struct error *err);
 
 /* All zero for a CPU that has gone offline. */
 struct reading counter_read_fd(int fd);

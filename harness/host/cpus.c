@@ -81,10 +81,14 @@ cpu_list cpus_online(struct pool *pool)
 
 int cpus_limit(void)
 {
-    SCOPED_POOL(pool);
-    cpu_list possible = cpus_from_file(pool, "/sys/devices/system/cpu/possible");
-    return possible.count ? possible.items[possible.count - 1] + 1
-                          : (int)sysconf(_SC_NPROCESSORS_CONF);
+    static int limit; /* fixed at boot */
+    if (!limit) {
+        SCOPED_POOL(pool);
+        cpu_list possible = cpus_from_file(pool, "/sys/devices/system/cpu/possible");
+        limit = possible.count ? possible.items[possible.count - 1] + 1
+                               : (int)sysconf(_SC_NPROCESSORS_CONF);
+    }
+    return limit;
 }
 
 #define MASK_SIZE CPU_ALLOC_SIZE(HIGHEST_CPU + 1)

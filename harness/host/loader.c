@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "host/access.h"
 #include "host/constants.h"
+#include "host/tracepoint.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -35,6 +36,19 @@ static void keep_verifier_tail(struct pool *pool, char *log, char *end)
     snprintf(verifier_tail, sizeof verifier_tail, "%s", text_join(pool, tail, "\n  "));
 }
 
+/* After a failure, libbpf's outer layers each repeat that there was one, or guess at why. */
+static bool is_echo(const char *warning)
+{
+    static const char *const echoes[] = {
+        "failed to load object",   "Retrying without BTF",
+        "': failed to load: ",     "failed to prepare load attributes",
+        "BPF program load failed", "try raising 'ulimit -l'"};
+    for (size_t i = 0; i < COUNT_OF(echoes); i++)
+        if (strstr(warning, echoes[i]))
+            return true;
+    return false;
+}
+
 static int keep_warning(enum libbpf_print_level level, const char *format, va_list args)
 {
     char *text = NULL;
@@ -45,7 +59,7 @@ static int keep_warning(enum libbpf_print_level level, const char *format, va_li
     char *log_end = strstr(text, VERIFIER_LOG_END);
     if (log_end)
         keep_verifier_tail(pool, text, log_end);
-    else if (!strstr(text, "failed to load object") && !strstr(text, "Retrying without BTF"))
+    else if (!is_echo(text))
         snprintf(last_warning, sizeof last_warning, "%.*s", (int)strcspn(text, "\n"), text);
     return 0;
 }
@@ -85,11 +99,11 @@ struct bpf_object *loader_open_embedded(struct pool *pool, embedded_object *embe
     return object;
 }
 
-void loader_resize(struct bpf_object *object, const char *map, size_t entries)
+bool loader_resize(struct bpf_object *object, const char *map, size_t entries, struct error *err)
 {
     struct bpf_map *found = bpf_object__find_map_by_name(object, map);
-    if (found)
-        bpf_map__set_max_entries(found, (__u32)entries);
+    return (found && bpf_map__set_max_entries(found, (__u32)entries) == 0) ||
+           FAIL(err, "it has no map \"%s\" to resize", map);
 }
 
 size_t loader_ring_size(size_t per_cpu, size_t least, size_t most)
@@ -124,7 +138,8 @@ bool loader_load(struct bpf_object *object, struct error *err)
         return FAIL(err, "out of file descriptors; raise the hard limit (ulimit -Hn)");
     if (*verifier_tail)
         return REJECT(err, "the verifier refused the program; its log ends:\n  %s", verifier_tail);
-    return FAIL(err, "cannot load: %s (%s)", strerror(code), last_warning);
+    return FAIL(err, "cannot load: %s%s%s", strerror(code), *last_warning ? "; " : "",
+                last_warning);
 }
 
 bool loader_fill_events(struct bpf_object *object, const char *map, const struct counter *counter,
@@ -175,11 +190,11 @@ bool loader_attach(struct pool *pool, struct bpf_program *program, struct error 
 {
     if (bpf_program__type(program) != BPF_PROG_TYPE_TRACEPOINT)
         return keep_link(pool, bpf_program__attach(program), program, err);
-    int tracepoint = switch_tracepoint_open(pool, err);
-    return tracepoint >= 0 && attach_to_event(program, tracepoint, err);
+    const char *slash = strchr(bpf_program__section_name(program), '/');
+    return tracepoint_attach(pool, slash ? slash + 1 : "", bpf_program__fd(program), err);
 }
 
-static bool attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
+bool loader_attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
                              struct error *err)
 {
     struct counter timer;
@@ -207,7 +222,7 @@ bool loader_attach_all(struct pool *pool, struct bpf_object *object, uint64_t pe
         if (!runs_on_events(program))
             continue;
         bool timed = bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT;
-        if (!(timed ? attach_to_timers(pool, program, period_ns, err)
+        if (!(timed ? loader_attach_to_timers(pool, program, period_ns, err)
                     : loader_attach(pool, program, err)))
             return false;
     }

@@ -14,8 +14,8 @@ struct bpf_object *loader_open(struct pool *pool, const void *image, size_t size
                                struct error *err);
 struct bpf_object *loader_open_embedded(struct pool *pool, embedded_object *embedded,
                                         struct error *err);
-/* Before loading. Does nothing if the object has no such map. */
-void loader_resize(struct bpf_object *object, const char *map, size_t entries);
+/* Before loading. */
+bool loader_resize(struct bpf_object *object, const char *map, size_t entries, struct error *err);
 /* A ring buffer's size: `per_cpu` bytes for each online CPU, as a power of two within bounds. */
 size_t loader_ring_size(size_t per_cpu, size_t least, size_t most);
 /* A refusal by the verifier is bad input, and comes with the end of its log. */
@@ -28,6 +28,9 @@ bool loader_fill_events(struct bpf_object *object, const char *map, const struct
 bool loader_fill_counters(struct bpf_object *object, const struct counters *counters,
                           struct error *err);
 bool loader_attach(struct pool *pool, struct bpf_program *program, struct error *err);
+/* To a timer on each CPU. */
+bool loader_attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
+                             struct error *err);
 /* Attaches every loaded program that has a hook. Timer programs run each `period_ns`. */
 bool loader_attach_all(struct pool *pool, struct bpf_object *object, uint64_t period_ns,
                        struct error *err);

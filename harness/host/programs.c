@@ -2,15 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "host/counters.h"
+#include "host/tracepoint.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
-
-/* The most that the kernel attaches to one classic tracepoint. */
-#define TRACEPOINT_PROGRAM_LIMIT 64
 
 bool program_stats_enable(struct pool *pool, struct error *err)
 {
@@ -97,12 +92,10 @@ static void add_classic_programs(struct pool *pool, text_list *names)
 {
     SCOPED_POOL(scope);
     struct error ignored;
-    struct perf_event_query_bpf *query =
-        pool_alloc(scope, 1, sizeof *query + TRACEPOINT_PROGRAM_LIMIT * sizeof(__u32));
-    query->ids_len = TRACEPOINT_PROGRAM_LIMIT;
-    if (ioctl(switch_tracepoint_open(scope, &ignored), PERF_EVENT_IOC_QUERY_BPF, query) == 0)
-        for (__u32 i = 0; i < query->prog_cnt; i++)
-            add_name(pool, names, query->ids[i]);
+    id_list ids =
+        tracepoint_programs(scope, tracepoint_open(scope, "sched/sched_switch", &ignored));
+    EACH(id, ids)
+        add_name(pool, names, *id);
 }
 
 text_list programs_on_switch(struct pool *pool)

@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define ITERATOR_CHUNK 16384
@@ -27,18 +26,6 @@ struct ring_buffer *ring_open(struct pool *pool, struct bpf_object *object, cons
 bool ring_consume(struct ring_buffer *ring, struct error *err)
 {
     return ring_buffer__consume(ring) >= 0 || FAIL(err, "cannot read a ring buffer: %m");
-}
-
-bool ring_is_over_half_written(const struct bpf_map *map)
-{
-    /* The second page begins with the count of all bytes ever written. */
-    size_t page = (size_t)getpagesize();
-    void *written = mmap(NULL, page, PROT_READ, MAP_SHARED, bpf_map__fd(map), (off_t)page);
-    if (written == MAP_FAILED)
-        return true;
-    bool over_half = *(const unsigned long *)written > bpf_map__max_entries(map) / 2;
-    munmap(written, page);
-    return over_half;
 }
 
 static void close_iterator(void *link)

@@ -9,8 +9,6 @@
 struct ring_buffer *ring_open(struct pool *pool, struct bpf_object *object, const char *map,
                               ring_buffer_sample_fn receive, void *context, struct error *err);
 bool ring_consume(struct ring_buffer *ring, struct error *err);
-/* For a ring buffer that nothing reads. True too if that cannot be told. */
-bool ring_is_over_half_written(const struct bpf_map *map);
 
 /* NULL on failure. */
 struct bpf_link *iterator_open(struct pool *pool, struct bpf_object *object, const char *program,

@@ -15,7 +15,7 @@ struct round {
     struct session *session;
     const bool *chosen; /* for each variant: whether this round scores it */
     struct charge_log *log;
-    struct variant **variants; /* NULL for those not attached */
+    struct subject **subjects; /* NULL for those not attached */
     struct workloads *workloads;
     struct cross_checks *cross_checks;
     struct truth_reader *truth;
@@ -24,27 +24,21 @@ struct round {
     struct tally began;
 };
 
-static bool needs_reference(const struct session *session)
-{
-    EACH(event, session->counted)
-        if (event->truth == TRUTH_EXACT)
-            return true;
-    return false;
-}
-
 /* In a shuffled order, since each program sees the clock a little later than the one before. */
 static bool attach_variants(struct pool *pool, struct round *round, struct error *err)
 {
     struct session *session = round->session;
     size_t count = session->scenario->variants.count;
-    size_t reference = needs_reference(session) ? describe_reference(session->scenario) : SIZE_MAX;
+    size_t reference = describe_needs_reference(session->counted)
+                           ? describe_reference(session->scenario)
+                           : SIZE_MAX;
     size_t *order = NEW_ARRAY(pool, size_t, count);
     random_permutation(&session->random, order, count);
     for (const size_t *i = order; i < order + count; i++) {
         if (!round->chosen[*i] && *i != reference)
             continue;
-        round->variants[*i] = session_load(session, pool, *i, session->scenario->by_thread, err);
-        if (!round->variants[*i] || !variant_attach(round->variants[*i], err))
+        round->subjects[*i] = session_load(session, pool, *i, session->scenario->by_thread, err);
+        if (!round->subjects[*i] || !subject_activate(round->subjects[*i], err))
             return false;
     }
     return true;
@@ -87,7 +81,7 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
     if (!open_truth(pool, round, err))
         return false;
     for (size_t i = 0; i < scenario->variants.count; i++)
-        if (round->variants[i] && !variant_reset(round->variants[i], err))
+        if (round->subjects[i] && !subject_reset(round->subjects[i], err))
             return false;
     /* In the order of close_interval(), so that every window is as long as truth's. */
     cross_checks_start(round->cross_checks);
@@ -103,7 +97,7 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     charge_list *charges = NEW_ARRAY(pool, charge_list, count);
     double scales[COUNTER_MAX] = {0};
     for (size_t i = 0; i < count; i++)
-        if (round->variants[i] && !variant_drain(round->variants[i], pool, &charges[i], err))
+        if (round->subjects[i] && !subject_drain(round->subjects[i], pool, &charges[i], err))
             return false;
     cross_checks_interval(round->cross_checks, scales);
     if (!truth_snapshot(round->truth, err))
@@ -127,7 +121,7 @@ static bool run_workloads(struct round *round, struct error *err)
 {
     const struct scenario *scenario = round->session->scenario;
     bool once = scenario->duration_ns == DURATION_ONCE;
-    struct wait_options waiting = {round->workloads, round->variants, scenario->variants.count,
+    struct wait_options waiting = {round->workloads, round->subjects, scenario->variants.count,
                                    tend, round};
     round->began_ns = clock_now_ns();
     uint64_t end_ns = round->began_ns + (once ? scenario->timeout_ns : scenario->duration_ns);
@@ -156,7 +150,7 @@ static bool awaits_release(const struct round *round)
 {
     const spec_list *specs = &round->session->scenario->variants;
     EACH(spec, *specs)
-        if (round->variants[spec - specs->items] && spec->totals == TOTALS_TASK_STORAGE &&
+        if (round->subjects[spec - specs->items] && spec->totals == TOTALS_TASK_STORAGE &&
             !spec_has_switch_program(spec))
             return true;
     return false;
@@ -167,7 +161,7 @@ static bool wind_down(struct round *round, struct round_result *out, struct erro
 {
     /* A poller must not be blamed for processes that the harness ends. */
     for (size_t i = 0; i < round->session->scenario->variants.count; i++)
-        if (round->variants[i] && !variant_poll_now(round->variants[i], err))
+        if (round->subjects[i] && !subject_poll_now(round->subjects[i], err))
             return false;
     if (!workloads_stop(round->workloads, err))
         return false;
@@ -182,26 +176,27 @@ static bool wind_down(struct round *round, struct round_result *out, struct erro
 
 static bool take_stock(struct round *round, struct error *err)
 {
+    SCOPED_POOL(pool);
     struct session *session = round->session;
     for (size_t i = 0; i < session->scenario->variants.count; i++) {
-        struct variant_usage usage;
-        if (!round->variants[i])
+        struct usage usage;
+        if (!round->subjects[i])
             continue;
-        if (!variant_usage(round->variants[i], &usage, err))
+        if (!subject_usage(round->subjects[i], pool, &usage, err))
             return false;
-        session->bpf_time_ns += (double)usage.on_switch.run_time_ns;
-        session_retire(session, i, round->variants[i]);
+        session->bpf_time_ns += (double)(usage.on_switch.run_time_ns + usage.other_time_ns);
+        session_retire(session, i, round->subjects[i]);
     }
     if (truth_losses(round->truth) > 0) {
-        session->truth_is_suspect = true;
+        session->out->truth.suspect = true;
         WARN(session, "the truth reader lost task events, so truth is too low");
     }
     if (awaits_release(round) && truth_unfreed(round->truth))
         WARN(session, "the kernel did not report some tasks as freed, so tick misses their time");
-    if (needs_reference(session) && session->scenario->isolate)
+    if (describe_needs_reference(session->counted) && session->scenario->isolate)
         result_note(session->run.pool, &session->out->notes,
                     "exact stayed attached in every round, as the truth for the counters.");
-    if (needs_reference(session) && !session->scenario->workloads.count)
+    if (describe_needs_reference(session->counted) && !session->scenario->workloads.count)
         result_note(session->run.pool, &session->out->notes,
                     "Counters scored against exact have no second check here, and leave out each "
                     "slice that was still running at the end.");
@@ -234,7 +229,7 @@ static bool score_round(struct session *session, const bool *chosen, struct erro
     struct round round = {.session = session,
                           .chosen = chosen,
                           .log = charge_log_new(pool, count),
-                          .variants = NEW_ARRAY(pool, struct variant *, count)};
+                          .subjects = NEW_ARRAY(pool, struct subject *, count)};
     struct round_result out;
     bool by_cgroup = false;
     shape_blank(&round_shape, &out);
@@ -266,7 +261,7 @@ bool accuracy_round(struct session *session, size_t round, size_t rounds, struct
         scored_count += scored[i];
     }
     bool isolate = scenario->isolate && scored_count > 1;
-    session_step(session, pass_names[PASS_ACCURACY], round + 1, rounds,
+    session_step(session, "accuracy round", round + 1, rounds,
                  scenario->duration_ns * (isolate ? scored_count : 1));
     if (!isolate)
         return score_round(session, scored, err);

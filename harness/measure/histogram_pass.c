@@ -9,17 +9,17 @@
 #include <sys/param.h>
 
 /* Adds to `fine`, which has FINE_BUCKETS counts for each possible CPU. */
-static bool measure_slot(struct slots *slots, size_t player, double *fine, struct error *err)
+static bool measure_slot(struct blocks *blocks, size_t player, double *fine, struct error *err)
 {
     SCOPED_POOL(pool);
     struct bpf_object *bracket = loader_open_embedded(pool, bracket_bpf__elf_bytes, err);
-    struct variant *variant = NULL;
+    struct subject *subject = NULL;
     size_t cpu_count = 0;
     if (!bracket || !loader_load(bracket, err) ||
         !loader_attach(pool, bpf_object__find_program_by_name(bracket, "sm_before"), err) ||
-        !slots_warm_up(pool, slots, player, &variant, err) ||
+        !blocks_warm_up(pool, blocks, player, &subject, err) ||
         !loader_attach(pool, bpf_object__find_program_by_name(bracket, "sm_after"), err) ||
-        !slots_wait(slots, variant, slots_length_ns(slots->session->scenario, player), err))
+        !blocks_wait(blocks, subject, slot_length_ns(blocks->session->scenario, player), err))
         return false;
     const struct call_times *times =
         loader_per_cpu(pool, bracket, "sm_call_times", &cpu_count, err);
@@ -59,22 +59,22 @@ static void summarise(struct pool *pool, double *fine, size_t cpu_count,
     histogram->p99_ns = histogram_quantile((number_list){all, FINE_BUCKETS, 0}, 0.99, fine_edge);
 }
 
-bool histogram_pass(struct slots *slots, struct error *err)
+bool histogram_pass(struct blocks *blocks, struct error *err)
 {
     SCOPED_POOL(pool);
-    struct scenario_result *out = slots->session->out;
+    struct scenario_result *out = blocks->session->out;
     size_t cpu_count = (size_t)MAX(libbpf_num_possible_cpus(), 1);
     size_t stride = cpu_count * FINE_BUCKETS;
     double *fine = NEW_ARRAY(pool, double, stride * out->variants.count);
-    for (; slots->round < slots->rounds; slots->round++) {
-        for (size_t position = 0; position < slots->players.count; position++) {
-            size_t player = slots_player(slots, position);
-            if (!measure_slot(slots, player, fine + player * stride, err))
+    for (; blocks->done < blocks->planned; blocks->done++) {
+        for (size_t position = 0; position < blocks->players.count; position++) {
+            size_t player = blocks_player(blocks, position);
+            if (!measure_slot(blocks, player, fine + player * stride, err))
                 return false;
         }
     }
-    EACH(player, slots->players)
-        summarise(slots->session->run.pool, fine + *player * stride, cpu_count,
+    EACH(player, blocks->players)
+        summarise(blocks->session->run.pool, fine + *player * stride, cpu_count,
                   &out->variants.items[*player].histogram);
     return true;
 }

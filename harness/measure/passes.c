@@ -2,18 +2,20 @@
 
 #include <sys/param.h>
 
-static bool repeat(struct slots *slots, bool (*round)(struct slots *, struct error *),
+#define READER_SAMPLES 3
+
+static bool repeat(struct blocks *blocks, bool (*block)(struct blocks *, struct error *),
                    struct error *err)
 {
-    while (slots->round < slots->rounds)
-        if (!round(slots, err))
+    while (blocks->done < blocks->planned)
+        if (!block(blocks, err))
             return false;
     return true;
 }
 
 static size_t reader_samples(const struct scenario *scenario)
 {
-    return MIN(scenario->cost_rounds, READER_SAMPLES);
+    return MIN(scenario->blocks, READER_SAMPLES);
 }
 
 static bool slot_pass(struct session *session, enum pass pass, struct error *err)
@@ -21,17 +23,17 @@ static bool slot_pass(struct session *session, enum pass pass, struct error *err
     SCOPED_POOL(pool);
     if (!session->scenario->passes[pass])
         return true;
-    struct slots *slots = slots_begin(pool, session, pass, err);
-    if (!slots)
+    struct blocks *blocks = blocks_begin(pool, session, pass, err);
+    if (!blocks)
         return false;
     bool done = false;
     if (pass == PASS_COST)
-        done = program_stats_enable(pool, err) && repeat(slots, cost_round, err) &&
-               cost_readers(slots, reader_samples(session->scenario), err);
+        done = program_stats_enable(pool, err) && repeat(blocks, cost_block, err) &&
+               cost_readers(blocks, reader_samples(session->scenario), err);
     else
-        done =
-            pass == PASS_SLOWDOWN ? repeat(slots, slowdown_round, err) : histogram_pass(slots, err);
-    return done && slots_end(slots, err);
+        done = pass == PASS_SLOWDOWN ? repeat(blocks, slowdown_block, err)
+                                     : histogram_pass(blocks, err);
+    return done && blocks_end(blocks, err);
 }
 
 static bool accuracy_pass(struct session *session, struct error *err)
@@ -70,7 +72,7 @@ uint64_t measure_expected_ns(const struct scenario *scenario)
             return 0;
         total_ns += pass == PASS_ACCURACY ? scenario->rounds * (scenario->isolate ? scored : 1) *
                                                 scenario->duration_ns
-                                          : slots_expected_ns(scenario, pass);
+                                          : blocks_expected_ns(scenario, pass);
     }
     return total_ns;
 }

@@ -1,9 +1,7 @@
-/* The passes over a scenario. Each adds its finished rounds to the session's result. */
+/* The passes over a scenario. Each adds its finished rounds or blocks to the session's result. */
 #pragma once
 
-#include "measure/slots.h"
-
-#define READER_SAMPLES 3
+#include "measure/blocks.h"
 
 /* Runs every pass that the scenario asks for, and adds it to the result even if cut short. */
 bool measure_scenario(struct run run, struct scenario *scenario, struct error *err);
@@ -11,10 +9,10 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
 uint64_t measure_expected_ns(const struct scenario *scenario);
 
 /* Statistics must be on. One slot for each variant. */
-bool cost_round(struct slots *slots, struct error *err);
-/* Times each variant's reader over `samples` whole intervals, side by side. */
-bool cost_readers(struct slots *slots, size_t samples, struct error *err);
-bool slowdown_round(struct slots *slots, struct error *err);
-bool histogram_pass(struct slots *slots, struct error *err);
+bool cost_block(struct blocks *blocks, struct error *err);
+/* Times each variant's reader over that many whole intervals, side by side. */
+bool cost_readers(struct blocks *blocks, size_t intervals, struct error *err);
+bool slowdown_block(struct blocks *blocks, struct error *err);
+bool histogram_pass(struct blocks *blocks, struct error *err);
 /* One round of all variants side by side, or with `isolate` one round of each. */
 bool accuracy_round(struct session *session, size_t round, size_t rounds, struct error *err);

@@ -12,25 +12,24 @@
 #define PULSE_NS (100 * MILLISECOND_NS)
 #define RECORDING_PULSE_NS (20 * MILLISECOND_NS)
 
-struct variant *session_load(struct session *session, struct pool *pool, size_t index,
-                             bool by_thread, struct error *err)
+static struct subject_options options_for(struct session *session, bool by_thread)
 {
-    struct variant_options options = {&session->counters, random_next(&session->random), by_thread,
-                                      session->scenario->map_entries};
-    return variant_load(pool, &session->scenario->variants.items[index], &options, err);
+    return (struct subject_options){&session->counters, random_next(&session->random), by_thread,
+                                    session->scenario->map_entries};
 }
 
-void session_retire(struct session *session, size_t index, struct variant *variant)
+struct subject *session_load(struct session *session, struct pool *pool, size_t index,
+                             bool by_thread, struct error *err)
+{
+    struct subject_options options = options_for(session, by_thread);
+    return subject_open(pool, &session->scenario->variants.items[index], &options, err);
+}
+
+void session_retire(struct session *session, size_t index, struct subject *subject)
 {
     struct variant_result *out = &session->out->variants.items[index];
-    variant_add_failures(variant, session->run.pool, &out->failures);
-    out->map_bytes = fmax(out->map_bytes, variant_map_bytes(variant));
-    if (variant_streams(variant)) {
-        session->streams[index] = out->cost.lower_bound = true;
-        WARN(session,
-             "%s sends events to a buffer that nothing reads here, so its cost is a lower bound",
-             out->name);
-    }
+    subject_add_failures(subject, session->run.pool, &out->failures);
+    out->map_bytes = fmax(out->map_bytes, subject_map_bytes(subject));
     if (!session->scenario->variants.items[index].builtin)
         return;
     out->failed_calls = 0;
@@ -44,10 +43,9 @@ static bool try_variants(struct session *session, struct pool *pool, text_list *
 {
     bool any = false;
     for (size_t i = 0; i < session->scenario->variants.count; i++) {
-        SCOPED_POOL(trial);
-        const struct variant_spec *spec = &session->scenario->variants.items[i];
-        struct variant *variant = session_load(session, trial, i, false, err);
-        session->usable[i] = variant && variant_attach(variant, err);
+        struct variant_spec *spec = &session->scenario->variants.items[i];
+        struct subject_options options = options_for(session, false);
+        session->usable[i] = subject_try(session->run.pool, spec, &options, err);
         PUSH(pool, *reasons, session->usable[i] ? NULL : pool_strdup(pool, err->message));
         any = any || (session->usable[i] &&
                       (!spec_is(spec, "empty") || session->scenario->variants.count == 1));
@@ -76,7 +74,6 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         return NULL;
     warn_before(session);
     session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
-    session->streams = NEW_ARRAY(pool, bool, scenario->variants.count);
     if (!try_variants(session, pool, &reasons, err))
         return NULL;
 
@@ -89,6 +86,7 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         if (session->usable[i])
             continue;
         WARN(session, "dropped, as it cannot run here: %s", reasons.items[i]);
+        session->out->variants.items[i].programs.count = 0;
         result_note(run.pool, &session->out->variants.items[i].notes,
                     "Not measured: it cannot run on this host.");
     }
@@ -109,7 +107,7 @@ static void note_gaps(struct session *session)
                     "Each variant was scored alone, on rounds of its own, so there is no error "
                     "against probe.");
     if (!session->out->complete)
-        result_note(pool, notes, "Incomplete: these are the rounds that finished.");
+        result_note(pool, notes, "Incomplete: these are the rounds and blocks that finished.");
 }
 
 void session_finish(struct session *session, bool complete)
@@ -138,8 +136,8 @@ bool session_wait(const struct session *session, const struct wait_options *wait
     do {
         uint64_t wake_ns = MIN(
             deadline_ns, clock_now_ns() + (session->run.recorder ? RECORDING_PULSE_NS : PULSE_NS));
-        for (size_t i = 0; i < waiting->variant_count; i++)
-            if (waiting->variants[i] && !variant_tend(waiting->variants[i], &wake_ns, err))
+        for (size_t i = 0; i < waiting->subject_count; i++)
+            if (waiting->subjects[i] && !subject_tend(waiting->subjects[i], &wake_ns, err))
                 return false;
         if (!workloads_wait(waiting->workloads, wake_ns, err) ||
             (waiting->on_wake && !waiting->on_wake(waiting->context, err)))
@@ -149,10 +147,10 @@ bool session_wait(const struct session *session, const struct wait_options *wait
     return true;
 }
 
-void session_step(const struct session *session, const char *pass, size_t round, size_t rounds,
+void session_step(const struct session *session, const char *what, size_t number, size_t count,
                   uint64_t expected_ns)
 {
-    session->run.progress->step(session->scenario->name, pass, round, rounds, expected_ns);
+    session->run.progress->step(session->scenario->name, what, number, count, expected_ns);
 }
 
 struct tally tally_now(void)

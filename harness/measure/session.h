@@ -3,13 +3,13 @@
 
 #include "analysis/event_sink.h"
 #include "scenario/scenario.h"
-#include "subject/variant.h"
+#include "subject/subject.h"
 #include "workload/workload.h"
 
 /* How the passes tell the user where they are. */
 struct progress {
-    /* `round` is from 1; `rounds` is 0 if open-ended; `expected_ns` is 0 if unknown. */
-    void (*step)(const char *scenario, const char *pass, size_t round, size_t rounds,
+    /* `number` is from 1; `count` is 0 if open-ended; `expected_ns` is 0 if unknown. */
+    void (*step)(const char *scenario, const char *what, size_t number, size_t count,
                  uint64_t expected_ns);
     /* Called about ten times a second while waiting. */
     void (*pulse)(void);
@@ -36,9 +36,7 @@ struct session {
     struct scenario_result *out;
     struct counters counters;
     event_list counted;
-    bool *usable;  /* for each variant: false if this kernel cannot run it */
-    bool *streams; /* for each variant: see variant_streams() */
-    bool truth_is_suspect;
+    bool *usable; /* for each variant: false if this kernel cannot run it */
     uint64_t random;
     const char *online; /* the CPUs at the start */
     struct tally in_slots;
@@ -57,15 +55,15 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
 void session_finish(struct session *session, bool complete);
 
 /* Loads variant `index`, which is unloaded with `pool`. NULL on failure. */
-struct variant *session_load(struct session *session, struct pool *pool, size_t index,
+struct subject *session_load(struct session *session, struct pool *pool, size_t index,
                              bool by_thread, struct error *err);
 /* Adds the variant's failed calls to the result. Call it last before unloading. */
-void session_retire(struct session *session, size_t index, struct variant *variant);
+void session_retire(struct session *session, size_t index, struct subject *subject);
 
 struct wait_options {
     struct workloads *workloads;
-    struct variant *const *variants; /* those that poll get their turns; entries may be NULL */
-    size_t variant_count;
+    struct subject *const *subjects; /* those that poll get their turns; entries may be NULL */
+    size_t subject_count;
     bool (*on_wake)(void *context, struct error *err); /* may be NULL */
     void *context;
 };
@@ -73,7 +71,7 @@ struct wait_options {
 /* Sleeps until the deadline, or until the workloads have ended. Fails if interrupted. */
 bool session_wait(const struct session *session, const struct wait_options *waiting,
                   uint64_t deadline_ns, struct error *err);
-void session_step(const struct session *session, const char *pass, size_t round, size_t rounds,
+void session_step(const struct session *session, const char *what, size_t number, size_t count,
                   uint64_t expected_ns);
 #define WARN(session, format, ...)                                                                 \
     result_note((session)->run.pool, &(session)->run.result->warnings, "%s: " format,              \

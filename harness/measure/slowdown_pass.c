@@ -4,44 +4,42 @@
  */
 #include "measure/passes.h"
 
-static bool measure_slot(struct slots *slots, size_t player, struct slowdown_slot *slot,
+static bool measure_slot(struct blocks *blocks, size_t player, struct slowdown_slot *slot,
                          struct error *err)
 {
     SCOPED_POOL(pool);
-    struct session *session = slots->session;
-    struct variant *variant = NULL;
-    double progress = 0;
-    double cpu_ns = 0;
-    if (!slots_warm_up(pool, slots, player, &variant, err))
+    struct session *session = blocks->session;
+    struct subject *subject = NULL;
+    if (!blocks_warm_up(pool, blocks, player, &subject, err))
         return false;
     struct tally began = tally_now();
-    workloads_progress(slots->workloads, &progress, &cpu_ns);
-    if (!slots_wait(slots, variant, slots_length_ns(session->scenario, player), err))
+    double progress = fmax(workloads_progress(blocks->workloads), 0);
+    double cpu_ns = workloads_cpu_ns(blocks->workloads, true);
+    if (!blocks_wait(blocks, subject, slot_length_ns(session->scenario, player), err))
         return false;
-    workloads_progress(slots->workloads, &slot->progress, &slot->cpu_ns);
+    slot->progress = fmax(workloads_progress(blocks->workloads), 0) - progress;
+    slot->cpu_ns = workloads_cpu_ns(blocks->workloads, true) - cpu_ns;
     struct tally part = tally_add_since(&session->in_slots, began);
-    slot->round = (int64_t)slots->round;
-    slot->variant = variant ? session->scenario->variants.items[player].name : NULL;
+    slot->block = (int64_t)blocks->done;
+    slot->variant = subject ? session->scenario->variants.items[player].name : NULL;
     slot->wall_ns = part.wall_ns;
     slot->switches = part.machine.switches;
-    slot->progress -= progress;
-    slot->cpu_ns -= cpu_ns;
     if (slot->progress == 0)
         WARN(session, "no slowdown can be measured where the workload counts no progress");
     return true;
 }
 
-bool slowdown_round(struct slots *slots, struct error *err)
+bool slowdown_block(struct blocks *blocks, struct error *err)
 {
-    struct scenario_result *out = slots->session->out;
+    struct scenario_result *out = blocks->session->out;
     size_t count_before = out->slowdown_slots.count;
-    for (size_t position = 0; position < slots->players.count; position++) {
-        if (!measure_slot(slots, slots_player(slots, position),
-                          ADD(slots->session->run.pool, out->slowdown_slots), err)) {
+    for (size_t position = 0; position < blocks->players.count; position++) {
+        if (!measure_slot(blocks, blocks_player(blocks, position),
+                          ADD(blocks->session->run.pool, out->slowdown_slots), err)) {
             out->slowdown_slots.count = count_before;
             return false;
         }
     }
-    slots->round++;
+    blocks->done++;
     return true;
 }

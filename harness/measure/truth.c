@@ -69,10 +69,11 @@ static bool load(struct pool *pool, struct truth_reader *truth, const struct tru
         return false;
     bpf_program__set_autoload(bpf_object__find_program_by_name(object, "sm_record"),
                               options->recorder != NULL);
-    loader_resize(object, "sm_task_events",
-                  options->recorder ? loader_ring_size(16 * MEBIBYTE, 32 * MEBIBYTE, 512 * MEBIBYTE)
-                                    : loader_ring_size(MEBIBYTE / 2, 4 * MEBIBYTE, 64 * MEBIBYTE));
-    return loader_load(object, err) && loader_fill_counters(object, options->counters, err) &&
+    size_t ring_size = options->recorder
+                           ? loader_ring_size(16 * MEBIBYTE, 32 * MEBIBYTE, 512 * MEBIBYTE)
+                           : loader_ring_size(MEBIBYTE / 2, 4 * MEBIBYTE, 64 * MEBIBYTE);
+    return loader_resize(object, "sm_task_events", ring_size, err) && loader_load(object, err) &&
+           loader_fill_counters(object, options->counters, err) &&
            (truth->ring = ring_open(pool, object, "sm_task_events", receive, truth, err)) &&
            (truth->iterator = iterator_open(pool, object, "sm_truth_all", err));
 }

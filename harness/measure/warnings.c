@@ -1,5 +1,6 @@
 #include "measure/warnings.h"
 
+#include "analysis/cost.h"
 #include "base/text.h"
 #include "host/access.h"
 #include "host/sysfs.h"
@@ -50,7 +51,7 @@ static void warn_about_truth(struct session *session)
     double tolerance = session->scenario->whole_system ? COARSE_TOLERANCE : CROSS_CHECK_TOLERANCE;
     if (fabs(truth->cpu_ns - truth->cross_check_ns) >
         tolerance * truth->cross_check_ns + slack_ns) {
-        session->truth_is_suspect = true;
+        session->out->truth.suspect = true;
         WARN(session, "truth (%.4g s) disagrees with its cross-check from %s (%.4g s)",
              truth->cpu_ns / 1e9, truth->cross_check, truth->cross_check_ns / 1e9);
     }
@@ -158,12 +159,21 @@ static bool is_expected(const struct failure *failure)
 
 static void warn_about_variant(struct session *session, const struct variant_result *variant)
 {
-    size_t short_slots = 0;
-    EACH(slot, session->out->slots)
-        short_slots += slot->too_few_calls && text_equal(slot->variant, variant->name);
+    SCOPED_POOL(pool);
+    slot_list slots = cost_slots(pool, session->out->slots, variant->name);
+    size_t short_slots = cost_short_slots(slots);
+    if (cost_overflows(slots))
+        WARN(session,
+             "%s fills its buffers faster than they can be read, so its cost is a lower bound; "
+             "\"maps\" can make a ring larger",
+             variant->name);
+    EACH(program, variant->programs)
+        if (text_equal(program->role, ROLE_UNUSABLE))
+            WARN(session, "%s's cost leaves out %s: %s", variant->name, program->name,
+                 program->reason);
     if (short_slots)
         WARN(session,
-             "too few calls: %zu of %s's slots ended with fewer than 20 for each sample it takes; "
+             "too few calls: %zu of %s's slots ended before it had taken enough samples; "
              "use a busier workload or a longer --slot",
              short_slots, variant->name);
     if (variant->cost.recursion_misses > 0)

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "host/facts.h"
-#include "subject/variant.h"
+#include "subject/subject.h"
 
 #include <string.h>
 
@@ -20,22 +20,23 @@ struct frequency {
     const double *base_khz;
     const char *governor;
     struct frequency_reader *readers[SOURCE_COUNT];
-    struct variant *by_process; /* `exact`, on cycles and reference cycles */
-    struct variant_usage usage;
+    struct subject *by_process; /* `exact`, on cycles and reference cycles */
+    struct program_stats on_switch;
     struct reading readings[2];
     double round_integral;
     double round_ns;
 };
 
-static struct variant *load_by_process(struct pool *pool, const struct counters *counters,
+static struct subject *load_by_process(struct pool *pool, const struct counters *counters,
                                        struct error *err)
 {
     struct variant_spec *spec = NEW(pool, struct variant_spec);
-    struct variant_options options = {.counters = counters, .map_entries = 1};
-    struct variant *variant = spec_parse(pool, "exact", NULL, NULL, spec, err)
-                                  ? variant_load(pool, spec, &options, err)
-                                  : NULL;
-    return variant && variant_attach(variant, err) ? variant : NULL;
+    struct subject_options options = {.counters = counters, .map_entries = 1};
+    struct subject *variant =
+        spec_parse(pool, "exact", NULL, NULL, spec, err) && subject_try(pool, spec, &options, err)
+            ? subject_open(pool, spec, &options, err)
+            : NULL;
+    return variant && subject_activate(variant, err) ? variant : NULL;
 }
 
 static struct frequency_reader *open_source(struct pool *pool, const struct frequency *self,
@@ -112,10 +113,10 @@ static bool collect_processes(struct frequency *self, const struct harvest *harv
 {
     SCOPED_POOL(pool);
     charge_list charges = {0};
-    struct variant_usage usage;
+    struct usage usage;
     double scales[2];
-    if (!variant_drain(self->by_process, pool, &charges, err) ||
-        !variant_usage(self->by_process, &usage, err))
+    if (!subject_drain(self->by_process, pool, &charges, err) ||
+        !subject_usage(self->by_process, pool, &usage, err))
         return false;
     for (int side = 0; side < 2; side++) {
         struct reading now =
@@ -125,10 +126,10 @@ static bool collect_processes(struct frequency *self, const struct harvest *harv
     }
     EACH(charge, charges)
         add_process(harvest, charge, scales, base_khz);
-    struct program_stats growth = program_stats_growth(self->usage.on_switch, usage.on_switch);
+    struct program_stats growth = program_stats_growth(self->on_switch, usage.on_switch);
     harvest_cost(harvest, "cycles by process", (double)growth.run_count,
                  (double)growth.run_time_ns);
-    self->usage = usage;
+    self->on_switch = usage.on_switch;
     return true;
 }
 

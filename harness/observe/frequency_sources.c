@@ -155,8 +155,9 @@ struct frequency_reader *frequency_open_tracepoint(struct pool *pool, struct err
     self->object = loader_open_embedded(pool, frequency_trace_bpf__elf_bytes, err);
     if (!self->object)
         return NULL;
-    loader_resize(self->object, "sm_changes", loader_ring_size(1 << 16, 1 << 16, 1 << 26));
     bool ready =
+        loader_resize(self->object, "sm_changes", loader_ring_size(1 << 16, 1 << 16, 1 << 26),
+                      err) &&
         loader_load(self->object, err) &&
         (self->changes = ring_open(pool, self->object, "sm_changes", take_change, self, err)) &&
         loader_attach_all(pool, self->object, 0, err);

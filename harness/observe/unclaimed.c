@@ -35,9 +35,9 @@ static int take_sample(void *context, void *data, size_t size)
 static struct bpf_object *load_sampler(struct unclaimed *self, struct error *err)
 {
     struct bpf_object *object = loader_open_embedded(self->pool, queue_samples_bpf__elf_bytes, err);
-    if (!object)
+    if (!object ||
+        !loader_resize(object, "sm_samples", loader_ring_size(16384, 1 << 16, 1 << 26), err))
         return NULL;
-    loader_resize(object, "sm_samples", loader_ring_size(16384, 1 << 16, 1 << 26));
     return loader_load(object, err) && (self->samples = ring_open(self->pool, object, "sm_samples",
                                                                   take_sample, self, err))
                ? object
@@ -52,9 +52,9 @@ static struct bpf_object *load_tracer(struct unclaimed *self, bool sleepers_stay
         return NULL;
     }
     struct bpf_object *object = loader_open_embedded(self->pool, queue_trace_bpf__elf_bytes, err);
-    if (!object || !constant_set_bytes(object, "cpu_count", &cpu_count, sizeof cpu_count, err))
+    if (!object || !constant_set_bytes(object, "cpu_count", &cpu_count, sizeof cpu_count, err) ||
+        !loader_resize(object, "sm_lengths", (size_t)cpus_limit(), err))
         return NULL;
-    loader_resize(object, "sm_lengths", (size_t)cpus_limit());
     bpf_program__set_autoload(bpf_object__find_program_by_name(object, "sm_queue_sleep"),
                               sleepers_stay);
     bpf_program__set_autoload(bpf_object__find_program_by_name(object, "sm_queue_wake"),

@@ -20,18 +20,24 @@ static void add_checks(struct page *page, const struct gate *gate)
     struct block *table =
         page_table(page, "Checks", "<check;<scenario;<verdict;value;limit;<unit;<note");
     table->footnote =
-        "These intervals are wider than 95%, to allow for repeated looks and several checks.";
+        "Ratios are candidate over base. These intervals are wider than 95%, to allow for repeated "
+        "looks and several checks. An unresolved check leaves the decision to the others.";
     EACH(check, gate->checks) {
-        enum style style = text_equal(check->unit, "fraction") ? STYLE_PERCENT : STYLE_PLAIN;
+        enum style style = text_equal(check->unit, "fraction") ? STYLE_PERCENT : STYLE_RATIO;
         table_text(page, table, check->name);
         table_text(page, table, check->scenario);
-        table_text(page, table, check->verdict);
+        table_text(page, table,
+                   check->advisory && text_equal(check->verdict, VERDICT_INCONCLUSIVE)
+                       ? "unresolved"
+                       : check->verdict);
         table_estimate(page, table, (struct estimate){check->value, check->low, check->high, {0}},
                        style);
         table_text(page, table,
-                   pool_printf(page->pool, "%s %s", check->at_least ? "≥" : "≤",
-                               page_number(page->pool, check->limit, style)));
-        table_text(page, table, style == STYLE_PERCENT ? "%" : check->unit);
+                   isnan(check->limit)
+                       ? ""
+                       : pool_printf(page->pool, "%s %s", check->at_least ? "≥" : "≤",
+                                     page_number(page->pool, check->limit, style)));
+        table_text(page, table, style == STYLE_PERCENT ? "%" : check->unit ? check->unit : "");
         table_text(page, table, check->note ? check->note : "");
     }
 }
@@ -131,7 +137,7 @@ static void add_scenario(struct page *page, const struct result *result,
     PAGE_PRINTF(page, BLOCK_HEADING, "%s%s", prefix, scenario->name);
     add_facts(page, scenario);
     if (page->with_figures) {
-        add_scenario_figures(page, scenario);
+        add_scenario_figures(page, result, scenario);
         add_observer_figures(page, scenario);
     }
     add_scenario_tables(page, result, scenario);

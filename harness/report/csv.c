@@ -60,12 +60,12 @@ static void write_rounds(const struct sheet *sheet)
     EACH(slot, sheet->scenario->slots) {
         if (result_is_emulated(sheet->result))
             break;
-        write_value(sheet, (double)slot->round, slot->variant, "ns_per_call",
+        write_value(sheet, (double)slot->block, slot->variant, "ns_per_call",
                     slot->run_time_ns / slot->run_count);
-        write_value(sheet, (double)slot->round, slot->variant, "run_time_ns", slot->run_time_ns);
-        write_value(sheet, (double)slot->round, slot->variant, "run_cnt", slot->run_count);
-        write_value(sheet, (double)slot->round, slot->variant, "wall_ns", slot->wall_ns);
-        write_value(sheet, (double)slot->round, slot->variant, "position", (double)slot->position);
+        write_value(sheet, (double)slot->block, slot->variant, "run_time_ns", slot->run_time_ns);
+        write_value(sheet, (double)slot->block, slot->variant, "run_cnt", slot->run_count);
+        write_value(sheet, (double)slot->block, slot->variant, "wall_ns", slot->wall_ns);
+        write_value(sheet, (double)slot->block, slot->variant, "position", (double)slot->position);
     }
     EACH(measurement, measurements) {
         number_list samples = measurement->estimate.samples;

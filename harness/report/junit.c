@@ -28,6 +28,19 @@ static enum outcome outcome_of(const struct check *check)
     return text_equal(check->verdict, VERDICT_PASS) ? OUTCOME_PASSED : OUTCOME_FAILURE;
 }
 
+static const char *program_line(struct pool *pool, const struct variant_result *variant,
+                                const struct program_result *program)
+{
+    return pool_printf(
+        pool, "%s %s on %s: %s", variant->name, program->name, program->hook,
+        program->reason
+            ? program->reason
+            : pool_printf(pool, "%s calls a second, %s ns a call, %s%% CPU",
+                          page_number(pool, program->calls_per_s, STYLE_COUNT),
+                          page_number(pool, program->ns_per_call.value, STYLE_PLAIN),
+                          page_number(pool, program->cpu_fraction.value, STYLE_PERCENT)));
+}
+
 static text_list scenario_output(struct pool *pool, const struct result *result,
                                  const struct scenario_result *scenario)
 {
@@ -40,6 +53,9 @@ static text_list scenario_output(struct pool *pool, const struct result *result,
             PUSH(pool, lines,
                  pool_printf(pool, "%s: %s %s", variant->name, variant->origin,
                              variant->sha256 ? variant->sha256 : ""));
+    EACH(variant, scenario->variants)
+        EACH(program, variant->programs)
+            PUSH(pool, lines, program_line(pool, variant, program));
     EACH(measurement, measurements)
         if (measurement->tracked)
             PUSH(pool, lines,
@@ -57,6 +73,10 @@ static case_list cases_of(struct pool *pool, const struct result *result)
             page_number(pool, check->value, STYLE_PLAIN),
             page_number(pool, check->low, STYLE_PLAIN), page_number(pool, check->high, STYLE_PLAIN),
             page_number(pool, check->limit, STYLE_PLAIN));
+        if (isnan(check->limit))
+            message = check->verdict;
+        if (check->note)
+            message = pool_printf(pool, "%s; %s", message, check->note);
         struct test_case test = {check->scenario ? check->scenario : "gate",
                                  check->name,
                                  outcome_of(check),

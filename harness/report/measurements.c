@@ -30,6 +30,15 @@ static void add_costs(struct collector *collector, const struct variant_result *
     add(collector, "slowdown_ns_per_switch", "ns", variant->slowdown.ns_per_switch, false);
     add(collector, "p50_ns", "ns", EXACTLY(variant->histogram.p50_ns), false);
     add(collector, "p99_ns", "ns", EXACTLY(variant->histogram.p99_ns), false);
+    EACH(program, variant->programs) {
+        struct pool *pool = collector->pool;
+        add(collector, pool_printf(pool, "%s.calls_per_s", program->name), "count",
+            EXACTLY(program->calls_per_s), false);
+        add(collector, pool_printf(pool, "%s.ns_per_call", program->name), "ns",
+            program->ns_per_call, false);
+        add(collector, pool_printf(pool, "%s.cpu_fraction", program->name), "fraction",
+            program->cpu_fraction, false);
+    }
 }
 
 static void add_errors(struct collector *collector, const struct variant_result *variant)

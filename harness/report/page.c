@@ -7,8 +7,11 @@
 
 static double scaled(double number, enum style style)
 {
-    static const double factors[] = {
-        [STYLE_COUNT] = 1, [STYLE_PLAIN] = 1, [STYLE_PERCENT] = 100, [STYLE_MILLISECONDS] = 1e-6};
+    static const double factors[] = {[STYLE_COUNT] = 1,
+                                     [STYLE_PLAIN] = 1,
+                                     [STYLE_RATIO] = 1,
+                                     [STYLE_PERCENT] = 100,
+                                     [STYLE_MILLISECONDS] = 1e-6};
     return number * factors[style];
 }
 
@@ -17,6 +20,8 @@ static int decimals_for(double shown, enum style style)
     double size = fabs(shown);
     if (style == STYLE_COUNT || size == 0 || size >= 99.95)
         return 0;
+    if (style == STYLE_RATIO && size > 0.5 && size < 2)
+        return 3;
     return (int)fmin((size >= 1 ? 2 : 1) - floor(log10(size)), MOST_DECIMALS);
 }
 

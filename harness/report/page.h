@@ -48,6 +48,7 @@ struct page {
 enum style {
     STYLE_COUNT,
     STYLE_PLAIN, /* to about three figures */
+    STYLE_RATIO, /* near 1, where a tenth of a percent matters */
     STYLE_PERCENT,
     STYLE_MILLISECONDS, /* from nanoseconds */
 };

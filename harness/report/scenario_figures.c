@@ -217,18 +217,18 @@ static void add_load(struct page *page, const struct scenario_result *scenario)
             figure->y.logarithmic = figure->y.logarithmic || point->y.value > 4 * scenario->cpus;
 }
 
-static void add_rounds(struct page *page, const struct scenario_result *scenario)
+static void add_blocks(struct page *page, const struct scenario_result *scenario)
 {
     struct figure *figure =
-        page_figure(page, "rounds", "Cost in each round",
-                    (struct axis){.label = "round", .whole = true}, AXIS("cost (ns per call)"));
+        page_figure(page, "rounds", "Cost in each block",
+                    (struct axis){.label = "block", .whole = true}, AXIS("cost (ns per call)"));
     figure->caption = "Scatter is noise; movement that the variants share is drift.";
     EACH(variant, scenario->variants) {
         struct series *series =
             page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
         EACH(slot, scenario->slots)
             if (text_equal(slot->variant, variant->name))
-                figure_point(figure, series, (double)slot->round + 1,
+                figure_point(figure, series, (double)slot->block + 1,
                              slot->run_time_ns / slot->run_count);
         thin_out(series, SERIES_POINT_LIMIT);
     }
@@ -286,16 +286,18 @@ static void add_windows(struct page *page, const struct scenario_result *scenari
     }
 }
 
-void add_scenario_figures(struct page *page, const struct scenario_result *scenario)
+void add_scenario_figures(struct page *page, const struct result *result,
+                          const struct scenario_result *scenario)
 {
-    add_frontier(page, scenario);
+    if (!result->gate.verdict)
+        add_frontier(page, scenario);
     add_scatter(page, scenario);
     add_against_rate(page, scenario, "cost-by-rate", "Cost against sample rate",
                      "cost (ns per call)", cost_per_call);
     add_against_rate(page, scenario, "error-by-rate", "Error against sample rate",
                      "share error in time (%)", share_percent);
     add_load(page, scenario);
-    add_rounds(page, scenario);
+    add_blocks(page, scenario);
     add_histograms(page, scenario);
     add_windows(page, scenario);
 }

@@ -9,66 +9,101 @@ struct estimate time_score(const struct variant_result *variant, enum score scor
     return variant ? result_score(variant, SCOPE_PROCESS, TIME_METRIC, score) : NO_ESTIMATE;
 }
 
-static const char *marked(struct pool *pool, const struct scenario_result *scenario,
-                          const struct variant_result *variant)
+/* Which columns and marks the overview has. */
+struct overview {
+    bool cost;
+    bool net;
+    bool over_base; /* a gate's ratio, in place of that to probe */
+    bool work;
+    bool error;
+    bool frontier;
+    bool bounded;
+    bool own_rate;
+};
+
+static struct overview overview_of(const struct result *result,
+                                   const struct scenario_result *scenario)
 {
-    return pool_printf(pool, "%s%s%s", variant->name,
-                       recommend_on_frontier(scenario, variant) ? " •" : "",
-                       variant->cost.lower_bound ? " †" : "");
+    struct overview has = {.over_base = result->gate.base,
+                           .net = result_variant(scenario, "empty")};
+    EACH(variant, scenario->variants) {
+        has.cost = has.cost || !isnan(variant->cost.run_time_ns) ||
+                   !isnan(variant->cost.ns_per_call.value);
+        has.error = has.error || variant->errors[SCOPE_PROCESS].count;
+        has.work = has.work || !isnan(variant->work.calls);
+        has.bounded = has.bounded || variant->cost.lower_bound;
+        has.own_rate = has.own_rate || (variant->sha256 && variant->baseline &&
+                                        !text_equal(variant->baseline, "probe"));
+    }
+    has.net = has.net && has.cost;
+    has.frontier = has.cost && has.error && !result->gate.verdict;
+    has.bounded = has.bounded && has.cost;
+    return has;
 }
 
-static const char *overview_footnote(struct pool *pool, bool cost, bool error, bool marks,
-                                     bool bounded)
+static const char *overview_footnote(struct pool *pool, struct overview has)
 {
     return pool_printf(
-        pool, "%s%s%s%sRanges are 95%% intervals over rounds; ± gives the longer side.",
-        cost ? "Net: less empty's cost. CPU: its programs and reader, of the whole machine. " : "",
-        error ? "Coverage: CPU time seen, unscaled. Wape: error in each process's time, once "
-                "scaled up. Share: the part of the energy billed to the wrong process. "
-              : "",
-        marks ? "• No other is better on both CPU and share. " : "",
-        bounded ? "† Its CPU is a lower bound. " : "");
+        pool, "%s%s%s%s%sRanges are 95%% intervals; ± gives the longer side.",
+        has.net ? "Net: less empty's cost. " : "",
+        has.cost ? "Cost in ns: the switch program's. CPU: all its programs and readers, of the "
+                   "whole machine. "
+                 : "",
+        has.error ? "Coverage: CPU time seen, unscaled. Wape: error in each process's time, once "
+                    "scaled up. Share: the part of the energy billed to the wrong process. "
+                  : "",
+        has.frontier ? "• No other is better on both CPU and share. " : "",
+        has.bounded ? "† Its CPU is a lower bound. " : "");
+}
+
+static struct estimate over_base(const struct gate *gate, const struct scenario_result *scenario,
+                                 const struct variant_result *variant)
+{
+    EACH(check, gate->checks)
+        if (text_equal(check->name, "cost") && text_equal(check->scenario, scenario->name) &&
+            text_equal(variant->name, gate->candidate))
+            return (struct estimate){check->value, check->low, check->high, {0}};
+    return text_equal(variant->name, gate->base) ? EXACTLY(1) : NO_ESTIMATE;
 }
 
 static void add_overview(struct page *page, const struct result *result,
                          const struct scenario_result *scenario)
 {
-    bool cost = false;
-    bool error = false;
-    bool work = false;
-    bool bounded = false;
-    EACH(variant, scenario->variants) {
-        cost = cost || !isnan(variant->cost.run_time_ns) || !isnan(variant->cost.ns_per_call.value);
-        error = error || variant->errors[SCOPE_PROCESS].count;
-        work = work || !isnan(variant->work.calls);
-        bounded = bounded || variant->cost.lower_bound;
-    }
-    const char *columns = pool_printf(
-        page->pool, "<variant%s%s%s", cost ? ";cost|ns/call;net|ns/call;cost|× probe;CPU|%" : "",
-        work ? ";calls;counter reads" : "", error ? ";coverage|%;wape|%;share error|%" : "");
+    struct overview has = overview_of(result, scenario);
+    const char *ratio = has.own_rate ? "cost|× own rate 0, or probe" : "cost|× probe";
+    const char *costs =
+        pool_printf(page->pool, ";cost|ns/call%s;%s;CPU|%%", has.net ? ";net|ns/call" : "",
+                    has.over_base ? "whole cost|× base" : ratio);
     struct block *table = page_table(
         page,
         result_is_emulated(result) ? "Cost (meaningless: emulated) and error" : "Cost and error",
-        columns);
-    table->footnote = overview_footnote(page->pool, cost, error, cost && error, cost && bounded);
+        pool_printf(page->pool, "<variant%s%s%s", has.cost ? costs : "",
+                    has.work ? ";calls;counter reads" : "",
+                    has.error ? ";coverage|%;wape|%;share error|%" : ""));
+    table->footnote = overview_footnote(page->pool, has);
     EACH(variant, scenario->variants) {
-        if (!cost && !work && !error)
+        if (!has.cost && !has.work && !has.error)
             break;
-        table_text(page, table, marked(page->pool, scenario, variant));
-        if (cost) {
+        table_text(page, table,
+                   pool_printf(page->pool, "%s%s%s", variant->name,
+                               has.frontier && recommend_on_frontier(scenario, variant) ? " •" : "",
+                               has.bounded && variant->cost.lower_bound ? " †" : ""));
+        if (has.cost) {
             table_estimate(page, table, variant->cost.ns_per_call, STYLE_PLAIN);
-            table_estimate(page, table, variant->cost.net_ns_per_call, STYLE_COUNT);
-            table_estimate(page, table, variant->cost.cost_vs_probe, STYLE_PLAIN);
+            if (has.net)
+                table_estimate(page, table, variant->cost.net_ns_per_call, STYLE_COUNT);
+            table_estimate(page, table,
+                           has.over_base ? over_base(&result->gate, scenario, variant)
+                                         : variant->cost.cost_vs_probe,
+                           STYLE_PLAIN);
             table_estimate(page, table, variant->cost.cpu_fraction, STYLE_PERCENT);
         }
-        if (work) {
+        if (has.work) {
             table_number(page, table, variant->work.calls, STYLE_COUNT);
             table_number(page, table, variant->work.counter_reads, STYLE_COUNT);
         }
-        for (int score = SCORE_COVERAGE; error && score <= SCORE_SHARE; score++)
+        for (int score = SCORE_COVERAGE; has.error && score <= SCORE_SHARE; score++)
             table_estimate(page, table, time_score(variant, score), STYLE_PERCENT);
-        if (variant->sha256 && variant->baseline && !text_equal(variant->baseline, "probe") && cost)
-            table->columns.items[3].unit = "× own rate 0, or probe";
     }
 }
 
@@ -234,6 +269,7 @@ void add_scenario_tables(struct page *page, const struct result *result,
                          const struct scenario_result *scenario)
 {
     add_overview(page, result, scenario);
+    add_program_tables(page, result, scenario);
     add_other_errors(page, scenario);
     add_hidden_costs(page, scenario);
     add_counters(page, scenario);

@@ -108,11 +108,21 @@ static const struct shape failure = {OBJECT(
 ), .one_line = true};
 #undef OWNER
 
+#define OWNER struct program_result
+const struct shape program_shape = {OBJECT(
+    REQUIRED(name, text), REQUIRED(hook, text), FIELD(state, text), FIELD(reason, text),
+    FIELD(role, text), FIELD(fingerprint, text), FIELD(calls_per_s, number),
+    FIELD(ns_per_call, estimate), FIELD(cpu_fraction, estimate)
+)};
+#undef OWNER
+
 #define OWNER struct variant_result
 const struct shape variant_shape = {OBJECT(
     REQUIRED(name, text), FIELD(kind, text), FIELD(origin, text), FIELD(sha256, text),
     FIELD(baseline, text), FIELD(rate, number), FIELD(kepler_rate, number), FIELD(scale, number),
-    FIELD(counter_scale, number), FIELD(notes, LIST_OF(text)), FIELD(cost, cost),
+    FIELD(counter_scale, number), FIELD(bills, LIST_OF(text)), FIELD(unreadable, text),
+    FIELD(notes, LIST_OF(text)), FIELD(cost, cost),
+    FIELD(programs, LIST_OF(program_shape)), FIELD(largest_map_entries, number),
     FIELD(map_bytes, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
     FIELD(work, work), FIELD(failed_calls, number), FIELD(failures, LIST_OF(failure)),
     KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
@@ -125,18 +135,38 @@ const struct shape variant_shape = {OBJECT(
 )};
 #undef OWNER
 
+#define OWNER struct component
+static const struct shape component = {OBJECT(
+    REQUIRED(name, text), FIELD(ns, number), FIELD(calls, number)
+), .one_line = true};
+#undef OWNER
+
 #define OWNER struct slot
 static const struct shape slot = {OBJECT(
-    FIELD(round, integer), FIELD(position, integer), REQUIRED(variant, text),
+    KEY("round", block, integer), FIELD(position, integer), REQUIRED(variant, text),
     FIELD(wall_ns, number), FIELD(run_time_ns, number), KEY("run_cnt", run_count, number),
-    FIELD(recursion_misses, number), FIELD(other_time_ns, number), FIELD(too_few_calls, boolean)
+    FIELD(recursion_misses, number), FIELD(other_time_ns, number), FIELD(too_few_calls, boolean),
+    FIELD(buffer_full, boolean), FIELD(progress, number), FIELD(switches, number),
+    FIELD(workload_cpu_ns, number), FIELD(components, LIST_OF(component))
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct long_lived_slot
+static const struct shape long_lived_slot = {OBJECT(
+    FIELD(load, integer), FIELD(alone, boolean), REQUIRED(slot, slot)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct drain
+static const struct shape drain = {OBJECT(
+    REQUIRED(variant, text), FIELD(wall_ns, number), FIELD(ns, number)
 ), .one_line = true};
 #undef OWNER
 
 #define OWNER struct slowdown_slot
 static const struct shape slowdown_slot = {OBJECT(
-    FIELD(round, integer), FIELD(variant, text), FIELD(wall_ns, number), FIELD(progress, number),
-    FIELD(switches, number), FIELD(cpu_ns, number)
+    KEY("round", block, integer), FIELD(variant, text), FIELD(wall_ns, number),
+    FIELD(progress, number), FIELD(switches, number), FIELD(cpu_ns, number)
 ), .one_line = true};
 #undef OWNER
 
@@ -165,7 +195,7 @@ const struct shape round_shape = {OBJECT(
 #define OWNER struct truth
 static const struct shape truth = {OBJECT(
     FIELD(cpu_ns, number), FIELD(cross_check_ns, number), FIELD(cross_check, text),
-    FIELD(background_ns, number)
+    FIELD(background_ns, number), FIELD(suspect, boolean)
 )};
 #undef OWNER
 
@@ -265,6 +295,7 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)),
     FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
     FIELD(observers, observers), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
+    FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),
     FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(rounds, LIST_OF(round_shape)),
     FIELD(processes, LIST_OF(process_row))
 )};
@@ -279,17 +310,20 @@ static const struct shape host = {OBJECT(
 #undef OWNER
 
 #define OWNER struct check
-static const struct shape check = {OBJECT(
+const struct shape check_shape = {OBJECT(
     REQUIRED(name, text), FIELD(scenario, text), REQUIRED(verdict, text), FIELD(unit, text),
     FIELD(value, number), FIELD(low, number), FIELD(high, number), FIELD(limit, number),
-    FIELD(at_least, boolean), FIELD(advisory, boolean), FIELD(note, text)
+    FIELD(at_least, boolean), FIELD(advisory, boolean), FIELD(note, text), FIELD(kind, text),
+    FIELD(about, text), FIELD(cause, text), FIELD(detail, text), FIELD(per, text),
+    FIELD(long_lived, boolean), FIELD(calls, number), FIELD(accepted, boolean),
+    FIELD(change_ns, estimate)
 ), .one_line = true};
 #undef OWNER
 
 #define OWNER struct gate
 static const struct shape gate = {OBJECT(
     REQUIRED(verdict, text), FIELD(summary, text), FIELD(base, text), FIELD(candidate, text),
-    FIELD(identical, boolean), FIELD(resolves, number), FIELD(checks, LIST_OF(check))
+    FIELD(identical, boolean), FIELD(resolves, number), FIELD(checks, LIST_OF(check_shape))
 ), .nullable = true};
 #undef OWNER
 

@@ -34,8 +34,9 @@ struct shape {
     const struct shape *item; /* of a list or dictionary */
 };
 
-extern const struct shape result_shape, scenario_shape, variant_shape, metric_error_shape,
-    window_error_shape, round_shape, unclaimed_shape, frequency_shape, rstat_shape;
+extern const struct shape result_shape, scenario_shape, variant_shape, program_shape, check_shape,
+    metric_error_shape, window_error_shape, round_shape, unclaimed_shape, frequency_shape,
+    rstat_shape;
 
 /* Marks everything in a struct of that shape as not measured. Returns `value`. */
 void *shape_blank(const struct shape *shape, void *value);

@@ -19,6 +19,14 @@ struct variant_result *result_variant(const struct scenario_result *scenario, co
     return NULL;
 }
 
+struct program_result *result_program(const struct variant_result *variant, const char *name)
+{
+    EACH(program, variant->programs)
+        if (text_equal(program->name, name))
+            return program;
+    return NULL;
+}
+
 struct estimate result_score(const struct variant_result *variant, enum scope scope,
                              const char *metric, enum score score)
 {

@@ -13,6 +13,7 @@
 #define RESULT_SCHEMA 1
 #define EMULATED "emulated"
 #define TIME_METRIC "time"
+#define BILLS_CGROUP "cgroup"
 
 /* A figure with its 95% interval, and the value in each round that it came from. */
 struct estimate {
@@ -114,6 +115,31 @@ struct failure {
 
 typedef LIST(struct failure) failure_list;
 
+/* What became of a program. */
+#define STATE_MEASURED "measured"
+#define STATE_NEVER_CALLED "never called"
+#define STATE_LEFT_OUT "left out"
+
+/* How a program takes part. */
+#define ROLE_ATTACHED "attached"
+#define ROLE_TAIL_CALLED "tail-called"
+#define ROLE_READER "run by the reader"
+#define ROLE_TWIN "twin" /* another program serves its hook */
+#define ROLE_NOT_CHOSEN "not chosen"
+#define ROLE_UNUSABLE "unusable"
+
+struct program_result {
+    const char *name;
+    const char *hook; /* the name of its section */
+    const char *state;
+    const char *reason;
+    const char *role;
+    const char *fingerprint; /* the same for the same code, maps and constants */
+    double calls_per_s;
+    struct estimate ns_per_call;
+    struct estimate cpu_fraction;
+};
+
 struct variant_result {
     const char *name;
     const char *kind; /* "model", "own" or "object" */
@@ -124,9 +150,13 @@ struct variant_result {
     double kepler_rate;   /* the same, if it stands for a setting of Kepler */
     double scale;
     double counter_scale;
-    text_list notes; /* why something is missing, or how to read it */
+    text_list bills;        /* the metrics, and "cgroup", that can be read from it */
+    const char *unreadable; /* why none can */
+    text_list notes;        /* why something is missing, or how to read it */
     struct cost cost;
+    LIST(struct program_result) programs;
     double map_bytes;
+    double largest_map_entries; /* among the maps that fill up */
     struct slowdown slowdown;
     struct call_histogram histogram;
     struct work work;
@@ -139,22 +169,54 @@ struct variant_result {
     struct estimate misbilled_joules;
 };
 
+/* The component that empties an object's ring and perf buffers. No program can have this name. */
+#define BUFFER_READER "buffer reader"
+
+/* What one part of a subject took: a program, or a reader. */
+struct component {
+    const char *name;
+    double ns;
+    double calls;
+};
+
+typedef LIST(struct component) component_list;
+
+/* One subject's cost over one stretch of a block. */
 struct slot {
-    int64_t round;
+    int64_t block;
     int64_t position;
     const char *variant;
     double wall_ns;
-    double run_time_ns;
+    double run_time_ns; /* of the switch program, as are the next two */
     double run_count;
     double recursion_misses;
     double other_time_ns; /* in the variant's programs besides the switch program */
     bool too_few_calls;
+    bool buffer_full;
+    double progress; /* of the workload; NAN if it counts none */
+    double switches;
+    double workload_cpu_ns;
+    component_list components;
 };
 
 typedef LIST(struct slot) slot_list;
 
+/* A slot of a load that stays for the whole cost pass of a gate. */
+struct long_lived_slot {
+    int64_t load; /* tells apart the loads of one variant */
+    bool alone;   /* else all long-lived loads were attached together */
+    struct slot slot;
+};
+
+/* The CPU time of a reader of totals, over the wall time that ended with one drain. */
+struct drain {
+    const char *variant;
+    double wall_ns;
+    double ns;
+};
+
 struct slowdown_slot {
-    int64_t round;
+    int64_t block;
     const char *variant; /* NULL: nothing was attached */
     double wall_ns;
     double progress;
@@ -196,6 +258,7 @@ struct truth {
     double cross_check_ns;
     const char *cross_check;
     double background_ns;
+    bool suspect; /* it lost events, or failed its cross-check */
 };
 
 struct counter_result {
@@ -329,6 +392,8 @@ struct scenario_result {
     LIST(struct counter_result) counter_details;
     LIST(struct variant_result) variants;
     slot_list slots;
+    LIST(struct long_lived_slot) long_lived_slots;
+    LIST(struct drain) drains;
     LIST(struct slowdown_slot) slowdown_slots;
     LIST(struct round_result) rounds;
     LIST(struct process_row) processes;
@@ -353,6 +418,30 @@ struct host_facts {
 #define VERDICT_REGRESSION "regression"
 #define VERDICT_INCONCLUSIVE "inconclusive"
 
+/* What a check is of. */
+#define CHECK_COST "cost"       /* all programs and readers, for each unit of work */
+#define CHECK_PROGRAM "program" /* one program, for each call */
+#define CHECK_HOOKS "hooks"     /* the cost, with what calling the programs takes */
+#define CHECK_ERROR "error"
+#define CHECK_BUDGET "budget"
+#define CHECK_GAP "gap" /* something that could not be compared */
+
+/* Why a check has the verdict that it has, where its interval alone does not say. */
+#define CAUSE_EMULATED "emulated"
+#define CAUSE_FEW_CALLS "too few calls"
+#define CAUSE_FEW_ROUNDS "too few rounds"
+#define CAUSE_FEW_BLOCKS "too few blocks"
+#define CAUSE_LOWER_BOUND "lower bound"
+#define CAUSE_SUSPECT_TRUTH "suspect truth"
+#define CAUSE_NO_TRUTH "no truth"
+#define CAUSE_UNINFORMATIVE "uninformative"
+#define CAUSE_UNCHANGED "unchanged"
+#define CAUSE_MINOR "minor"
+#define CAUSE_LEFT_OUT "left out"
+#define CAUSE_NEVER_CALLED "never called"
+#define CAUSE_UNREADABLE "unreadable"
+#define CAUSE_BILLS_NOTHING "bills nothing"
+
 struct check {
     const char *name;
     const char *scenario;
@@ -365,6 +454,15 @@ struct check {
     bool at_least; /* the limit is a minimum */
     bool advisory; /* while inconclusive, it leaves the decision to the others */
     const char *note;
+    const char *kind;
+    const char *about;  /* the program or metric; what --accept takes */
+    const char *cause;  /* may be NULL */
+    const char *detail; /* the facts that go with the cause or kind; may be NULL */
+    const char *per;    /* what a cost is for each of: "call", "switch" or "unit of progress" */
+    bool long_lived;    /* the figure is from loads that had run for a while */
+    double calls;       /* that each of those had had */
+    bool accepted;
+    struct estimate change_ns; /* candidate less base, for each `per` */
 };
 
 typedef LIST(struct check) check_list;
@@ -411,6 +509,7 @@ extern const char *const source_names[SOURCE_COUNT];
 
 /* NULL if there is none. */
 struct variant_result *result_variant(const struct scenario_result *scenario, const char *name);
+struct program_result *result_program(const struct variant_result *variant, const char *name);
 /* NO_ESTIMATE if it was not measured. */
 struct estimate result_score(const struct variant_result *variant, enum scope scope,
                              const char *metric, enum score score);

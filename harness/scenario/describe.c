@@ -1,6 +1,8 @@
 #include "scenario/describe.h"
 
+#include "base/text.h"
 #include "result/fields.h"
+#include "subject/roles.h"
 
 static void add_notes(struct pool *pool, const struct variant_spec *spec,
                       struct variant_result *variant)
@@ -9,6 +11,8 @@ static void add_notes(struct pool *pool, const struct variant_spec *spec,
         result_note(pool, &variant->notes,
                     "No error figures: %s. With no reader, its CPU fraction is a lower bound.",
                     spec->why_no_totals);
+    EACH(note, spec->notes)
+        result_note(pool, &variant->notes, "%s", *note);
     if (!spec->builtin)
         return;
     if (spec->builtin->time_from_scheduler)
@@ -24,6 +28,24 @@ static void add_notes(struct pool *pool, const struct variant_spec *spec,
                     "It has no BPF program and no counters. Its cost is its reader's CPU time.");
 }
 
+/* Until the cost pass has seen it called, an attached program's state is not known. */
+static void add_programs(struct pool *pool, const struct variant_spec *spec,
+                         struct variant_result *variant)
+{
+    EACH(program, spec->programs) {
+        struct program_result *out = ADD_BLANK(pool, variant->programs, program_shape);
+        bool runs = roles_attaches(program) || text_equal(program->role, ROLE_TAIL_CALLED);
+        out->name = program->name;
+        out->hook = program->section;
+        out->state = runs ? NULL : STATE_LEFT_OUT;
+        out->reason = program->reason;
+        out->role = program->role;
+        out->fingerprint = program->fingerprint;
+    }
+    if (spec->programs.count)
+        variant->largest_map_entries = spec->largest_map_entries;
+}
+
 static void describe_variant(struct pool *pool, const struct scenario *scenario,
                              const struct variant_spec *spec, struct variant_result *variant)
 {
@@ -36,8 +58,10 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
     variant->kepler_rate = spec->is_kepler ? spec->rate : NAN;
     if (!spec->builtin) {
         variant->kind = "object";
-        variant->origin = pool_printf(pool, "program %s of an object%s", spec->program,
-                                      spec->is_kepler ? " with Kepler's layout" : "");
+        variant->origin =
+            pool_printf(pool, "%san object%s",
+                        spec->program ? pool_printf(pool, "program %s of ", spec->program) : "",
+                        spec->is_kepler ? " with Kepler's layout" : "");
         variant->sha256 = spec->sha256;
         variant->cost.lower_bound = spec->totals == TOTALS_NONE;
     } else {
@@ -47,6 +71,7 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
                               : "switchmark's own";
         variant->cost.lower_bound = spec->builtin->value_kind == VALUE_HERTZ;
     }
+    add_programs(pool, spec, variant);
     add_notes(pool, spec, variant);
 }
 
@@ -69,8 +94,16 @@ struct scenario_result *describe_scenario(struct pool *pool, struct result *resu
              (struct counter_result){name, event->truth == TRUTH_EXACT ? "exact" : "kernel", NAN,
                                      NAN, NAN});
     }
-    EACH(spec, scenario->variants)
-        describe_variant(pool, scenario, spec, ADD_BLANK(pool, out->variants, variant_shape));
+    EACH(spec, scenario->variants) {
+        struct variant_result *variant = ADD_BLANK(pool, out->variants, variant_shape);
+        describe_variant(pool, scenario, spec, variant);
+        variant->unreadable = spec->why_no_totals;
+        for (size_t metric = 0; metric < out->metrics.count; metric++)
+            if (spec_attributes(spec, metric))
+                PUSH(pool, variant->bills, out->metrics.items[metric]);
+        if (spec_bills_cgroups(spec))
+            PUSH(pool, variant->bills, BILLS_CGROUP);
+    }
     return out;
 }
 
@@ -87,13 +120,19 @@ size_t describe_reference(const struct scenario *scenario)
     return position_of(scenario, "exact");
 }
 
+bool describe_needs_reference(event_list counted)
+{
+    EACH(event, counted)
+        if (event->truth == TRUTH_EXACT)
+            return true;
+    return false;
+}
+
 bool describe_add_reference(struct pool *pool, struct scenario *scenario, event_list counted,
                             struct error *err)
 {
-    EACH(event, counted)
-        if (event->truth == TRUTH_EXACT && describe_reference(scenario) == SIZE_MAX)
-            return spec_parse(pool, "exact", NULL, NULL, ADD(pool, scenario->variants), err);
-    return true;
+    return !describe_needs_reference(counted) || describe_reference(scenario) != SIZE_MAX ||
+           spec_parse(pool, "exact", NULL, NULL, ADD(pool, scenario->variants), err);
 }
 
 struct scoring *describe_scorings(struct pool *pool, const struct scenario *scenario,

@@ -16,7 +16,9 @@ struct scoring *describe_scorings(struct pool *pool, const struct scenario *scen
                                   event_list counted, const bool *chosen);
 /* The position of `exact` among the variants, or SIZE_MAX. */
 size_t describe_reference(const struct scenario *scenario);
-/* Adds `exact` if a counter has no other truth. */
+/* Whether a counter has no truth but `exact`. */
+bool describe_needs_reference(event_list counted);
+/* Adds `exact` if it is needed. */
 bool describe_add_reference(struct pool *pool, struct scenario *scenario, event_list counted,
                             struct error *err);
 /*

@@ -61,6 +61,20 @@ bool keys_variant(const struct keys *keys, const struct node *node, struct varia
         text = pool_printf(keys->pool, "%s:%s", pair->key, pair->text);
     else if (!keys_text(keys, node, &text))
         return false;
-    return spec_parse(keys->pool, text, keys->directory, keys->scenario->layout, spec, keys->err) ||
+    return spec_parse(keys->pool, text, keys->directory, &keys->scenario->setup, spec, keys->err) ||
            keys_blame(keys, node);
+}
+
+bool keys_each(const struct keys *keys, const struct node *list,
+               bool (*read)(const struct keys *, const struct node *))
+{
+    if (!list)
+        return true;
+    if (list->kind != NODE_LIST)
+        return REJECT_AT(keys, list,
+                         "expected a list: [a, b], or a line beginning \"- \" for each");
+    EACH(item, list->children)
+        if (!read(keys, item))
+            return false;
+    return true;
 }

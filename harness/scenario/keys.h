@@ -26,5 +26,10 @@ bool keys_text(const struct keys *keys, const struct node *node, const char **te
 bool keys_words(const struct keys *keys, const struct node *node, text_list *words);
 /* A variant, which YAML takes for a map when it is written "sampled: 100". */
 bool keys_variant(const struct keys *keys, const struct node *node, struct variant_spec *spec);
+/* Reads each item of a list, which may be NULL. */
+bool keys_each(const struct keys *keys, const struct node *list,
+               bool (*read)(const struct keys *, const struct node *));
 
+bool keys_read_layout(const struct keys *keys, const struct node *node);
+bool keys_read_maps(const struct keys *keys, const struct node *node);
 bool keys_read_workload(const struct keys *keys, const struct node *node);

@@ -11,6 +11,22 @@ static json_t *text_json(struct pool *pool, const char *text)
     return text ? json_string(text_valid(pool, text)) : json_null();
 }
 
+/* Each is NULL, which leaves its key out, for what was not given. */
+static json_t *optional_text(struct pool *pool, const char *text)
+{
+    return text ? text_json(pool, text) : NULL;
+}
+
+static json_t *optional_size(uint64_t size)
+{
+    return size ? json_integer((json_int_t)size) : NULL;
+}
+
+static json_t *optional_scale(double scale)
+{
+    return scale ? json_real(scale) : NULL;
+}
+
 static json_t *words_json(struct pool *pool, const char *const *words, size_t count,
                           const bool *chosen)
 {
@@ -47,11 +63,42 @@ static json_t *budgets_json(struct pool *pool, const struct scenario *scenario)
 {
     json_t *array = json_array();
     EACH(budget, scenario->budgets)
-        json_array_append_new(array, json_pack("{s:o, s:s, s:f}", "variant",
+        json_array_append_new(array, json_pack("{s:o, s:s, s:f, s:o*}", "variant",
                                                text_json(pool, budget->variant.name), "metric",
                                                budget_metric_names[budget->metric],
-                                               budget->at_least ? "min" : "max", budget->limit));
+                                               budget->at_least ? "min" : "max", budget->limit,
+                                               "counter", optional_text(pool, budget->counter)));
     return array;
+}
+
+static json_t *numbers_json(struct pool *pool, constant_list numbers)
+{
+    if (!numbers.count || !numbers.items->variable)
+        return numbers.count ? text_json(pool, numbers.items->value) : NULL;
+    json_t *members = json_object();
+    EACH(number, numbers)
+        json_object_set_new(members, text_valid(pool, number->variable),
+                            text_json(pool, number->value));
+    return members;
+}
+
+static json_t *maps_json(struct pool *pool, const struct object_setup *setup)
+{
+    json_t *maps = json_object();
+    EACH(map, setup->maps) {
+        json_t *entries = json_array();
+        EACH(entry, map->entries)
+            json_array_append_new(entries, json_pack("{s:o*, s:o*, s:o*}", "key",
+                                                     numbers_json(pool, entry->key), "value",
+                                                     numbers_json(pool, entry->value), "program",
+                                                     optional_text(pool, entry->program)));
+        json_object_set_new(maps, text_valid(pool, map->name),
+                            json_pack("{s:o*, s:o*, s:o*, s:o}", "max_entries",
+                                      optional_size(map->max_entries), "key_size",
+                                      optional_size(map->key_size), "value_size",
+                                      optional_size(map->value_size), "entries", entries));
+    }
+    return maps;
 }
 
 static json_t *layout_json(struct pool *pool, const struct layout *layout)
@@ -59,13 +106,15 @@ static json_t *layout_json(struct pool *pool, const struct layout *layout)
     if (!layout)
         return json_null();
     return json_pack(
-        "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "map", text_json(pool, layout->map), "key",
-        layout->keyed_by_thread ? "thread" : "process", "time", text_json(pool, layout->time_field),
-        "unit", json_sprintf("%gns", layout->time_unit_ns), "counters",
-        words_json(pool, layout->counter_fields, COUNTER_MAX, NULL), "events",
+        "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o*, s:o*, s:o*}", "map",
+        text_json(pool, layout->map), "key", layout->keyed_by_thread ? "thread" : "process", "time",
+        text_json(pool, layout->time_field), "unit", json_sprintf("%gns", layout->time_unit_ns),
+        "counters", words_json(pool, layout->counter_fields, COUNTER_MAX, NULL), "events",
         words_json(pool, layout->event_arrays, COUNTER_MAX, NULL), "cpu_arrays",
         words_json(pool, layout->cpu_arrays, COUNTER_MAX, NULL), "rate",
-        text_json(pool, layout->rate_variable));
+        text_json(pool, layout->rate_variable), "cgroup", optional_text(pool, layout->cgroup_field),
+        "scale", optional_scale(layout->scale), "counter_scale",
+        optional_scale(layout->counter_scale));
 }
 
 const char *scenario_resolved(struct pool *pool, const struct scenario *scenario)
@@ -85,7 +134,7 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_object_set_new(json, "interval", duration_json(scenario->interval_ns));
     json_object_set_new(json, "slot", duration_json(scenario->slot_ns));
     json_object_set_new(json, "rounds", json_integer((json_int_t)scenario->rounds));
-    json_object_set_new(json, "cost_rounds", json_integer((json_int_t)scenario->cost_rounds));
+    json_object_set_new(json, "cost_rounds", json_integer((json_int_t)scenario->blocks));
     json_object_set_new(json, "map_entries", json_integer((json_int_t)scenario->map_entries));
     json_object_set_new(json, "counters", json_string(counter_choice_name(scenario->counters)));
     json_object_set_new(json, "events", events);
@@ -96,7 +145,9 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_object_set_new(json, "isolate", json_boolean(scenario->isolate));
     json_object_set_new(json, "by_thread", json_boolean(scenario->by_thread));
     json_object_set_new(json, "variants", variants);
-    json_object_set_new(json, "layout", layout_json(scope, scenario->layout));
+    json_object_set_new(json, "layout", layout_json(scope, scenario->setup.layout));
+    if (scenario->setup.maps.count)
+        json_object_set_new(json, "maps", maps_json(scope, &scenario->setup));
     json_object_set_new(json, "workloads", workloads_json(scope, scenario));
     json_object_set_new(json, "budgets", budgets_json(scope, scenario));
     if (scenario->cgroup)

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "subject/object_maps.h"
 
 #define DEFAULT_ROUNDS 3
-#define DEFAULT_COST_ROUNDS 12
+#define DEFAULT_BLOCKS 12
 
 const char *const budget_metric_names[BUDGET_METRIC_COUNT] = {
     "cost_vs_probe", "ns_per_call", "cpu_fraction", "share", "wape", "coverage"};
@@ -44,7 +45,7 @@ static bool add_default_variants(struct pool *pool, struct scenario *scenario, s
     return true;
 }
 
-/* Net cost needs `empty` in every round. It leads the list, as the floor. */
+/* Net cost needs `empty` in every block. It leads the list, as the floor. */
 static bool add_empty(struct pool *pool, struct scenario *scenario, struct error *err)
 {
     spec_list variants = {0};
@@ -79,31 +80,39 @@ static bool settle_passes(struct scenario *scenario, struct error *err)
     return true;
 }
 
-bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err)
+bool budget_is_cost(enum budget_metric metric)
+{
+    return metric <= BUDGET_CPU_FRACTION;
+}
+
+bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err)
 {
     if (!scenario->workloads.count && scenario->duration_ns == DURATION_ONCE)
         return REJECT(err, "work that switchmark did not start has no end: give --duration");
     if (!settle_passes(scenario, err) ||
         (!scenario->variants.count && !add_default_variants(pool, scenario, err)))
         return false;
-    if ((scenario->passes[PASS_COST] || scenario->passes[PASS_HISTOGRAM]) &&
-        !add_empty(pool, scenario, err))
-        return false;
-    if (!scenario->cost_rounds)
-        scenario->cost_rounds = scenario->rounds ? scenario->rounds : DEFAULT_COST_ROUNDS;
+    if (!scenario->blocks)
+        scenario->blocks = scenario->rounds ? scenario->rounds : DEFAULT_BLOCKS;
     if (!scenario->rounds)
         scenario->rounds = DEFAULT_ROUNDS;
     return true;
+}
+
+bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err)
+{
+    return scenario_fill_defaults(pool, scenario, err) &&
+           object_maps_check_names(&scenario->setup, scenario->variants, err) &&
+           (!(scenario->passes[PASS_COST] || scenario->passes[PASS_HISTOGRAM]) ||
+            add_empty(pool, scenario, err));
 }
 
 const struct variant_spec *scenario_baseline(const struct scenario *scenario,
                                              const struct variant_spec *spec)
 {
     const struct variant_spec *probe = NULL;
-    const char *rate_variable =
-        spec->layout.rate_variable ? spec->layout.rate_variable : "SAMPLE_RATE";
     EACH(other, scenario->variants) {
-        if (!spec->builtin && other->rate == 0 && spec_same(spec, other, rate_variable))
+        if (!spec->builtin && other->rate == 0 && spec_same(spec, other, spec_rate_variable(spec)))
             return other;
         if (!probe && spec_is(other, "probe"))
             probe = other;

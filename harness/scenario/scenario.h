@@ -38,6 +38,7 @@ struct workload_spec {
 struct budget {
     struct variant_spec variant;
     enum budget_metric metric;
+    const char *counter; /* NULL for time */
     double limit;
     bool at_least;
     const char *where; /* FILE:LINE */
@@ -51,8 +52,8 @@ struct scenario {
     uint64_t timeout_ns;  /* of a round that runs once, and of preparing */
     uint64_t interval_ns;
     uint64_t slot_ns;
-    uint64_t rounds;      /* 0 until settled */
-    uint64_t cost_rounds; /* 0 until settled */
+    uint64_t rounds; /* 0 until settled */
+    uint64_t blocks; /* 0 until settled */
     uint64_t map_entries;
     enum counter_choice counters;
     event_list events;
@@ -60,7 +61,7 @@ struct scenario {
     bool observers[OBSERVER_COUNT];
     bool isolate;
     bool by_thread;
-    struct layout *layout; /* NULL if it names none */
+    struct object_setup setup;
     spec_list variants;
     LIST(struct workload_spec) workloads;
     LIST(struct budget) budgets;
@@ -88,7 +89,11 @@ struct scenario scenario_defaults(const char *name);
 /* Appends it, unless the list has one of that name. */
 bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
                           struct error *err);
-/* Fills in what neither the file nor the options gave: the variants, passes and rounds. */
+/* Whether the metric is one of cost, and not of error. */
+bool budget_is_cost(enum budget_metric metric);
+/* Fills in the variants, passes and counts that neither the file nor the options gave. */
+bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err);
+/* The same for a run, which also gets `empty`, and whose `maps` are checked. */
 bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err);
 /* What a variant's cost is set against: an object's own rate 0, else `probe`. May be NULL. */
 const struct variant_spec *scenario_baseline(const struct scenario *scenario,

@@ -1,4 +1,4 @@
-/* The top level of a scenario file, its budgets and its layout. */
+/* The top level of a scenario file, and its budgets. */
 #include "scenario/keys.h"
 
 #include "base/parse.h"
@@ -21,10 +21,24 @@ static bool read_limit(const struct keys *keys, const struct node *node, struct 
     return parsed || keys_blame(keys, node);
 }
 
+static bool read_counter(const struct keys *keys, const struct node *node, struct budget *budget)
+{
+    const char *name = NULL;
+    struct event event;
+    if (budget_is_cost(budget->metric))
+        return REJECT_AT(keys, node, "goes with the metrics share, wape and coverage");
+    if (!keys_text(keys, node, &name))
+        return false;
+    if (!event_parse(keys->pool, name, &event, keys->err))
+        return keys_blame(keys, node);
+    budget->counter = event.name;
+    return true;
+}
+
 static bool read_budget(const struct keys *keys, const struct node *node)
 {
-    enum { VARIANT, METRIC, MAX, MIN, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"variant", "metric", "max", "min"};
+    enum { VARIANT, METRIC, MAX, MIN, COUNTER, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"variant", "metric", "max", "min", "counter"};
     const struct node *found[KEY_COUNT] = {0};
     struct budget budget = {.where = pool_printf(keys->pool, "%s:%zu", keys->file, node->line)};
     const char *metric = NULL;
@@ -42,6 +56,8 @@ static bool read_budget(const struct keys *keys, const struct node *node)
     if (!PARSE_NAME(metric, "metric", budget_metric_names, &row, keys->err))
         return keys_blame(keys, found[METRIC]);
     budget.metric = (enum budget_metric)row;
+    if (found[COUNTER] && !read_counter(keys, found[COUNTER], &budget))
+        return false;
     double most = INFINITY;
     for (int bound = MAX; bound <= MIN; bound++) {
         if (!found[bound])
@@ -68,71 +84,6 @@ static bool read_variant(const struct keys *keys, const struct node *node)
            keys_blame(keys, node);
 }
 
-static bool read_counter_names(const struct keys *keys, const struct node *node,
-                               const char *names[COUNTER_MAX])
-{
-    text_list words = {0};
-    if (node && !keys_words(keys, node, &words))
-        return false;
-    if (node && words.count > COUNTER_MAX)
-        return REJECT_AT(keys, node, "at most %d names", COUNTER_MAX);
-    for (size_t i = 0; i < words.count; i++)
-        names[i] = words.items[i];
-    return true;
-}
-
-static bool read_choice(const struct keys *keys, const struct node *node, const char *const *names,
-                        size_t count, size_t *row)
-{
-    const char *text = NULL;
-    return keys_text(keys, node, &text) &&
-           (parse_name(text, "value", names, count, sizeof *names, row, keys->err) ||
-            keys_blame(keys, node));
-}
-
-static bool read_layout(const struct keys *keys, const struct node *node)
-{
-    enum { MAP, KEY, TIME, UNIT, COUNTERS, EVENTS, CPU_ARRAYS, RATE, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"map",      "key",    "time",       "unit",
-                                                 "counters", "events", "cpu_arrays", "rate"};
-    static const char *const key_kinds[] = {"process", "thread"};
-    static const char *const units[] = {"ns", "us", "ms"};
-    static const double units_ns[] = {1, 1e3, 1e6};
-    const struct node *found[KEY_COUNT] = {0};
-    struct layout *layout = keys->scenario->layout = NEW(keys->pool, struct layout);
-    size_t key_kind = 0;
-    size_t unit = 0;
-    if (!keys_sort(keys, node, names, KEY_COUNT, found))
-        return false;
-    if (!found[MAP] || !found[UNIT])
-        return REJECT_AT(keys, node, "needs \"map\" and \"unit\"");
-    if (!keys_text(keys, found[MAP], &layout->map) ||
-        !read_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
-        (found[KEY] && !read_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
-        (found[TIME] && !keys_text(keys, found[TIME], &layout->time_field)) ||
-        (found[RATE] && !keys_text(keys, found[RATE], &layout->rate_variable)))
-        return false;
-    layout->keyed_by_thread = key_kind == 1;
-    layout->time_unit_ns = units_ns[unit];
-    return read_counter_names(keys, found[COUNTERS], layout->counter_fields) &&
-           read_counter_names(keys, found[EVENTS], layout->event_arrays) &&
-           read_counter_names(keys, found[CPU_ARRAYS], layout->cpu_arrays);
-}
-
-static bool read_each(const struct keys *keys, const struct node *list,
-                      bool (*read)(const struct keys *, const struct node *))
-{
-    if (!list)
-        return true;
-    if (list->kind != NODE_LIST)
-        return REJECT_AT(keys, list,
-                         "expected a list: [a, b], or a line beginning \"- \" for each");
-    EACH(item, list->children)
-        if (!read(keys, item))
-            return false;
-    return true;
-}
-
 static bool read_setting(const struct keys *keys, const struct node *node,
                          const struct setting *setting)
 {
@@ -154,9 +105,9 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
                     const struct surroundings *surroundings, struct scenario *scenario,
                     struct error *err)
 {
-    enum { WORKLOADS, NAME, DESCRIPTION, VARIANTS, BUDGETS, LAYOUT, FIRST_SETTING };
-    static const char *const sections[FIRST_SETTING] = {"workloads", "name",    "description",
-                                                        "variants",  "budgets", "layout"};
+    enum { WORKLOADS, NAME, DESCRIPTION, VARIANTS, BUDGETS, LAYOUT, MAPS, FIRST_SETTING };
+    static const char *const sections[FIRST_SETTING] = {
+        "workloads", "name", "description", "variants", "budgets", "layout", "maps"};
     const struct keys keys = {pool, file, directory, surroundings, scenario, err};
     size_t key_count = FIRST_SETTING + setting_count;
     const char **names = NEW_ARRAY(pool, const char *, key_count);
@@ -174,10 +125,11 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
             return false;
     if ((found[NAME] && !keys_text(&keys, found[NAME], &scenario->name)) ||
         (found[DESCRIPTION] && !keys_text(&keys, found[DESCRIPTION], &scenario->description)) ||
-        (found[LAYOUT] && !read_layout(&keys, found[LAYOUT])) ||
-        !read_each(&keys, found[VARIANTS], read_variant) ||
-        !read_each(&keys, found[WORKLOADS], keys_read_workload) ||
-        !read_each(&keys, found[BUDGETS], read_budget))
+        (found[LAYOUT] && !keys_read_layout(&keys, found[LAYOUT])) ||
+        (found[MAPS] && !keys_read_maps(&keys, found[MAPS])) ||
+        !keys_each(&keys, found[VARIANTS], read_variant) ||
+        !keys_each(&keys, found[WORKLOADS], keys_read_workload) ||
+        !keys_each(&keys, found[BUDGETS], read_budget))
         return false;
     if (found[NAME] && !*scenario->name)
         return REJECT_AT(&keys, found[NAME], "is empty");

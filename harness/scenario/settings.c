@@ -38,9 +38,9 @@ SETTER(set_rounds)
     return parse_count(text, 1, ROUNDS_LIMIT, &scenario->rounds, err);
 }
 
-SETTER(set_cost_rounds)
+SETTER(set_blocks)
 {
-    return parse_count(text, 1, ROUNDS_LIMIT, &scenario->cost_rounds, err);
+    return parse_count(text, 1, ROUNDS_LIMIT, &scenario->blocks, err);
 }
 
 SETTER(set_map_entries)
@@ -99,9 +99,10 @@ const struct setting settings[] = {
     {"passes", "LIST", "cost, accuracy, slowdown, histogram (default: the first 2 or 3)",
      set_passes},
     {"duration", "TIME", "of one accuracy round (default 3s), or \"once\"", set_duration},
-    {"rounds", "N", "of each pass (default: 3 for accuracy, 12 for cost)", set_rounds},
-    {"cost_rounds", "N", "of the passes that use slots, if not --rounds", set_cost_rounds},
-    {"slot", "TIME", "of one variant in one cost round (default 100ms)", set_slot},
+    {"rounds", "N", "of the accuracy pass (default 3); sets --blocks too", set_rounds},
+    {"blocks", "N", "of the passes that use slots (default 12, or --rounds)", set_blocks},
+    {"cost_rounds", "N", "another name for --blocks", set_blocks},
+    {"slot", "TIME", "of one variant in one block (default 100ms)", set_slot},
     {"interval", "TIME", "between drains of the maps (default 3s)", set_interval},
     {"timeout", "TIME", "for a workload that runs once (default 1h)", set_timeout},
     {"isolate", NULL, "score each variant alone", set_isolate},

@@ -19,6 +19,8 @@ struct charge {
     uint64_t alive_ns; /* a moment when it was alive, to tell apart holders of one id; or 0 */
     double values[METRIC_MAX];
     double squares_ns2; /* the sum of the squared slices, from a variant that keeps it */
+    bool names_cgroup;  /* else it goes to the cgroup that the process is truly in */
+    uint64_t cgroup_id;
 };
 
 typedef LIST(struct charge) charge_list;

@@ -13,7 +13,7 @@ struct hash_reader {
     struct reader reader;
     int map_fd;
     enum charge_owner owner;
-    struct field_place places[METRIC_MAX];
+    struct layout_places places;
     double time_unit_ns;
     size_t key_size;
     size_t value_stride;
@@ -34,13 +34,17 @@ static void decode(const struct hash_reader *self, size_t entry, struct charge *
 {
     uint64_t key = word_at(self->keys + entry * self->key_size, self->key_size);
     charge->owner = self->owner;
+    charge->names_cgroup = self->places.cgroup.size;
     charge->pid = (uint32_t)key;
     charge->tid = (uint32_t)(self->owner == OWNER_TID ? key : key >> 32);
     for (size_t copy = 0; copy < self->copies; copy++) {
         const char *value = self->values + (entry * self->copies + copy) * self->value_stride;
+        if (!charge->cgroup_id)
+            charge->cgroup_id =
+                word_at(value + self->places.cgroup.offset, self->places.cgroup.size);
         for (size_t metric = 0; metric < METRIC_MAX; metric++)
-            charge->values[metric] +=
-                (double)word_at(value + self->places[metric].offset, self->places[metric].size);
+            charge->values[metric] += (double)word_at(value + self->places.metrics[metric].offset,
+                                                      self->places.metrics[metric].size);
     }
     charge->values[0] *= self->time_unit_ns;
 }
@@ -67,7 +71,7 @@ struct reader *hash_reader_open(struct pool *pool, struct bpf_object *object,
                                 struct error *err)
 {
     struct hash_reader *self = NEW(pool, struct hash_reader);
-    if (!layout_locate(object, layout, self->places, err))
+    if (!layout_locate(object, layout, &self->places, err))
         return NULL;
     const struct bpf_map *map = bpf_object__find_map_by_name(object, layout->map);
     bool per_cpu = layout_map_is_per_cpu(map);

@@ -13,6 +13,7 @@ const struct layout kepler_layout = {
                      "cache_miss_event_reader"},
     .cpu_arrays = {"cpu_cycles", "cpu_instructions", "cache_miss"},
     .rate_variable = "SAMPLE_RATE",
+    .cgroup_field = "cgroup_id",
 };
 
 const struct layout model_layout = {
@@ -20,6 +21,7 @@ const struct layout model_layout = {
     .time_field = "time_us",
     .time_unit_ns = 1000,
     .counter_fields = {"counter0", "counter1", "counter2"},
+    .cgroup_field = "cgroup_id",
 };
 
 bool layout_map_is_per_cpu(const struct bpf_map *map)
@@ -73,7 +75,7 @@ static bool has_map(struct bpf_object *object, const char *name, struct error *e
 }
 
 bool layout_locate(struct bpf_object *object, const struct layout *layout,
-                   struct field_place places[METRIC_MAX], struct error *err)
+                   struct layout_places *places, struct error *err)
 {
     if (!has_map(object, layout->map, err))
         return false;
@@ -84,12 +86,14 @@ bool layout_locate(struct bpf_object *object, const struct layout *layout,
                 bpf_map__type(map) == BPF_MAP_TYPE_LRU_HASH || layout_map_is_per_cpu(map);
     if (!hash || !is_word(bpf_map__key_size(map)) || (key && !btf_is_int(key)))
         return REJECT(err, "map \"%s\" is not a hash keyed by an integer id", layout->map);
-    if (!locate_field(btf, map, layout->time_field, &places[0], err))
+    *places = (struct layout_places){0};
+    if (!locate_field(btf, map, layout->time_field, &places->metrics[0], err) ||
+        (layout->cgroup_field &&
+         !locate_field(btf, map, layout->cgroup_field, &places->cgroup, err)))
         return false;
     for (size_t i = 0; i < COUNTER_MAX; i++) {
-        places[1 + i] = (struct field_place){0};
         if ((layout->counter_fields[i] &&
-             !locate_field(btf, map, layout->counter_fields[i], &places[1 + i], err)) ||
+             !locate_field(btf, map, layout->counter_fields[i], &places->metrics[1 + i], err)) ||
             !has_map(object, layout->event_arrays[i], err))
             return false;
     }

@@ -9,7 +9,17 @@ extern const struct layout kepler_layout;
 /* Of the built-in models. */
 extern const struct layout model_layout;
 
-/* Fills in a place for each metric. Fails with the first thing that the object lacks. */
+struct field_place {
+    size_t offset;
+    size_t size; /* 0 if there is no such field */
+};
+
+struct layout_places {
+    struct field_place metrics[METRIC_MAX];
+    struct field_place cgroup;
+};
+
+/* Fails with the first thing that the object lacks. */
 bool layout_locate(struct bpf_object *object, const struct layout *layout,
-                   struct field_place places[METRIC_MAX], struct error *err);
+                   struct layout_places *places, struct error *err);
 bool layout_map_is_per_cpu(const struct bpf_map *map);

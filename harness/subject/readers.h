@@ -27,4 +27,3 @@ struct reader *hash_reader_open(struct pool *pool, struct bpf_object *object,
                                 struct error *err);
 /* Reads bpf/platform/task_totals.h. */
 struct reader *task_reader_open(struct pool *pool, struct bpf_object *object, struct error *err);
-struct reader *procfs_reader_open(struct pool *pool, struct error *err);

@@ -84,7 +84,7 @@ struct process_entry *find_process(struct env *env, __u32 pid)
 
 void insert_process(struct env *env, __u32 pid)
 {
-    insert_entry(owner_of(env), pid, 0);
+    insert_entry(owner_of(env), pid, 0)->cgroup_id = env->cgroup_id;
 }
 
 struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid)
@@ -141,6 +141,7 @@ void simulator_switch(struct simulator *simulator, const struct moment *moment,
     simulator->env.now_ns = moment->now_ns;
     simulator->env.readings = moment->readings;
     simulator->env.cpu = moment->cpu;
+    simulator->env.cgroup_id = prev->cgroup_id;
     simulator->builtin->on_switch->run(&simulator->env, &tasks[0], &tasks[1]);
 }
 
@@ -162,7 +163,9 @@ void simulator_drain(struct simulator *simulator, struct pool *pool, charge_list
                              .pid = entry->pid,
                              .tid = entry->tid,
                              .values = {(double)value->time_us * 1000, (double)value->counter0,
-                                        (double)value->counter1, (double)value->counter2}});
+                                        (double)value->counter1, (double)value->counter2},
+                             .names_cgroup = true,
+                             .cgroup_id = value->cgroup_id});
         index_remove(&simulator->entry_positions, entry->pid, entry->tid);
     }
     simulator->entries.count = 0;

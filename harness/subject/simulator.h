@@ -10,6 +10,7 @@ struct simulator;
 struct simulated_task {
     uint64_t runtime_ns;
     uint64_t start_ns;
+    uint64_t cgroup_id;
     uint32_t tid;
     uint32_t pid;
     uint32_t number; /* small and dense: where the simulator keeps this task's totals */

@@ -2,7 +2,10 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "result/result.h"
+#include "subject/layout.h"
 #include "subject/object.h"
+#include "subject/object_file.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -87,7 +90,7 @@ static const char *path_end(const char *text)
 }
 
 bool spec_parse(struct pool *pool, const char *text, const char *directory,
-                const struct layout *layout, struct variant_spec *spec, struct error *err)
+                const struct object_setup *setup, struct variant_spec *spec, struct error *err)
 {
     *spec = (struct variant_spec){.name = text, .scale = 1, .counter_scale = 1, .rate = NAN};
     const char *end = path_end(text);
@@ -98,14 +101,15 @@ bool spec_parse(struct pool *pool, const char *text, const char *directory,
                              (int)(end - text), text);
     if (*end && !parse_settings(pool, end + 1, spec, err))
         return CONTEXT(err, "%s", text);
-    return object_read(pool, spec, err) && object_inspect(pool, spec, layout, err);
+    if (setup)
+        spec->setup = *setup;
+    return object_file_read(pool, spec, err) && object_inspect(pool, spec, err);
 }
 
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err)
 {
-    const char *variable =
-        object->layout.rate_variable ? object->layout.rate_variable : "SAMPLE_RATE";
+    const char *variable = spec_rate_variable(object);
     const char *end = path_end(object->name);
     text_list given = *end ? parse_split(pool, end + 1, ',') : (text_list){0};
     text_list settings = {0};
@@ -118,8 +122,7 @@ bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t
     *spec = *object;
     memset(&spec->constants, 0, sizeof spec->constants);
     spec->name = pool_printf(pool, "%.*s:%s", (int)(end - object->name), object->name, joined);
-    return parse_settings(pool, joined, spec, err) &&
-           object_inspect(pool, spec, object->layout.map ? &object->layout : NULL, err);
+    return parse_settings(pool, joined, spec, err) && object_inspect(pool, spec, err);
 }
 
 bool spec_same(const struct variant_spec *left, const struct variant_spec *right,
@@ -128,7 +131,8 @@ bool spec_same(const struct variant_spec *left, const struct variant_spec *right
     if (left->builtin || right->builtin)
         return left->builtin == right->builtin && left->value == right->value &&
                left->off_ms == right->off_ms;
-    return text_equal(left->sha256, right->sha256) && text_equal(left->program, right->program) &&
+    return text_equal(left->sha256, right->sha256) &&
+           (left->program == right->program || text_equal(left->program, right->program)) &&
            object_same_constants(left, right, ignored);
 }
 
@@ -137,9 +141,30 @@ bool spec_is(const struct variant_spec *spec, const char *builtin_name)
     return spec->builtin && text_equal(spec->builtin->name, builtin_name);
 }
 
+const char *spec_rate_variable(const struct variant_spec *spec)
+{
+    return spec->layout.rate_variable ? spec->layout.rate_variable : kepler_layout.rate_variable;
+}
+
+struct program_spec *spec_program(const struct variant_spec *spec, const char *name)
+{
+    EACH(program, spec->programs)
+        if (text_equal(program->name, name))
+            return program;
+    return NULL;
+}
+
+bool spec_bills_cgroups(const struct variant_spec *spec)
+{
+    return spec->builtin ? spec->totals == TOTALS_HASH : spec->layout.cgroup_field != NULL;
+}
+
 bool spec_has_switch_program(const struct variant_spec *spec)
 {
-    return !spec->builtin || spec->builtin->on_switch;
+    EACH(program, spec->programs)
+        if (hook_is_switch(program->hook) && text_equal(program->role, ROLE_ATTACHED))
+            return true;
+    return spec->builtin && spec->builtin->on_switch;
 }
 
 bool spec_attributes(const struct variant_spec *spec, size_t metric)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "host/hook.h"
 #include "subject/catalog.h"
 
 #define KEPLER_RATE_SETTING "EXPERIMENTAL_BPF_SAMPLE_RATE"
@@ -16,17 +17,53 @@ struct layout {
     const char *event_arrays[COUNTER_MAX];
     const char *cpu_arrays[COUNTER_MAX]; /* plain arrays that are indexed by CPU */
     const char *rate_variable;
-};
-
-struct field_place {
-    size_t offset;
-    size_t size; /* 0 if there is no such field */
+    const char *cgroup_field; /* NULL if it bills no cgroup */
+    double scale;             /* 0: its rate + 1 */
+    double counter_scale;     /* 0: the same as `scale` */
 };
 
 struct constant {
     const char *variable;
     const char *value;
 };
+
+typedef LIST(struct constant) constant_list;
+
+/* Its key and value are each one number with no name, or numbers for the members of a struct. */
+struct map_entry {
+    constant_list key;
+    constant_list value;
+    const char *program; /* in place of a value, in a table of tail calls */
+};
+
+/* What an object's own loader would do to one map. A size of 0 is left as it is. */
+struct map_setup {
+    const char *name;
+    const char *where; /* FILE:LINE */
+    uint64_t max_entries;
+    uint64_t key_size;
+    uint64_t value_size;
+    LIST(struct map_entry) entries;
+};
+
+/* What a scenario says of every object in it. */
+struct object_setup {
+    struct layout *layout; /* NULL if it names none */
+    LIST(struct map_setup) maps;
+};
+
+struct program_spec {
+    const char *name;
+    const char *section;
+    struct hook hook;
+    const char *role; /* one of ROLE_ */
+    const char *reason;
+    const char *fingerprint;
+    text_list maps;   /* that its code names */
+    text_list tables; /* of tail calls, that hold it */
+};
+
+typedef LIST(struct program_spec) program_spec_list;
 
 struct variant_spec {
     const char *name;
@@ -40,23 +77,30 @@ struct variant_spec {
     enum totals_kind totals;
     const char *why_no_totals;
 
+    program_spec_list programs; /* a built-in's are known only after subject_try() */
+    double largest_map_entries;
+
     /* The rest is for an object. */
     const char *path;
     struct bytes image;
     const char *sha256;
-    const char *program;
-    LIST(struct constant) constants;
+    const char *program; /* the one chosen, or NULL for all */
+    constant_list constants;
     struct layout layout;
+    struct object_setup setup;
+    text_list map_names;
+    text_list perf_buffers; /* the perf event arrays that it writes to */
+    text_list notes;        /* on what the harness chose for it */
 };
 
 typedef LIST(struct variant_spec) spec_list;
 
 /*
  * Parses NAME[:VALUE] or PATH.o[:VAR=VALUE,...]. Needs no privilege and loads nothing. A relative
- * path starts from `directory` unless that is NULL. `layout` is the scenario's, or NULL.
+ * path starts from `directory` unless that is NULL. `setup` is the scenario's, or NULL.
  */
 bool spec_parse(struct pool *pool, const char *text, const char *directory,
-                const struct layout *layout, struct variant_spec *spec, struct error *err);
+                const struct object_setup *setup, struct variant_spec *spec, struct error *err);
 /* The same object with its rate variable set to `rate`. */
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err);
@@ -64,6 +108,11 @@ bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t
 bool spec_same(const struct variant_spec *left, const struct variant_spec *right,
                const char *ignored);
 bool spec_is(const struct variant_spec *spec, const char *builtin_name);
+/* The variable that --rates sets in an object. */
+const char *spec_rate_variable(const struct variant_spec *spec);
+/* NULL if it has none of that name. */
+struct program_spec *spec_program(const struct variant_spec *spec, const char *name);
+bool spec_bills_cgroups(const struct variant_spec *spec);
 bool spec_has_switch_program(const struct variant_spec *spec);
 /* Whether it keeps a total for this metric, of which time is the first. */
 bool spec_attributes(const struct variant_spec *spec, size_t metric);

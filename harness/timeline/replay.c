@@ -66,6 +66,7 @@ static void admit_tasks(struct player *player, bool existing)
 static struct simulated_task *updated_task(struct player *player, uint32_t number)
 {
     struct simulated_task *task = &player->tasks.items[number];
+    task->cgroup_id = player->timeline->tasks.items[number].cgroup_id;
     task->runtime_ns = player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS] -
                        player->runtimes_before_ns.items[number];
     return task;

@@ -98,11 +98,9 @@ static bool listen_for(struct workloads *workloads, enum keeper_news news, uint6
                        struct error *err)
 {
     while (!all_said(workloads, news)) {
-        uint64_t now_ns = clock_now_ns();
-        struct timespec pause = {
-            .tv_nsec = (long)MIN(deadline_ns - MIN(now_ns, deadline_ns), SECOND_NS / 2)};
-        if (interrupt_requested())
-            return FAIL(err, "interrupted");
+        struct timespec pause;
+        if (!clock_next_pause(deadline_ns, &pause, err))
+            return false;
         int ready = ppoll(workloads->sockets, workloads->all.count, &pause, NULL);
         for (size_t i = 0; ready > 0 && i < workloads->all.count; i++)
             if (workloads->sockets[i].revents && !receive(workloads, i, err))
@@ -197,14 +195,22 @@ double workloads_total_cpu_ns(const struct workloads *workloads)
     return total_ns;
 }
 
-void workloads_progress(const struct workloads *workloads, double *done, double *cpu_ns)
+double workloads_progress(const struct workloads *workloads)
 {
-    *done = *cpu_ns = 0;
+    double done = NAN;
     EACH(workload, workloads->all) {
-        if (!workload->progress)
-            continue;
-        for (size_t lane = 0; lane < MIN(workload->progress->lanes_taken, PROGRESS_LANES); lane++)
-            *done += (double)workload->progress->lanes[lane].done;
-        *cpu_ns += workload->cgroup ? cgroup_cpu_ns(workload->cgroup) : NAN;
+        const struct progress_page *page = workload->progress;
+        for (size_t lane = 0; page && lane < MIN(page->lanes_taken, PROGRESS_LANES); lane++)
+            done = fmax(done, 0) + (double)page->lanes[lane].done;
     }
+    return done;
+}
+
+double workloads_cpu_ns(const struct workloads *workloads, bool only_with_progress)
+{
+    double cpu_ns = workloads->all.count ? 0 : NAN;
+    EACH(workload, workloads->all)
+        if (workload->progress || !only_with_progress)
+            cpu_ns += workload->cgroup ? cgroup_cpu_ns(workload->cgroup) : NAN;
+    return cpu_ns;
 }

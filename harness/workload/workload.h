@@ -30,5 +30,7 @@ bool workloads_have_cgroups(const struct workloads *workloads);
 bool workloads_left_daemons(const struct workloads *workloads);
 /* After stopping: their CPU time since the start, from their cgroups or else from wait4. */
 double workloads_total_cpu_ns(const struct workloads *workloads);
-/* Running totals of those that count their progress. The CPU time is NAN without cgroups. */
-void workloads_progress(const struct workloads *workloads, double *done, double *cpu_ns);
+/* The running total of those that count their progress; NAN if none has begun to. */
+double workloads_progress(const struct workloads *workloads);
+/* Their CPU time so far; NAN without cgroups. */
+double workloads_cpu_ns(const struct workloads *workloads, bool only_with_progress);

@@ -48,6 +48,7 @@ do not apply to --base|gate --base probe --candidate probe --rates 1000
 name a file|generate -o -
 nothing to check|gate pingpong
 would mean 500%|gate --base probe --candidate probe --margin 5
+--error-margin: |gate --base probe --candidate probe --error-margin lots
 needs -o FILE|record pingpong
 unknown format|report x --format pdf
 unknown observer|observe weather
@@ -64,8 +65,8 @@ END
     refuses 2 "not a BPF object" run --variant native.o
     refuses 2 truncated run --variant cut.o
     refuses 2 "other byte order" run --variant "$OBJECTS/big_endian.o"
-    refuses 2 "no sched_switch program" run --variant "$OBJECTS/elsewhere.o"
-    refuses 2 "several sched_switch programs (typed, streaming, raw, classic)" run --variant "$OBJECTS/several.o"
+    refuses 2 'no program "absent" (it has typed, raw, classic)' run --variant "$OBJECTS/several.o:program=absent"
+    refuses 2 "no program that can be attached; on_packet: it needs a target: a network device" run --variant "$OBJECTS/hooks.o:program=on_packet"
     refuses 2 'no variable "RATE"' run --variant "$OBJECTS/exporter.o:RATE=1"
     refuses 2 'no variable "SAMPLE_RATE"' run --object "$OBJECTS/several.o:program=raw" --rates 0,1
     refuses 2 "not a value that" run --variant "$OBJECTS/exporter.o:SPIN=2147483648"
@@ -109,4 +110,45 @@ END
     echo '#include "timeline/recorder.h"' >tree/observe/observer.c
     run -1 "$PROJECT/ci/layers" tree
     [[ $output == *"observe/observer.c reaches up to timeline"* ]]
+}
+
+@test "a test's filter fails on missing data" {
+    echo '{"scenarios": [{"variants": [{"name": "probe", "cost": 1}], "rounds": []}]}' >result.json
+    holds 'v("probe").cost < 2' result.json
+    for filter in 'v("probe").error < 0.001' '1 > v("probe").error' 'v("probe", "exact").cost == 1' 'all(s.rounds[]; true)'; do
+        run -1 holds "$filter" result.json
+    done
+}
+
+@test "no change of one byte in an object's tables crashes the harness" {
+    /usr/bin/python3 - "$OBJECTS/tail_calls.o" <<'END'
+import random, struct, sys
+image = open(sys.argv[1], "rb").read()
+table, = struct.unpack_from("<Q", image, 40)
+random.seed(1)
+# The symbol table's header is the last, and libbpf trusts its fields.
+places = list(range(len(image) - 64, len(image) - 16, 2)) + random.sample(range(table, len(image)), 60)
+for number, place in enumerate(places):
+    open(f"damaged{number}.o", "wb").write(image[:place] + bytes([image[place] ^ 0xFF]) + image[place + 1:])
+END
+    for object in damaged*.o; do
+        # One that is still whole gets as far as the second fault.
+        refuses 2 "" run --variant "$object" --variant no-such-variant
+    done
+}
+
+@test "maps that do not fit the objects are refused by name" {
+    while IFS='|' read -r cause maps; do
+        printf 'workloads: [{run: [sleep, "1"]}]\nmaps:\n  %s\n' "$maps" >my.yaml
+        refuses 2 "$cause" run my.yaml --variant "$OBJECTS/stateful.o" --variant "$OBJECTS/tail_calls.o"
+        refuses 2 "$cause" gate my.yaml --base "$OBJECTS/stateful.o" --candidate "$OBJECTS/tail_calls.o"
+    done <<'END'
+my.yaml:3: maps: no object measured has a map "sean"|sean: {max_entries: 8}
+has a program "fourth_stage"|later_stages: {entries: [{key: 0, program: fourth_stage}]}
+value: it has no member "needed"|orders: {entries: [{key: 7, value: {needed: 1}}]}
+not a value that member "unused" can hold|orders: {entries: [{key: 7, value: {unused: 70000}}]}
+a table of tail calls takes "program"|later_stages: {entries: [{key: 0, value: 1}]}
+an entry needs "key"|orders: {entries: [{value: 1}]}
+did you mean "max_entries"|seen: {max_entrys: 8}
+END
 }

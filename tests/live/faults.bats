@@ -18,7 +18,7 @@ END
 }
 
 in_phase() {
-    [[ -e running ]] && { [[ $1 == prepare ]] || grep -q "^second: $1 round" log; }
+    [[ -e running ]] && { [[ $1 == prepare ]] || grep -q "^second: $1" log; }
 }
 
 # Usage: stop_in_each_phase SIGNAL STATUS

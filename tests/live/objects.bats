@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Other people's objects, and the gate.
+# Other people's objects: how they are loaded, and what is read from them.
 # The filters are jq's, and their $ is not the shell's.
 # shellcheck disable=SC2016
 
@@ -40,61 +40,86 @@ END
     [[ ! -e out/result.json ]]
 }
 
-@test "identical sides pass, and the verdict says that they are identical" {
+# Usage: cost ARGUMENT...
+cost() {
+    switchmark run --passes cost --blocks 1 "${fast[@]}" --slot 200ms "$@"
+}
+
+# bats test_tags=core
+@test "every program goes to its own hook, or is left out with the reason" {
+    echo 'workloads: [{run: [switchmark-load, assorted, "2"]}]' >assorted.yaml
+    run -0 cost assorted.yaml --variant "$OBJECTS/hooks.o"
+    holds 's.variants[1] | p("on_switch", "on_wakeup", "on_softirq", "on_fork", "on_syscall") |
+        .state == "measured" and .calls_per_s > 0 and .ns_per_call.value > 0 and .cpu_fraction.value > 0'
+    holds 's.variants[1] | (.programs | length) == 9, p("on_rare").state == "never called", p("on_fork").hook == "tp/sched_process_fork"'
+    holds 's.variants[1] | p("on_switch_twin", "on_packet", "on_missing").state == "left out"'
+    holds 's.variants[1] | (p("on_packet").reason | contains("network device")), (p("on_missing").reason | contains("this kernel refuses"))'
+    holds 's.variants[1] | .cost.ns_per_call.value == p("on_switch").ns_per_call.value'
+    holds 's.variants[1] | .cost.cpu_fraction.value / ([.programs[].cpu_fraction.value] | add) | near(1; 1e-6)'
+    [[ $output == *on_syscall*tracepoint/raw_syscalls/sys_enter*measured* ]]
+    grep -q "its twin on_switch serves the same event" out/report.{md,html}
+    [[ -n ${IN_DISPOSABLE_VM:-} ]] || matches_schema out/result.json
+}
+
+# bats test_tags=core
+@test "programs on kernel functions attach where the kernel allows, and else are left out" {
+    cost pingpong --variant "$OBJECTS/functions.o"
+    if [[ -n ${IN_DISPOSABLE_VM:-} ]]; then
+        holds 's.variants[1] | p("read_begins", "read_ends", "write_begins", "write_ends").calls_per_s > 0, p("read_probed").role == "twin"'
+    fi
+    holds 's.variants[1] | all(.programs[]; .state == "measured" or (.reason | test("refuses|twin"))), p("on_wakeup").state == "measured"'
+}
+
+@test "program= measures that one alone" {
+    cost pingpong --variant "$OBJECTS/hooks.o:program=on_wakeup"
+    holds 's.variants[1] | [.programs[] | select(.state != "left out").name] == ["on_wakeup"], .cost.ns_per_call == null'
+}
+
+# bats test_tags=core
+@test "maps with no size get a stated one, or the scenario's" {
+    cost pingpong --variant "$OBJECTS/unsized.o"
+    holds 's.variants[1] | .largest_map_entries == 10240, p("on_wakeup").calls_per_s > 0, any(.notes[]; contains("woken has no size, so max_entries is 10240"))'
+    printf 'maps: {woken: {max_entries: 20000}}\nworkloads: [{run: [switchmark-load, pingpong]}]\n' >sized.yaml
+    cost sized.yaml --variant "$OBJECTS/unsized.o"
+    holds 's.variants[1] | .largest_map_entries == 20000, all(.notes[]; contains("woken") | not)'
+}
+
+@test "tail calls run, through the object's table and the scenario's, and are billed to their caller" {
     only_on_real_cpus
-    GITHUB_STEP_SUMMARY=summary.md run -0 switchmark gate pingpong --base "$exporter" --candidate "$exporter:SPIN=0" --margin 90% "${fast[@]}"
-    [[ $output == *"PASS: "*"the same bytes with the same settings"* ]]
-    holds '.gate.verdict == "pass", [.gate.checks[:3][].name] == ["cost", "wape", "share"]'
-    grep -q PASS summary.md
-    matches_schema out/result.json
+    cat >stages.yaml <<'END'
+maps: {later_stages: {entries: [{key: 1, program: third_stage}]}}
+workloads: [{run: [switchmark-load, pingpong]}]
+END
+    cost stages.yaml --variant="$OBJECTS/tail_calls.o"{,:STEPS=400,:LATER_STEPS=400}
+    holds '[s.variants[1].programs[] | select(.role == "attached").name] == ["first_stage"]'
+    holds 's.variants[2, 3].cost.ns_per_call.value > 5 * s.variants[1].cost.ns_per_call.value'
 }
 
-@test "skipping late is a regression against skipping early" {
+@test "an entry from the scenario reaches the program, member by member and on every CPU" {
     only_on_real_cpus
-    run -1 switchmark gate pingpong --base sampled:10 --candidate late-skip:10 --counters software --passes cost "${fast[@]}"
-    holds '.gate.verdict == "regression", .gate.checks[0].low > 1.05'
-    [[ $(switchmark report out --format junit) == *"<failure "* ]]
+    for wanted in 2 3; do
+        printf 'maps: {orders: {entries: [{key: 7, value: {wanted: %s}}]}}\nworkloads: [{run: [switchmark-load, pingpong], cpus: last}]\n' $wanted >orders.yaml
+        cost orders.yaml --variant "$OBJECTS/stateful.o:program=needs_entry,STEPS=2000"
+        holds "(s.variants[1].cost.ns_per_call.value > 20 * v(\"empty\").cost.ns_per_call.value) == ($wanted == 3)"
+    done
 }
 
-@test "a cheaper candidate that drops half its updates fails" {
-    only_on_real_cpus
-    run -1 switchmark gate --base "$exporter" --candidate "$exporter:DROP_ODD=true" --margin 90% "${fast[@]}"
-    holds '.gate.checks[] | select(.name == "wape") | .verdict == "regression"'
+# bats test_tags=core
+@test "ring and perf buffers are drained, and that is the reader's cost" {
+    cost pingpong --variant="$OBJECTS/buffers.o:program="{to_ring,to_perf_buffer}
+    holds 's.slots[] | select(.variant != "empty") | .components[1] | .name == "buffer reader" and .ns > 0 and .calls > 0'
+    holds 's.variants[1, 2] | .cost.reader_fraction.value > 0 and .cost.cpu_fraction.value > ([.programs[].cpu_fraction.value] | add)'
 }
 
-@test "a cheaper candidate that stops reading its counters fails" {
-    only_on_real_cpus
-    run -1 switchmark gate --base "$exporter" --candidate "$exporter:HW=0" --events context-switches --margin 90% "${fast[@]}"
-    holds '.gate.checks[] | select(.name == "wape in context-switches") | .verdict == "regression"'
+@test "the cgroup that an object bills is the one that is scored" {
+    needs_cgroup_v2
+    score mixed --duration 500ms --variant="$exporter"{,:ONE_CGROUP=true}
+    holds 's.variants[0].error_by_cgroup.time.share.value < 0.1, s.variants[1].error_by_cgroup.time.share.value > 0.5'
+    holds 's.variants[1].error.time.share.value < 0.1'
 }
 
-@test "a candidate whose events nothing reads cannot pass on its cost" {
-    only_on_real_cpus
-    run -4 switchmark gate pingpong --base probe --candidate "$OBJECTS/several.o:program=streaming" --counters software "${fast[@]}"
-    holds 'warned("nothing reads here"), (.gate.checks[0] | .high < 1 and (.note | contains("lower bound")))'
-}
-
-@test "a gate that runs out of time is inconclusive" {
-    run -4 switchmark gate pingpong --base probe --candidate probe --time-limit 1ms "${fast[@]}"
-    holds '.gate.verdict == "inconclusive", .gate.checks[0].low == null, (.gate.checks[1] | .advisory == false and (.note | contains("too few rounds")))'
-}
-
-budgets() {
-    printf 'workloads: [{run: [switchmark-load, pingpong], cpus: last}]\nvariants: ["%s"]\n' "$1"
-    printf 'budgets:\n'
-    printf '  - {variant: "%s", metric: %s}\n' "$1" "$2" "$1" "$3"
-}
-
-@test "budgets alone decide a gate, and an object is set against its own rate 0" {
-    only_on_real_cpus
-    budgets exact 'wape, max: 10%' 'coverage, min: 0.9' >met.yaml
-    switchmark gate met.yaml "${fast[@]}"
-    holds '.gate.verdict == "pass", (.gate.checks | length) == 2, s.slots == []'
-    budgets "$exporter:SAMPLE_RATE=9" 'cost_vs_probe, max: 0.001' 'ns_per_call, max: 1ms' >broken.yaml
-    run -1 switchmark gate broken.yaml "${fast[@]}"
-    holds '[.gate.checks[].verdict] == ["regression", "pass"], (s.variants[1].baseline | endswith("SAMPLE_RATE=0"))'
-}
-
-@test "a gate whose workload fails gives no verdict" {
-    refuses 3 "exited with status 1" gate --base probe --candidate exact --out out -- false
+@test "a layout can give the nominal scale" {
+    printf 'layout: {map: by_thread, key: thread, time: busy_ns, unit: ns, scale: 2.5}\nworkloads: [{run: [switchmark-load, pingpong]}]\n' >scaled.yaml
+    score scaled.yaml --duration 200ms --variant "$OBJECTS/several.o"
+    holds 's.variants[0] | .scale == 2.5, (.error.time | (.bias.value + 1) / .coverage.value | near(2.5; 1e-6))'
 }

@@ -8,8 +8,9 @@
 
 CONFIG int SAMPLE_RATE = 0;
 CONFIG int HW = 1;
-CONFIG int SPIN = 0;          /* useless steps on every call */
-CONFIG bool DROP_ODD = false; /* never bills an odd process id: half the updates */
+CONFIG int SPIN = 0;            /* useless steps on every call */
+CONFIG bool DROP_ODD = false;   /* never bills an odd process id: half the updates */
+CONFIG bool ONE_CGROUP = false; /* bills every process to the root cgroup */
 
 struct totals {
     __u64 cache_miss;
@@ -17,6 +18,7 @@ struct totals {
     __u64 cpu_instr;
     __u64 cpu_cycles;
     __u64 process_run_time;
+    __u64 cgroup_id;
 };
 
 DEFINE_MAP(processes, LRU_HASH, __u32, struct totals, 32768);
@@ -69,6 +71,7 @@ int BPF_PROG(exporter_sched_switch_trace, bool preempt, struct task_struct *prev
         __sync_fetch_and_add(&totals->cpu_cycles, slice.cpu_cycles);
         __sync_fetch_and_add(&totals->process_run_time, slice.process_run_time);
     } else {
+        slice.cgroup_id = ONE_CGROUP ? 1 : bpf_get_current_cgroup_id();
         bpf_map_update_elem(&processes, &pid, &slice, BPF_NOEXIST);
     }
     __u64 waste = bpf_ktime_get_ns();
@@ -76,12 +79,5 @@ int BPF_PROG(exporter_sched_switch_trace, bool preempt, struct task_struct *prev
         waste *= waste;
         __asm__ volatile("" : "+r"(waste));
     }
-    return 0;
-}
-
-/* Would fail to load, to show that only the switch program is loaded. */
-SEC("fentry/no_such_function")
-int unrelated(void *ctx)
-{
     return 0;
 }

@@ -31,16 +31,6 @@ int typed(void *ctx)
     return count();
 }
 
-DEFINE_RING(events);
-
-SEC("tp_btf/sched_switch")
-int streaming(void *ctx)
-{
-    __u64 id = bpf_get_current_pid_tgid();
-    bpf_ringbuf_output(&events, &id, sizeof id, BPF_RB_NO_WAKEUP);
-    return 0;
-}
-
 SEC("raw_tp/sched_switch")
 int raw(void *ctx)
 {

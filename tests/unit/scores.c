@@ -87,8 +87,10 @@ Test(charge_log,
     struct charge_log *log = charge_log_new(pool, 1);
     uint32_t first = charge_log_process(log, 7, 7, 100);
     uint32_t second = charge_log_process(log, 7, 7, 200);
-    cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 7, 150, {0}, 0}), first);
-    cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 9, 250, {0}, 0}), second);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 7, .alive_ns = 150}),
+                 first);
+    cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 9, .alive_ns = 250}),
+                 second);
     cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), first);
     PUSH(pool, log->interval_ends_ns, 1000);
     cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), second);
@@ -105,7 +107,7 @@ Test(charge_log, rows_gather_by_process_thread_and_cgroup_with_one_for_the_backg
         uint32_t position = charge_log_process(log, pid, pid == 5 ? 0 : pid, 1);
         log->processes.items[position].workload = pid <= 2;
         for (uint32_t tid = 10 * pid; tid < 10 * pid + 2; tid++)
-            charge_log_add(log, 1, &(struct charge){OWNER_THREAD, pid, tid, 1, {pid}, 0});
+            charge_log_add(log, 1, &(struct charge){OWNER_THREAD, pid, tid, 1, .values = {pid}});
     }
     charge_log_add(log, 1, &(struct charge){.owner = OWNER_PROCESS, .values = {99}});
     struct table by_cgroup = table_build(pool, log, 1, SCOPE_CGROUP, 0);

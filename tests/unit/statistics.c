@@ -2,9 +2,7 @@
 
 #include "analysis/order.h"
 #include "analysis/statistics.h"
-#include "analysis/verdict.h"
 #include "base/random.h"
-#include "base/text.h"
 
 Test(statistics, student_quantiles_match_the_published_table)
 {
@@ -84,7 +82,7 @@ static double drift(size_t round, size_t rounds)
     return 1 + 0.2 * ((double)round / (double)(rounds - 1) - 0.5);
 }
 
-static double cost_round(uint64_t *random, size_t round, size_t rounds)
+static double cost_block(uint64_t *random, size_t round, size_t rounds)
 {
     return drift(round, rounds) * noise(random, 0.06, 0.1);
 }
@@ -93,7 +91,7 @@ static double cost_round(uint64_t *random, size_t round, size_t rounds)
  * One slot in twenty is three times as slow, and none is faster; that moves the median to
  * 1.0040.
  */
-static double disturbed_round(uint64_t *random, size_t round, size_t rounds)
+static double disturbed_block(uint64_t *random, size_t round, size_t rounds)
 {
     (void)round, (void)rounds;
     return noise(random, 0.06, 0) * (random_unit(random) < 0.05 ? 3 : 1) / 1.0040;
@@ -126,9 +124,9 @@ Test(statistics, intervals_cover_93_percent_under_drift_skew_and_outliers)
 {
     static const size_t counts[] = {2, 3, 4, 5, 6, 8, 12, 18, 30, 60};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        double found[] = {coverage(estimate_ratio, cost_round, counts[i]),
-                          coverage(estimate_ratio, disturbed_round, counts[i]),
-                          coverage(estimate_median, disturbed_round, counts[i]),
+        double found[] = {coverage(estimate_ratio, cost_block, counts[i]),
+                          coverage(estimate_ratio, disturbed_block, counts[i]),
+                          coverage(estimate_median, disturbed_block, counts[i]),
                           coverage(estimate_mean, error_round, counts[i])};
         cr_log_info("%zu rounds: %.3f %.3f %.3f %.3f", counts[i], found[0], found[1], found[2],
                     found[3]);
@@ -138,67 +136,29 @@ Test(statistics, intervals_cover_93_percent_under_drift_skew_and_outliers)
     }
 }
 
-static const char *simulated_gate(uint64_t *random, double true_ratio)
+Test(statistics, a_confidence_sequence_holds_however_often_it_is_looked_at)
 {
-    enum { LAST_ROUND = 150 };
-    double ratios[LAST_ROUND];
-    struct check check = {.limit = 1.05, .verdict = VERDICT_INCONCLUSIVE};
-    for (size_t rounds = 1; rounds <= LAST_ROUND && text_equal(check.verdict, VERDICT_INCONCLUSIVE);
-         rounds++) {
-        ratios[rounds - 1] = true_ratio * noise(random, 0.06, 0.1);
-        if (verdict_is_look(rounds, 12) || rounds == LAST_ROUND)
-            verdict_judge_costs(&check, (number_list){ratios, rounds, 0}, verdict_alpha(1));
+    enum { TRIALS = 1000, SAMPLES = 300 };
+    uint64_t random = 3;
+    double ever_missed = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double sum = 0;
+        double squares = 0;
+        bool missed = false;
+        for (int count = 1; count <= SAMPLES && !missed; count++) {
+            double sample = random_normal(&random);
+            sum += sample;
+            squares += sample * sample;
+            double deviation = sqrt((squares - sum * sum / count) / (count - 1));
+            missed = fabs(sum / count) > sequential_radius(deviation, count, ALPHA_95, 100);
+        }
+        ever_missed += missed;
     }
-    return check.verdict;
-}
-
-static double verdict_rate(double true_ratio, const char *verdict)
-{
-    uint64_t random = 5;
-    double count = 0;
-    for (int trial = 0; trial < 1000; trial++)
-        count += text_equal(simulated_gate(&random, true_ratio), verdict);
-    return count / 1000;
-}
-
-Test(verdict, repeated_looks_do_not_inflate_false_alarms_at_the_margin)
-{
-    cr_expect_leq(verdict_rate(1.05, VERDICT_REGRESSION), 0.025);
-    cr_expect_leq(verdict_rate(1.05, VERDICT_PASS), 0.025);
-    cr_expect_geq(verdict_rate(1.00, VERDICT_PASS), 0.99);
-    cr_expect_geq(verdict_rate(1.10, VERDICT_REGRESSION), 0.99);
-}
-
-Test(verdict, a_cost_that_shows_in_one_round_of_four_does_not_pass)
-{
-    double ratios[100];
-    struct check check = {.limit = 1.05};
-    for (size_t round = 0; round < COUNT_OF(ratios); round++)
-        ratios[round] = round % 4 ? 1 : 2;
-    verdict_judge_costs(&check, (number_list){ratios, COUNT_OF(ratios), 0}, verdict_alpha(1));
-    EXPECT_EQUAL(check.high, 1);
-    cr_expect_str_eq(check.verdict, VERDICT_INCONCLUSIVE);
-}
-
-Test(verdict, an_unresolved_error_check_leaves_the_decision_to_cost)
-{
-    struct check checks[] = {{.verdict = VERDICT_PASS},
-                             {.verdict = VERDICT_INCONCLUSIVE, .advisory = true}};
-    cr_expect_str_eq(verdict_overall((check_list){checks, 2, 0}), VERDICT_PASS);
-    checks[1].verdict = VERDICT_REGRESSION;
-    cr_expect_str_eq(verdict_overall((check_list){checks, 2, 0}), VERDICT_REGRESSION);
-    checks[1] = (struct check){.verdict = VERDICT_INCONCLUSIVE};
-    cr_expect_str_eq(verdict_overall((check_list){checks, 2, 0}), VERDICT_INCONCLUSIVE);
-    cr_expect_str_eq(verdict_overall((check_list){0}), VERDICT_INCONCLUSIVE);
-}
-
-Test(verdict, a_minimum_is_broken_from_below_and_a_missing_interval_decides_nothing)
-{
-    struct check check = {.limit = 0.9, .at_least = true};
-    verdict_judge(&check, (struct estimate){0.5, 0.4, 0.6, {0}});
-    cr_expect_str_eq(check.verdict, VERDICT_REGRESSION);
-    verdict_judge(&check, EXACTLY(0.99));
-    cr_expect_str_eq(check.verdict, VERDICT_INCONCLUSIVE);
+    cr_expect(ever_missed <= ALPHA_95 * TRIALS && ever_missed >= 0.2 * ALPHA_95 * TRIALS, "%g",
+              ever_missed);
+    /* At n = 100 and c = 100/12 the martingale reaches 20 where t is 3.1. */
+    EXPECT_NEAR(sequential_radius(1, 100, ALPHA_95, 100), 0.31, 0.005);
+    cr_expect(isinf(sequential_radius(1, 2, ALPHA_95, 100)));
 }
 
 Test(order, each_variant_takes_each_position_equally_often)
@@ -206,7 +166,7 @@ Test(order, each_variant_takes_each_position_equally_often)
     SCOPED_POOL(pool);
     for (size_t count = 1; count <= 7; count++) {
         struct order order = order_new(pool, count, count);
-        size_t rounds = order_balanced_rounds(20, count);
+        size_t rounds = order_balanced_blocks(20, count);
         size_t taken[7][7] = {0};
         for (size_t round = 0; round < rounds; round++) {
             unsigned int present = 0;

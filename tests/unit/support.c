@@ -4,6 +4,7 @@
 #include "host/sysfs.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 
 void write_file(const char *folder, const char *name, const char *content)
@@ -22,4 +23,9 @@ const char *supply_sysfs(struct pool *pool)
     const char *folder = file_temporary_directory(pool, &err);
     cr_assert(folder && setenv(SYSFS_OVERRIDE, folder, true) == 0);
     return folder;
+}
+
+const char *test_objects_folder(struct pool *pool)
+{
+    return dirname(realpath("/proc/self/exe", pool_alloc(pool, PATH_MAX, 1)));
 }

@@ -22,3 +22,5 @@
 void write_file(const char *folder, const char *name, const char *content);
 /* An empty folder that stands in for /sys until the test ends. */
 const char *supply_sysfs(struct pool *pool);
+/* Where the objects of tests/objects were built: beside the test program. */
+const char *test_objects_folder(struct pool *pool);

@@ -1,4 +1,5 @@
-#include "subject/readers.h"
+/* The subject that has no BPF: it polls procfs. */
+#include "subject/ops.h"
 
 #include "base/index.h"
 #include "host/procfs.h"
@@ -53,15 +54,18 @@ static bool drain(struct reader *reader, struct pool *pool, charge_list *charges
     return true;
 }
 
-struct reader *procfs_reader_open(struct pool *pool, struct error *err)
+static bool open_poller(struct subject *subject, const struct subject_options *options,
+                        struct error *err)
 {
-    if (procfs_own_pid() != (uint32_t)getpid()) {
-        FAIL(err,
-             "/proc belongs to another PID namespace; mount this one's (unshare --mount-proc)");
-        return NULL;
-    }
-    struct procfs_reader *self = NEW(pool, struct procfs_reader);
-    *self =
-        (struct procfs_reader){.reader = {.drain = drain, .poll = poll_processes}, .pool = pool};
-    return &self->reader;
+    (void)options;
+    if (procfs_own_pid() != (uint32_t)getpid())
+        return FAIL(
+            err, "/proc belongs to another PID namespace; mount this one's (unshare --mount-proc)");
+    struct procfs_reader *self = NEW(subject->pool, struct procfs_reader);
+    *self = (struct procfs_reader){.reader = {.drain = drain, .poll = poll_processes},
+                                   .pool = subject->pool};
+    subject->reader = &self->reader;
+    return true;
 }
+
+const struct subject_ops poller_ops = {.open = open_poller};

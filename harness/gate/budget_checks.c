@@ -1,0 +1,155 @@
+/* A scenario's budgets: one variant's figure against a fixed limit. */
+#include "gate/checks.h"
+
+#include "analysis/cost.h"
+#include "base/text.h"
+#include "gate/cost_evidence.h"
+
+#include <sys/param.h>
+
+/* A single load can be this much dearer than the mean of fresh ones by chance. */
+#define LOAD_ALLOWANCE 1.15
+
+static struct evidence cpu_fraction(const struct look *look, slot_list own, const char *variant)
+{
+    SCOPED_POOL(pool);
+    struct evidence whole =
+        evidence_of(cost_fractions(pool, own, NULL, look->scenario->cpus), SAMPLING_MANY);
+    struct evidence reader =
+        evidence_of(cost_drain_fractions(pool, look->scenario, variant), SAMPLING_FEW);
+    whole.mean += reader.mean;
+    whole.slack = evidence_radius(&reader, look->alpha);
+    return whole;
+}
+
+static struct evidence cost_evidence(const struct look *look, enum budget_metric metric,
+                                     const struct variant_result *variant, slot_list slots)
+{
+    SCOPED_POOL(pool);
+    slot_list own = cost_slots(pool, slots, variant->name);
+    number_list costs = cost_per_call(pool, own);
+    number_list baseline = cost_per_call(pool, cost_slots(pool, slots, variant->baseline));
+    for (size_t i = 0; metric == BUDGET_COST_VS_PROBE && i < costs.count; i++)
+        costs.items[i] = i < baseline.count ? log(costs.items[i] / baseline.items[i]) : NAN;
+    struct evidence evidence = metric == BUDGET_CPU_FRACTION
+                                   ? cpu_fraction(look, own, variant->name)
+                                   : evidence_of(costs, SAMPLING_MANY);
+    evidence.logarithmic = metric == BUDGET_COST_VS_PROBE;
+    return evidence;
+}
+
+/* Those in which a long-lived load ran alone, in the later half of its life. */
+static slot_list aged_slots(struct pool *pool, const struct scenario_result *scenario)
+{
+    slot_list slots = {0};
+    size_t count = scenario->long_lived_slots.count;
+    EACH(kept, scenario->long_lived_slots)
+        if (kept->alone &&
+            2 * kept->slot.block >= scenario->long_lived_slots.items[count - 1].slot.block)
+            PUSH(pool, slots, kept->slot);
+    return slots;
+}
+
+static const struct program_result *missing_program(const struct look *look,
+                                                    const struct variant_result *variant)
+{
+    EACH(program, variant->programs)
+        if (text_equal(program->role, ROLE_UNUSABLE) && !program_on_event(variant, program->hook) &&
+            !text_list_has(look->policy->accepted, program->name))
+            return program;
+    return NULL;
+}
+
+/* A fraction that reads too low can show an excess, but never that there is none. */
+static void doubt_fraction(const struct look *look, const struct variant_result *variant,
+                           struct judgement *judgement)
+{
+    const struct program_result *missing = missing_program(look, variant);
+    if (!check_is(&judgement->check, judgement->check.at_least ? VERDICT_REGRESSION : VERDICT_PASS))
+        return;
+    if (missing) {
+        look_doubt(judgement, CAUSE_LEFT_OUT);
+        judgement->check.about = missing->name;
+        judgement->check.detail = missing->reason;
+    } else if (variant->cost.lower_bound) {
+        look_doubt(judgement, CAUSE_LOWER_BOUND);
+    }
+}
+
+static void judge_cost(const struct look *look, const struct budget *budget,
+                       const struct variant_result *variant, struct judgement *judgement)
+{
+    SCOPED_POOL(pool);
+    const struct scenario_result *scenario = look->scenario;
+    struct check *check = &judgement->check;
+    struct check later = *check;
+    struct evidence fresh = cost_evidence(look, budget->metric, variant, scenario->slots);
+    struct evidence aged = cost_evidence(look, budget->metric, variant, aged_slots(pool, scenario));
+    bool few_blocks = cost_slots(pool, scenario->slots, variant->name).count < LEAST_BLOCKS;
+    fresh.slack = few_blocks ? INFINITY : fresh.slack;
+    evidence_judge(&fresh, look->alpha, check);
+    evidence_judge(&aged, look->alpha, &later);
+    if (!few_blocks && !check->at_least && check_is(check, VERDICT_PASS) &&
+        later.value > LOAD_ALLOWANCE * check->value) {
+        *check = later;
+        check->long_lived = true;
+        check->calls = long_lived_calls(scenario, variant->name);
+    }
+    if (check_is(check, VERDICT_INCONCLUSIVE))
+        judgement->need = NEED_ALWAYS;
+    else if (!long_lived_is_mature(scenario, variant))
+        judgement->need = NEED_IF_TIME;
+    if (few_blocks || isnan(check->value)) {
+        check->cause = few_blocks || !scenario->drains.count ? CAUSE_FEW_BLOCKS : CAUSE_FEW_CALLS;
+        return;
+    }
+    if (budget->metric == BUDGET_CPU_FRACTION)
+        doubt_fraction(look, variant, judgement);
+    doubt_cost(look, judgement, variant,
+               budget->metric == BUDGET_COST_VS_PROBE ? result_variant(scenario, variant->baseline)
+                                                      : NULL);
+}
+
+static void judge_error(const struct look *look, const struct budget *budget,
+                        const struct variant_result *variant, struct judgement *judgement)
+{
+    static const enum score scores[BUDGET_METRIC_COUNT] = {[BUDGET_SHARE] = SCORE_SHARE,
+                                                           [BUDGET_WAPE] = SCORE_WAPE,
+                                                           [BUDGET_COVERAGE] = SCORE_COVERAGE};
+    struct check *check = &judgement->check;
+    const char *metric = budget->counter ? budget->counter : TIME_METRIC;
+    struct evidence evidence = evidence_of(
+        result_score(variant, SCOPE_PROCESS, metric, scores[budget->metric]).samples, SAMPLING_FEW);
+    evidence_judge(&evidence, look->alpha, check);
+    judgement->need =
+        check_is(check, VERDICT_INCONCLUSIVE) && !isnan(check->value) ? NEED_ALWAYS : NEED_NONE;
+    if (isnan(check->value))
+        check->cause = CAUSE_NO_TRUTH;
+    else if (budget->metric == BUDGET_SHARE && !look->scenario->informative)
+        check->cause = CAUSE_UNINFORMATIVE;
+    doubt_error(look, judgement);
+}
+
+void add_budget_checks(struct look *look, enum pass pass)
+{
+    static const char *const units[BUDGET_METRIC_COUNT] = {"ratio",    "ns",       "fraction",
+                                                           "fraction", "fraction", "fraction"};
+    for (size_t i = 0; i < look->policy->budget_count; i++) {
+        const struct budget *budget = &look->policy->budgets[i];
+        const struct variant_result *variant = result_variant(look->scenario, budget->variant.name);
+        if (budget_is_cost(budget->metric) != (pass == PASS_COST))
+            continue;
+        struct judgement *judgement =
+            look_add(look, CHECK_BUDGET,
+                     pool_printf(look->pool, "%s%s%s of %s", budget_metric_names[budget->metric],
+                                 budget->counter ? " in " : "",
+                                 budget->counter ? budget->counter : "", variant->name),
+                     NULL);
+        struct check *check = &judgement->check;
+        check->unit = units[budget->metric];
+        check->limit = budget->limit;
+        check->at_least = budget->at_least;
+        (pass == PASS_COST ? judge_cost : judge_error)(look, budget, variant, judgement);
+        check->low = check->low < 0 ? 0 : check->low;
+    }
+}

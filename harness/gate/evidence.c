@@ -1,0 +1,66 @@
+#include "gate/evidence.h"
+
+#include "analysis/statistics.h"
+
+#define TYPICAL_BLOCKS 100
+/* So low that three samples give an interval. */
+#define TYPICAL_ROUNDS 0.25
+#define USUAL_NOISE_ERRORS 1.5
+
+struct evidence evidence_of(number_list samples, enum sampling sampling)
+{
+    struct evidence evidence = {.sampling = sampling};
+    double sum = 0;
+    double squares = 0;
+    EACH(sample, samples) {
+        evidence.count += isfinite(*sample) != 0;
+        sum += isfinite(*sample) ? *sample : 0;
+    }
+    evidence.mean = evidence.count ? sum / evidence.count : NAN;
+    EACH(sample, samples)
+        squares += isfinite(*sample) ? (*sample - evidence.mean) * (*sample - evidence.mean) : 0;
+    evidence.standard_error =
+        evidence.count > 1 ? sqrt(squares / (evidence.count - 1) / evidence.count) : NAN;
+    return evidence;
+}
+
+double evidence_radius(const struct evidence *evidence, double alpha)
+{
+    double radius = 0;
+    if (isnan(evidence->standard_error))
+        return INFINITY;
+    if (evidence->sampling == SAMPLING_FIXED)
+        radius = evidence->standard_error * student_quantile(1 - alpha / 2, evidence->count);
+    else
+        radius = sequential_radius(
+            evidence->standard_error * sqrt(evidence->count), evidence->count, alpha,
+            evidence->sampling == SAMPLING_MANY ? TYPICAL_BLOCKS : TYPICAL_ROUNDS);
+    return radius + evidence->slack;
+}
+
+/* The figure that lies `offset` from the mean, or NAN if that is unbounded. */
+static double figure_at(const struct evidence *evidence, double offset)
+{
+    double figure = evidence->logarithmic ? exp(evidence->mean + offset) : evidence->mean + offset;
+    return isfinite(offset) && isfinite(figure) ? figure : NAN;
+}
+
+void evidence_judge(const struct evidence *evidence, double regression_alpha, struct check *check)
+{
+    check->value = figure_at(evidence, 0);
+    check->low = figure_at(
+        evidence, -evidence_radius(evidence, check->at_least ? ALPHA_95 : regression_alpha));
+    check->high = figure_at(
+        evidence, evidence_radius(evidence, check->at_least ? regression_alpha : ALPHA_95));
+    if (check->at_least ? check->low >= check->limit : check->high <= check->limit)
+        check->verdict = VERDICT_PASS;
+    else if (check->at_least ? check->high < check->limit : check->low > check->limit)
+        check->verdict = VERDICT_REGRESSION;
+    else
+        check->verdict = VERDICT_INCONCLUSIVE;
+}
+
+bool evidence_looks_worse(const struct evidence *evidence, const struct check *check)
+{
+    return figure_at(evidence, -USUAL_NOISE_ERRORS * evidence->standard_error) > check->limit;
+}

@@ -1,0 +1,35 @@
+/* What samples say of one figure, and the verdict that follows from it. */
+#pragma once
+
+#include "result/result.h"
+
+/* How the samples came, which decides the interval. */
+enum sampling {
+    SAMPLING_MANY,  /* one more at each look, up to hundreds: blocks */
+    SAMPLING_FEW,   /* the same, but only a handful: rounds and drains */
+    SAMPLING_FIXED, /* always the same number: long-lived loads */
+};
+
+struct evidence {
+    enum sampling sampling;
+    double mean;
+    double standard_error;
+    double count;     /* for SAMPLING_FIXED, the degrees of freedom */
+    double slack;     /* doubt from another source, added to both ends */
+    bool logarithmic; /* the figure is the exponential of all this */
+};
+
+#define NO_EVIDENCE ((struct evidence){.mean = NAN, .standard_error = NAN})
+
+/* Samples that are not finite are skipped. */
+struct evidence evidence_of(number_list samples, enum sampling sampling);
+/* Half the width of its interval, on the scale of its samples. INFINITY if it has none. */
+double evidence_radius(const struct evidence *evidence, double alpha);
+/*
+ * Gives the check its figure and verdict. A pass needs every check to pass, so that end of the
+ * interval is always at 95%. The other end is at `regression_alpha`, a share of a smaller chance.
+ */
+void evidence_judge(const struct evidence *evidence, double regression_alpha, struct check *check);
+/* Whether the figure lies past the limit by more than its usual noise, though it may not be proven.
+ */
+bool evidence_looks_worse(const struct evidence *evidence, const struct check *check);

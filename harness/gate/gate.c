@@ -1,0 +1,170 @@
+/* Runs the gate's loop on live passes, within the time limit. */
+#include "gate/gate.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "gate/loop.h"
+#include "measure/paired_pass.h"
+#include "measure/passes.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#define LONG_LIVED_LOADS 4
+/* For ending a workload, which gets half a second between SIGTERM and SIGKILL. */
+#define STOPPING_NS (700 * MILLISECOND_NS)
+
+struct live_gate {
+    struct session *session;
+    struct policy policy;
+    struct paired_pass *paired;
+    bool failed;
+};
+
+static uint64_t now_ns(void *context)
+{
+    (void)context;
+    return clock_now_ns();
+}
+
+static bool take_round(void *context, struct error *err)
+{
+    struct live_gate *gate = context;
+    return accuracy_round(gate->session, gate->session->out->rounds.count, 0, err);
+}
+
+static bool take_block(void *context, struct error *err)
+{
+    return paired_pass_block(((struct live_gate *)context)->paired, err);
+}
+
+/* The time limit cuts a round or block short like any failure, but what came before still counts.
+ */
+static bool unless_out_of_time(bool done, const struct error *err)
+{
+    clock_limit_waits(UINT64_MAX);
+    return done || err->code == ETIME;
+}
+
+/* Errors get a third of the time, or two for a round that has begun, if cost is still to come. */
+static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
+{
+    const struct scenario *scenario = gate->session->scenario;
+    struct sampler sampler = {take_round, now_ns, gate, scenario->rounds};
+    uint64_t third_ns =
+        scenario->passes[PASS_COST] ? (deadline_ns - MIN(clock_now_ns(), deadline_ns)) / 3 : 0;
+    clock_limit_waits(deadline_ns - third_ns);
+    return unless_out_of_time(gate_loop(&gate->policy, gate->session->out, PASS_ACCURACY, &sampler,
+                                        deadline_ns - 2 * third_ns, gate->failed, err),
+                              err);
+}
+
+static struct paired_options plan_pairing(struct pool *pool, const struct live_gate *gate,
+                                          uint64_t time_ns)
+{
+    const struct scenario *scenario = gate->session->scenario;
+    size_t *loads = NEW_ARRAY(pool, size_t, scenario->variants.count);
+    struct paired_options options = {loads, MIN(scenario->interval_ns, time_ns / 8), false};
+    for (size_t i = 0; i < scenario->variants.count; i++)
+        loads[i] = gate->policy.base && i < 2 ? LONG_LIVED_LOADS : 1;
+    EACH(budget, scenario->budgets)
+        options.alone_too = options.alone_too || budget_is_cost(budget->metric);
+    if (options.drain_period_ns < scenario->interval_ns)
+        result_note(gate->session->run.pool, &gate->session->out->notes,
+                    "To fit the time limit, the readers drained every %.2g s, and so cost more "
+                    "than they would.",
+                    (double)options.drain_period_ns / 1e9);
+    return options;
+}
+
+static bool measure_cost(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct paired_options options =
+        plan_pairing(pool, gate, deadline_ns - MIN(clock_now_ns(), deadline_ns));
+    struct sampler sampler = {take_block, now_ns, gate, gate->session->scenario->blocks};
+    clock_limit_waits(deadline_ns);
+    gate->paired = paired_pass_begin(pool, gate->session, &options, err);
+    bool done = gate->paired && gate_loop(&gate->policy, gate->session->out, PASS_COST, &sampler,
+                                          deadline_ns, gate->failed, err);
+    return unless_out_of_time(done, err) && (!gate->paired || paired_pass_end(gate->paired, err));
+}
+
+static bool can_accept(const struct session *session, const char *name)
+{
+    EACH(variant, session->out->variants)
+        if (result_program(variant, name))
+            return true;
+    return text_equal(name, ACCEPT_TOTALS) || text_equal(name, ACCEPT_HOOKS) ||
+           text_equal(name, BILLS_CGROUP) || text_list_has(session->out->metrics, name);
+}
+
+/* What can be told only once the counters are open and the variants have been tried. */
+static bool check_session(const struct session *session, const struct gate_options *options,
+                          struct error *err)
+{
+    const struct scenario_result *out = session->out;
+    struct pool *pool = session->run.pool;
+    EACH(variant, out->variants)
+        if (!session->usable[variant - out->variants.items])
+            return FAIL(err, "%s cannot run on this host", variant->name);
+    EACH(budget, session->scenario->budgets) {
+        const struct variant_result *variant = result_variant(out, budget->variant.name);
+        if (budget->counter && !text_list_has(variant->bills, budget->counter))
+            return REJECT(
+                err, "%s: %s bills no %s in this run, only %s; choose the counters with --events",
+                budget->where, variant->name, budget->counter,
+                text_join(pool, variant->bills, ", "));
+    }
+    /* Left in a workflow after the program has gone, it must not stop the gate. */
+    EACH(name, options->accepted)
+        if (!can_accept(session, *name))
+            WARN(session, "--accept %s names no program or counter of this gate", *name);
+    return true;
+}
+
+bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_options *options,
+                   uint64_t deadline_ns, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct live_gate gate = {
+        .session = session_open(pool, run, scenario, err),
+        .policy = {.base = options->base ? options->base->name : NULL,
+                   .candidate = options->base ? options->candidate->name : NULL,
+                   .margin = options->margin,
+                   .error_margin = options->error_margin,
+                   .compares_error = options->compares_error,
+                   .emulated = result_is_emulated(run.result),
+                   .budgets = scenario->budgets.items,
+                   .budget_count = scenario->budgets.count,
+                   .accepted = options->accepted,
+                   .scenario_count = options->scenario_count}};
+    if (!gate.session)
+        return false;
+    deadline_ns -= MIN(STOPPING_NS, (deadline_ns - MIN(clock_now_ns(), deadline_ns)) / 4);
+    bool complete = check_session(gate.session, options, err) &&
+                    (!scenario->passes[PASS_ACCURACY] || measure_errors(&gate, deadline_ns, err));
+    /* A regression that the errors alone decide need not wait for the cost to be resolved. */
+    judgement_list errors = policy_judge(pool, &gate.policy, gate.session->out, PASS_ACCURACY);
+    EACH(judgement, errors)
+        gate.failed = gate.failed || text_equal(judgement->check.verdict, VERDICT_REGRESSION);
+    complete = complete && (!scenario->passes[PASS_COST] || measure_cost(&gate, deadline_ns, err));
+    session_finish(gate.session, complete);
+    if (!complete)
+        return CONTEXT(err, "%s", scenario->name);
+    check_list checks = policy_checks(run.pool, &gate.policy, gate.session->out);
+    EACH(check, checks)
+        PUSH(run.pool, run.result->gate.checks, *check);
+    return true;
+}
+
+void gate_conclude(struct result *result, const struct gate_options *options)
+{
+    struct gate *gate = &result->gate;
+    gate->verdict = policy_verdict(gate->checks);
+    if (!options->base)
+        return;
+    gate->base = options->base->name;
+    gate->candidate = options->candidate->name;
+    gate->identical = spec_same(options->base, options->candidate, NULL);
+}

@@ -1,0 +1,89 @@
+/* Before a gate: which variants and passes it needs. */
+#include "gate/gate.h"
+
+#include "base/clock.h"
+#include "subject/object_maps.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static const struct variant_spec *find_same(spec_list variants, const struct variant_spec *spec)
+{
+    EACH(listed, variants)
+        if (spec_same(listed, spec, NULL))
+            return listed;
+    return NULL;
+}
+
+static bool add_baseline(struct pool *pool, struct scenario *scenario,
+                         const struct variant_spec *spec, struct error *err)
+{
+    struct variant_spec baseline;
+    bool has_rate = !spec->builtin && !isnan(spec->rate);
+    if (!(has_rate ? spec_at_rate(pool, spec, 0, &baseline, err)
+                   : spec_parse(pool, "probe", NULL, NULL, &baseline, err)))
+        return false;
+    return find_same(scenario->variants, &baseline) ||
+           scenario_add_variant(pool, scenario, baseline, err);
+}
+
+static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list listed,
+                        struct budget *budget, struct error *err)
+{
+    const char *metric = budget_metric_names[budget->metric];
+    const struct variant_spec *spec = find_same(scenario->variants, &budget->variant);
+    if (!spec && !(spec = find_same(listed, &budget->variant)))
+        return REJECT(err, "the budget names %s, which is not among the variants measured",
+                      budget->variant.name);
+    budget->variant = *spec;
+    spec = &budget->variant;
+    if (!budget_is_cost(budget->metric) && spec->totals == TOTALS_NONE)
+        return REJECT(err, "%s has no %s: %s", spec->name, metric,
+                      spec->why_no_totals ? spec->why_no_totals : "it attributes nothing");
+    if (budget->metric < BUDGET_CPU_FRACTION && !spec_has_switch_program(spec))
+        return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);
+    scenario->passes[budget_is_cost(budget->metric) ? PASS_COST : PASS_ACCURACY] = true;
+    return scenario_add_variant(pool, scenario, *spec, err) &&
+           (budget->metric != BUDGET_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
+}
+
+static void plan_sides(struct pool *pool, struct scenario *scenario,
+                       const struct gate_options *options)
+{
+    scenario->rates_from = "--base and --candidate";
+    scenario->passes[PASS_COST] = true;
+    scenario->passes[PASS_ACCURACY] = options->compares_error &&
+                                      options->base->totals != TOTALS_NONE &&
+                                      options->candidate->totals != TOTALS_NONE;
+    PUSH(pool, scenario->variants, *options->base);
+    PUSH(pool, scenario->variants, *options->candidate);
+}
+
+bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options *options,
+               uint64_t time_limit_ns, struct error *err)
+{
+    struct scenario as_given = *scenario;
+    if (!scenario_fill_defaults(pool, &as_given, err))
+        return false;
+    if (!options->base && !scenario->budgets.count)
+        return REJECT(
+            err, "%s has no budgets, so there is nothing to check; give --base and --candidate",
+            scenario->name);
+    /* Rounds are cut so that five fit the third of the time that comparing errors may take. */
+    if (options->base && !scenario->budgets.count && scenario->duration_ns != DURATION_ONCE)
+        scenario->duration_ns = MIN(scenario->duration_ns, MAX(time_limit_ns / 20, SECOND_NS));
+    scenario->variants = (spec_list){0};
+    memset(scenario->passes, 0, sizeof scenario->passes);
+    options->compares_error = as_given.passes[PASS_ACCURACY];
+    if (options->base)
+        plan_sides(pool, scenario, options);
+    for (int observer = 0; observer < OBSERVER_COUNT; observer++)
+        scenario->passes[PASS_ACCURACY] =
+            scenario->passes[PASS_ACCURACY] || scenario->observers[observer];
+    EACH(budget, scenario->budgets)
+        if (!plan_budget(pool, scenario, as_given.variants, budget, err))
+            return CONTEXT(err, "%s", budget->where);
+    scenario->rates_from = scenario->rates_from ? scenario->rates_from : as_given.rates_from;
+    return scenario_fill_defaults(pool, scenario, err) &&
+           object_maps_check_names(&scenario->setup, scenario->variants, err);
+}

@@ -1,0 +1,121 @@
+#include "measure/blocks.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+
+#include <sys/param.h>
+
+#define RAMP_NS (300 * MILLISECOND_NS)
+#define WARM_UP_NS (20 * MILLISECOND_NS)
+/* Loading and unloading, for estimates of the time remaining only. */
+#define CHANGEOVER_NS (60 * MILLISECOND_NS)
+
+static bool plays(const struct variant_spec *spec, enum pass pass)
+{
+    if (pass == PASS_HISTOGRAM)
+        return spec_has_switch_program(spec);
+    return pass == PASS_SLOWDOWN || spec->totals != TOTALS_PROCFS;
+}
+
+static uint64_t block_ns(const struct scenario *scenario, size_t players)
+{
+    return players * (scenario->slot_ns + WARM_UP_NS + CHANGEOVER_NS);
+}
+
+uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass)
+{
+    size_t players = pass == PASS_SLOWDOWN;
+    EACH(spec, scenario->variants)
+        players += plays(spec, pass);
+    return order_balanced_blocks(scenario->blocks, players) * block_ns(scenario, players);
+}
+
+static struct blocks *begin(struct pool *pool, struct session *session, enum pass pass,
+                            bool open_ended, struct error *err)
+{
+    const struct scenario *scenario = session->scenario;
+    struct blocks *blocks = NEW(pool, struct blocks);
+    *blocks = (struct blocks){.session = session, .pass = pass};
+    for (size_t i = 0; i < scenario->variants.count; i++)
+        if (session->usable[i] && (open_ended || plays(&scenario->variants.items[i], pass)))
+            PUSH(pool, blocks->players, i);
+    if (pass == PASS_SLOWDOWN)
+        PUSH(pool, blocks->players, NO_VARIANT);
+    blocks->order = order_new(pool, blocks->players.count, random_next(&session->random));
+    blocks->planned =
+        open_ended ? 0 : order_balanced_blocks(scenario->blocks, blocks->players.count);
+    blocks->workloads = workloads_prepare(pool, scenario, true, err);
+    blocks->began = tally_now();
+    return blocks->workloads && workloads_start(blocks->workloads, err) &&
+                   blocks_wait(blocks, NULL, RAMP_NS, err)
+               ? blocks
+               : NULL;
+}
+
+struct blocks *blocks_begin(struct pool *pool, struct session *session, enum pass pass,
+                            struct error *err)
+{
+    return begin(pool, session, pass, false, err);
+}
+
+struct blocks *blocks_begin_open_ended(struct pool *pool, struct session *session,
+                                       struct error *err)
+{
+    return begin(pool, session, PASS_COST, true, err);
+}
+
+size_t blocks_player(struct blocks *blocks, size_t position)
+{
+    SCOPED_POOL(pool);
+    if (position == 0)
+        session_step(blocks->session, pool_printf(pool, "%s block", pass_names[blocks->pass]),
+                     blocks->done + 1, blocks->planned,
+                     block_ns(blocks->session->scenario, blocks->players.count));
+    return blocks->players.items[order_at(&blocks->order, blocks->done, position)];
+}
+
+bool blocks_wait(const struct blocks *blocks, struct subject *subject, uint64_t duration_ns,
+                 struct error *err)
+{
+    struct wait_options waiting = {
+        .workloads = blocks->workloads, .subjects = &subject, .subject_count = 1};
+    return session_wait(blocks->session, &waiting, clock_now_ns() + duration_ns, err);
+}
+
+bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t player,
+                    struct subject **subject, struct error *err)
+{
+    *subject =
+        player == NO_VARIANT ? NULL : session_load(blocks->session, pool, player, false, err);
+    return (player == NO_VARIANT || (*subject && subject_activate(*subject, err))) &&
+           blocks_wait(blocks, *subject, WARM_UP_NS, err);
+}
+
+/* A variant with a period of its own gets whole periods. */
+uint64_t slot_length_ns(const struct scenario *scenario, size_t player)
+{
+    const struct variant_spec *spec =
+        player == NO_VARIANT ? NULL : &scenario->variants.items[player];
+    enum value_kind kind = spec && spec->builtin ? spec->builtin->value_kind : VALUE_NONE;
+    uint64_t period_ns = 1;
+    if (kind == VALUE_WINDOW || kind == VALUE_MILLISECONDS)
+        period_ns = (spec->value + spec->off_ms) * MILLISECOND_NS;
+    else if (kind == VALUE_HERTZ)
+        period_ns = SECOND_NS / spec->value;
+    return roundup(scenario->slot_ns, period_ns);
+}
+
+bool blocks_end(struct blocks *blocks, struct error *err)
+{
+    struct session *session = blocks->session;
+    struct tally whole = {0};
+    if (!workloads_stop(blocks->workloads, err))
+        return false;
+    tally_add_since(&whole, blocks->began);
+    if (session->scenario->workloads.count) {
+        session->foreign_ns += whole.machine.busy_ns - whole.harness_cpu_ns -
+                               workloads_total_cpu_ns(blocks->workloads);
+        session->foreign_wall_ns += whole.wall_ns;
+    }
+    return true;
+}

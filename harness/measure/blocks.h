@@ -1,0 +1,41 @@
+/*
+ * What the passes that time things share: a running workload, and blocks in which each variant is
+ * loaded afresh and has a slot to itself.
+ */
+#pragma once
+
+#include "analysis/order.h"
+#include "measure/session.h"
+
+/* Takes a slot in the slowdown pass. */
+#define NO_VARIANT SIZE_MAX
+
+struct blocks {
+    struct session *session;
+    enum pass pass;
+    struct workloads *workloads;
+    LIST(size_t) players; /* positions among the scenario's variants */
+    struct order order;
+    size_t done;
+    size_t planned; /* 0 if open-ended */
+    struct tally began;
+};
+
+/* Starts the workloads, which end with `pool`. NULL on failure. */
+struct blocks *blocks_begin(struct pool *pool, struct session *session, enum pass pass,
+                            struct error *err);
+/* The same for a cost pass that its caller ends. Even a variant with no program takes a slot. */
+struct blocks *blocks_begin_open_ended(struct pool *pool, struct session *session,
+                                       struct error *err);
+/* Who has `position` in the current block. Position 0 announces the block. */
+size_t blocks_player(struct blocks *blocks, size_t position);
+/* Waits with `subject` active, which may be NULL. */
+bool blocks_wait(const struct blocks *blocks, struct subject *subject, uint64_t duration_ns,
+                 struct error *err);
+/* Loads and activates the player afresh, and lets it warm up. NO_VARIANT gives NULL. */
+bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t player,
+                    struct subject **subject, struct error *err);
+uint64_t slot_length_ns(const struct scenario *scenario, size_t player);
+bool blocks_end(struct blocks *blocks, struct error *err);
+/* How long the pass should take. */
+uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass);

@@ -1,0 +1,126 @@
+/* The subject that is someone's object, loaded as its own loader would. */
+#include "subject/ops.h"
+
+#include "base/child.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "host/loader.h"
+#include "subject/object.h"
+#include "subject/object_maps.h"
+#include "subject/roles.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Whether the host ran short of something, so that the failure says nothing of the object. */
+static bool is_shortage(const struct error *err)
+{
+    return err->code == EMFILE || err->code == ENFILE || err->code == ENOMEM;
+}
+
+static bool open_object(struct subject *subject, const struct subject_options *options,
+                        struct error *err)
+{
+    const struct variant_spec *spec = subject->spec;
+    struct bpf_object *object = subject->object =
+        object_open(subject->pool, spec, options->counters->open.count > 0, err);
+    if (!object)
+        return false;
+    if (!loader_load(object, err)) {
+        if (!is_shortage(err) && err->code != EPERM)
+            err->status = STATUS_BAD_INPUT;
+        return false;
+    }
+    if (!object_maps_fill(object, spec, options->counters, err) ||
+        !buffer_reader_start(subject->pool, object, spec, &subject->buffer_reader, err))
+        return false;
+    return spec->totals == TOTALS_NONE ||
+           (subject->reader =
+                hash_reader_open(subject->pool, object, &spec->layout,
+                                 spec->layout.keyed_by_thread ? OWNER_TID : OWNER_PROCESS, err));
+}
+
+static bool runs_alone(const struct variant_spec *spec, const struct program_spec *chosen,
+                       const struct subject_options *options, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct variant_spec alone = *spec;
+    alone.programs = (program_spec_list){0};
+    EACH(program, spec->programs) {
+        PUSH(pool, alone.programs, *program);
+        if (program != chosen)
+            alone.programs.items[alone.programs.count - 1].role = ROLE_NOT_CHOSEN;
+    }
+    return subject_runs(&alone, options, err);
+}
+
+/* Of a verifier's log, the line before its closing statistics says what is wrong. */
+static const char *cause_in_brief(struct pool *pool, const struct error *err)
+{
+    text_list lines = parse_split(pool, err->message, '\n');
+    while (lines.count > 1 && text_starts(lines.items[lines.count - 1], "processed "))
+        lines.count--;
+    return lines.count > 1 || !strchr(err->message, '\n') ? lines.items[lines.count - 1]
+                                                          : strerror(err->code);
+}
+
+static bool any_attached(const struct variant_spec *spec)
+{
+    EACH(program, spec->programs)
+        if (roles_attaches(program))
+            return true;
+    return false;
+}
+
+/*
+ * Leaves out each program that fails on its own, and fails if none does. Without its switch
+ * program an object would seem cheap and wrong, so that is a failure too.
+ */
+static bool leave_out_refused(struct pool *pool, struct variant_spec *spec,
+                              const struct subject_options *options, struct error *err)
+{
+    bool had_switch_program = spec_has_switch_program(spec);
+    bool found = false;
+    EACH(program, spec->programs) {
+        struct error refusal;
+        if (!roles_attaches(program) || runs_alone(spec, program, options, &refusal))
+            continue;
+        roles_refuse(pool, spec, program, cause_in_brief(pool, &refusal));
+        found = true;
+        if (is_shortage(&refusal) || !any_attached(spec) ||
+            had_switch_program != spec_has_switch_program(spec)) {
+            *err = refusal;
+            return false;
+        }
+    }
+    return found;
+}
+
+struct trial {
+    struct pool *pool;
+    struct variant_spec *spec;
+    const struct subject_options *options;
+    struct error *err;
+    bool runs;
+};
+
+static void run_trial(void *context)
+{
+    struct trial *trial = context;
+    do
+        trial->runs = subject_runs(trial->spec, trial->options, trial->err);
+    while (!trial->runs && !is_shortage(trial->err) &&
+           leave_out_refused(trial->pool, trial->spec, trial->options, trial->err));
+}
+
+static bool list_programs(struct pool *pool, struct variant_spec *spec,
+                          const struct subject_options *options, struct error *err)
+{
+    struct trial trial = {pool, spec, options, err, false};
+    if (child_survives(run_trial, &trial, err))
+        run_trial(&trial);
+    return trial.runs;
+}
+
+const struct subject_ops object_ops = {list_programs, open_object, programs_activate,
+                                       programs_usage, NULL};

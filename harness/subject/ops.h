@@ -1,0 +1,44 @@
+/* What each kind of subject provides. Private to this folder. */
+#pragma once
+
+#include "subject/buffer_reader.h"
+#include "subject/readers.h"
+#include "subject/subject.h"
+
+struct subject {
+    const struct subject_ops *ops;
+    struct pool *pool;
+    const struct variant_spec *spec;
+    struct pool *active;                 /* holds its attachments; NULL while it is not active */
+    struct bpf_object *object;           /* NULL for one that uses no BPF */
+    struct buffer_reader *buffer_reader; /* NULL unless it writes to buffers for its loader */
+    struct reader *reader;               /* of its totals; NULL if they cannot be read */
+    struct reader *thread_reader;
+    uint64_t reader_ns;
+    uint64_t poll_due_ns;
+    uint64_t entries_read;
+};
+
+/* All but `open` may be NULL, for nothing to do. */
+struct subject_ops {
+    /* Fills in spec->programs, or leaves out those that this kernel refuses. */
+    bool (*list_programs)(struct pool *pool, struct variant_spec *spec,
+                          const struct subject_options *options, struct error *err);
+    /* Loads it, and gives it the readers that drain its totals. */
+    bool (*open)(struct subject *subject, const struct subject_options *options, struct error *err);
+    /* Freeing subject->active deactivates it. */
+    bool (*activate)(struct subject *subject, struct error *err);
+    bool (*usage)(struct subject *subject, struct pool *pool, struct usage *usage,
+                  struct error *err);
+    void (*add_failures)(struct subject *subject, struct pool *pool, failure_list *failures);
+};
+
+extern const struct subject_ops builtin_ops, object_ops, poller_ops;
+
+/* For the kinds that are BPF objects: over the programs that the spec says to attach. */
+bool programs_activate(struct subject *subject, struct error *err);
+bool programs_usage(struct subject *subject, struct pool *pool, struct usage *usage,
+                    struct error *err);
+/* Opens and activates it, and lets it go. */
+bool subject_runs(const struct variant_spec *spec, const struct subject_options *options,
+                  struct error *err);

@@ -1,0 +1,112 @@
+#include "subject/roles.h"
+
+#include "base/text.h"
+
+bool roles_attaches(const struct program_spec *program)
+{
+    return text_equal(program->role, ROLE_ATTACHED);
+}
+
+/* A table that the object fills itself cannot be made without its programs. */
+bool roles_loads(const struct program_spec *program)
+{
+    return program && (roles_attaches(program) || program->tables.count);
+}
+
+static void cast(struct program_spec *program, const char *role, const char *reason)
+{
+    program->role = role;
+    program->reason = reason;
+}
+
+static bool is_usable(const struct program_spec *program)
+{
+    return roles_attaches(program) || text_equal(program->role, ROLE_TWIN);
+}
+
+/* Programs of different kinds on one event are there for different kernels. */
+static void choose_twins(struct pool *pool, program_spec_list programs)
+{
+    EACH(program, programs) {
+        const struct program_spec *best = program;
+        if (!is_usable(program))
+            continue;
+        EACH(other, programs)
+            if (is_usable(other) && hook_same_event(other->hook, program->hook) &&
+                other->hook.kind < best->hook.kind)
+                best = other;
+        if (best == program)
+            cast(program, ROLE_ATTACHED, NULL);
+        else
+            cast(program, ROLE_TWIN,
+                 pool_printf(pool, "its twin %s serves the same event", best->name));
+    }
+}
+
+static bool can_call(const struct program_spec *caller, const struct program_spec *target)
+{
+    if (!roles_attaches(caller) && !text_equal(caller->role, ROLE_TAIL_CALLED))
+        return false;
+    EACH(table, target->tables)
+        if (text_list_has(caller->maps, *table))
+            return true;
+    return false;
+}
+
+static void follow_tail_calls(program_spec_list programs)
+{
+    EACH(target, programs)
+        if (text_equal(target->role, ROLE_TAIL_CALLED))
+            cast(target, ROLE_UNUSABLE, "no program that is attached makes a tail call to it");
+    for (size_t depth = 0; depth < programs.count; depth++)
+        EACH(target, programs)
+            for (size_t i = 0;
+                 target->tables.count && !roles_attaches(target) && i < programs.count; i++)
+                if (can_call(&programs.items[i], target))
+                    cast(target, ROLE_TAIL_CALLED,
+                         "the kernel bills a tail call's time to its caller");
+}
+
+static void cast_first(const struct variant_spec *spec, struct program_spec *program)
+{
+    bool chosen = text_equal(program->name, spec->program);
+    if (spec->program && !chosen)
+        cast(program, ROLE_NOT_CHOSEN, "program= chose another");
+    else if (program->tables.count && !chosen)
+        cast(program, ROLE_TAIL_CALLED, NULL);
+    else if (program->hook.kind == HOOK_NONE)
+        cast(program, ROLE_UNUSABLE, program->hook.why_none);
+    else
+        cast(program, ROLE_ATTACHED, NULL);
+}
+
+bool roles_assign(struct pool *pool, struct variant_spec *spec, struct error *err)
+{
+    text_list names = {0};
+    text_list reasons = {0};
+    EACH(program, spec->programs) {
+        cast_first(spec, program);
+        PUSH(pool, names, program->name);
+    }
+    if (spec->program && !spec_program(spec, spec->program))
+        return REJECT(err, "it has no program \"%s\" (it has %s)", spec->program,
+                      names.count ? text_join(pool, names, ", ") : "none");
+    choose_twins(pool, spec->programs);
+    follow_tail_calls(spec->programs);
+    EACH(program, spec->programs) {
+        if (roles_attaches(program))
+            return true;
+        if (text_equal(program->role, ROLE_UNUSABLE))
+            PUSH(pool, reasons, pool_printf(pool, "%s: %s", program->name, program->reason));
+    }
+    return REJECT(err, "it has no program that can be attached%s%s", reasons.count ? "; " : "",
+                  text_join(pool, reasons, "; "));
+}
+
+void roles_refuse(struct pool *pool, struct variant_spec *spec, struct program_spec *program,
+                  const char *cause)
+{
+    cast(program, ROLE_UNUSABLE, pool_printf(pool, "this kernel refuses it: %s", cause));
+    choose_twins(pool, spec->programs);
+    follow_tail_calls(spec->programs);
+}

@@ -1,0 +1,152 @@
+#include "subject/ops.h"
+
+#include "base/clock.h"
+#include "host/loader.h"
+
+#include <sys/param.h>
+
+static const struct subject_ops *ops_of(const struct variant_spec *spec)
+{
+    if (!spec->builtin)
+        return &object_ops;
+    return spec->builtin->embedded ? &builtin_ops : &poller_ops;
+}
+
+static void deactivate(void *argument)
+{
+    subject_deactivate(argument);
+}
+
+static struct subject *open_unnamed(struct pool *pool, const struct variant_spec *spec,
+                                    const struct subject_options *options, struct error *err)
+{
+    struct subject *subject = NEW(pool, struct subject);
+    *subject = (struct subject){.ops = ops_of(spec), .pool = pool, .spec = spec};
+    if (!subject->ops->open(subject, options, err))
+        return NULL;
+    pool_defer(pool, deactivate, subject);
+    return subject;
+}
+
+static bool activate_unnamed(struct subject *subject, struct error *err)
+{
+    subject->active = pool_new();
+    return !subject->ops->activate || subject->ops->activate(subject, err);
+}
+
+bool subject_runs(const struct variant_spec *spec, const struct subject_options *options,
+                  struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct subject *subject = open_unnamed(pool, spec, options, err);
+    return subject && activate_unnamed(subject, err);
+}
+
+bool subject_try(struct pool *pool, struct variant_spec *spec,
+                 const struct subject_options *options, struct error *err)
+{
+    const struct subject_ops *ops = ops_of(spec);
+    return (ops->list_programs ? ops->list_programs(pool, spec, options, err)
+                               : subject_runs(spec, options, err)) ||
+           CONTEXT(err, "%s", spec->name);
+}
+
+struct subject *subject_open(struct pool *pool, const struct variant_spec *spec,
+                             const struct subject_options *options, struct error *err)
+{
+    struct subject *subject = open_unnamed(pool, spec, options, err);
+    if (!subject)
+        error_prefix(err, "%s", spec->name);
+    return subject;
+}
+
+bool subject_activate(struct subject *subject, struct error *err)
+{
+    return activate_unnamed(subject, err) || CONTEXT(err, "%s", subject->spec->name);
+}
+
+void subject_deactivate(struct subject *subject)
+{
+    pool_free(subject->active);
+    subject->active = NULL;
+}
+
+bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usage,
+                   struct error *err)
+{
+    *usage = (struct usage){0};
+    return !subject->ops->usage || subject->ops->usage(subject, pool, usage, err);
+}
+
+double subject_map_bytes(const struct subject *subject)
+{
+    return subject->object ? loader_map_bytes(subject->object) : 0;
+}
+
+bool subject_drain(struct subject *subject, struct pool *pool, charge_list *charges,
+                   struct error *err)
+{
+    if (!subject->reader)
+        return true;
+    size_t before = charges->count;
+    uint64_t began_ns = clock_cpu_ns();
+    bool drained = subject->reader->drain(subject->reader, pool, charges, err);
+    subject->reader_ns += clock_cpu_ns() - began_ns;
+    subject->entries_read += charges->count - before;
+    if (drained && subject->thread_reader)
+        drained = subject->thread_reader->drain(subject->thread_reader, pool, charges, err);
+    return drained || CONTEXT(err, "%s", subject->spec->name);
+}
+
+static bool on_readers_time(struct subject *subject, reader_step *step, struct error *err)
+{
+    if (!step)
+        return true;
+    uint64_t began_ns = clock_cpu_ns();
+    bool done = step(subject->reader, err);
+    subject->reader_ns += clock_cpu_ns() - began_ns;
+    return done;
+}
+
+bool subject_poll_now(struct subject *subject, struct error *err)
+{
+    return !subject->reader || on_readers_time(subject, subject->reader->poll, err);
+}
+
+bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err)
+{
+    if (!subject->reader)
+        return true;
+    if (!subject->reader->poll)
+        return on_readers_time(subject, subject->reader->gather, err);
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns >= subject->poll_due_ns) {
+        if (!subject_poll_now(subject, err))
+            return false;
+        uint64_t period_ns = subject->spec->value * MILLISECOND_NS;
+        bool on_time = subject->poll_due_ns + period_ns > now_ns;
+        subject->poll_due_ns = (on_time ? subject->poll_due_ns : now_ns) + period_ns;
+    }
+    *wake_ns = MIN(*wake_ns, subject->poll_due_ns);
+    return true;
+}
+
+bool subject_reset(struct subject *subject, struct error *err)
+{
+    SCOPED_POOL(pool);
+    charge_list discarded = {0};
+    uint64_t wake_ns = 0;
+    subject->poll_due_ns = 0;
+    return subject_tend(subject, &wake_ns, err) && subject_drain(subject, pool, &discarded, err);
+}
+
+uint64_t subject_reader_ns(const struct subject *subject)
+{
+    return subject->reader_ns;
+}
+
+void subject_add_failures(struct subject *subject, struct pool *pool, failure_list *failures)
+{
+    if (subject->ops->add_failures)
+        subject->ops->add_failures(subject, pool, failures);
+}

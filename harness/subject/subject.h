@@ -1,0 +1,58 @@
+/* A subject is anything that can be measured. The passes know it through these verbs alone. */
+#pragma once
+
+#include "host/counters.h"
+#include "host/programs.h"
+#include "result/result.h"
+#include "subject/charge.h"
+#include "subject/spec.h"
+
+#define CAUSE_EVICTED "evicted"
+
+struct subject;
+
+struct subject_options {
+    const struct counters *counters;
+    uint64_t seed;
+    bool by_thread;
+    uint64_t map_entries; /* of the models' hashes */
+};
+
+/* Running totals. */
+struct usage {
+    component_list components;
+    struct program_stats on_switch; /* the part of them that is the switch program's */
+    uint64_t other_time_ns;         /* and its other programs' */
+    uint64_t times_full;            /* of its buffers */
+};
+
+/*
+ * Tries it on this kernel, and settles which of its programs take part. Call it before the first
+ * subject_open(). What it adds to `spec` belongs to `pool`.
+ */
+bool subject_try(struct pool *pool, struct variant_spec *spec,
+                 const struct subject_options *options, struct error *err);
+/* Loads it afresh. NULL on failure. It is deactivated and unloaded with `pool`. */
+struct subject *subject_open(struct pool *pool, const struct variant_spec *spec,
+                             const struct subject_options *options, struct error *err);
+bool subject_activate(struct subject *subject, struct error *err);
+/* It keeps its state, and can be activated again. */
+void subject_deactivate(struct subject *subject);
+/* The components come in the same order each time, and belong to `pool`. */
+bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usage,
+                   struct error *err);
+double subject_map_bytes(const struct subject *subject);
+
+/* Appends what it attributed since the last call. */
+bool subject_drain(struct subject *subject, struct pool *pool, charge_list *charges,
+                   struct error *err);
+/* Drains it and throws the charges away, so that it starts from nothing. */
+bool subject_reset(struct subject *subject, struct error *err);
+/* Gives its reader a turn between drains. One that polls lowers `*wake_ns` to its next poll. */
+bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err);
+/* Makes a subject that polls do so, out of turn. */
+bool subject_poll_now(struct subject *subject, struct error *err);
+/* CPU time that draining and polling have taken. */
+uint64_t subject_reader_ns(const struct subject *subject);
+/* Adds its failed helper calls and evicted entries. It may drain the subject, so call it last. */
+void subject_add_failures(struct subject *subject, struct pool *pool, failure_list *failures);
