@@ -12,12 +12,14 @@ _switchmark() {
     case $command,${COMP_WORDS[COMP_CWORD - 1]} in
     export,--format) words='csv perfetto' ;;
     compare,--format) words='text markdown html' ;;
-    *,--format) words='text markdown html csv junit bencher github-benchmark' ;;
+    *,--format) words='text markdown html csv junit bencher github-benchmark github-annotations' ;;
     *,--counters) words='auto hardware software none' ;;
-    *,--passes) words='cost accuracy slowdown histogram' ;;
+    *,--passes) words='cost accuracy slowdown work histogram' ;;
+    *,--by) words='time work' ;;
+    *,--scenario) words=$(_switchmark_listed "$program" Scenarios list) ;;
     *,--table) words='rounds summary processes' ;;
     *,--observe | observe,observe) words='unclaimed frequency rstat' ;;
-    *,--variant | *,--base | *,--candidate) words=$(_switchmark_listed "$program" Variants list) ;;
+    *,--variant | *,--base | *,--candidate | explain,explain) words=$(_switchmark_listed "$program" Variants list) ;;
     *,--out | *,-o | *,--output | *,--object | *,--cgroup | *,--) ;;
     run,* | gate,* | record,* | list,*) words=$(_switchmark_listed "$program" Scenarios list) ;;
     esac

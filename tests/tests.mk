@@ -3,13 +3,14 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZ_SECONDS ?= 600
 TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests/objects/*.c)) \
-	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o
+	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o $(BUILD)/tests/no_lines.o
+BYTECODE_SUPPORT := $(call objects,$(wildcard tests/bytecode/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 C_FILES = $(shell find bpf harness workloads tests -name '*.[ch]')
 
 .PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench
 
-test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(TEST_OBJECTS)
+test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(BUILD)/tests/rewriting $(TEST_OBJECTS)
 
 test: test-programs
 	$(MAKE) test-unit
@@ -44,13 +45,17 @@ fuzz-%: all
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzers/$*
 	tests/fuzz/run $(BUILD) $* $(FUZZ_SECONDS)
 
-$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libswitchmark.a
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
-$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libswitchmark.a
+$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcriterion -o $@
+
+$(BUILD)/tests/rewriting: $(BUILD)/obj/tests/live/rewriting.o $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/tests/tricks: tests/live/tricks.c workloads/worker.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -67,3 +72,6 @@ $(BUILD)/tests/big_endian.o: tests/objects/refused.c | $(AFTER_SETUP)
 $(BUILD)/tests/renamed.o: tests/objects/exporter.c bpf/kernel.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -Dprocess_run_time=busy_time -c $< -o $@
+
+$(BUILD)/tests/no_lines.o: $(BUILD)/tests/hooks.o
+	llvm-objcopy --remove-section .BTF.ext --remove-section .rel.BTF.ext $< $@

@@ -136,7 +136,7 @@ static const char *frontier_sentence(struct pool *pool, standing_list standings)
 struct recommendation recommend(struct pool *pool, const struct result *result, double max_error)
 {
     struct recommendation advice = {.max_error = max_error};
-    if (result->gate.verdict)
+    if (result->gate.verdict || result->explains.count)
         return advice;
     standing_list standings = contenders(pool, result);
     const char *obstacle = why_none(result, standings);

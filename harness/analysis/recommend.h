@@ -8,5 +8,5 @@
 /* Whether both figures were measured, and no other variant is better on both. */
 bool recommend_on_frontier(const struct scenario_result *scenario,
                            const struct variant_result *variant);
-/* A gate gets none: it judges one change, and ranks nothing. */
+/* `gate` and `explain` get none: they look at one change, and rank nothing. */
 struct recommendation recommend(struct pool *pool, const struct result *result, double max_error);

@@ -38,9 +38,9 @@ struct command {
     enum status (*run)(const struct arguments *arguments, struct error *err);
 };
 
-extern const struct command run_command, gate_command, report_command, compare_command,
-    stat_command, record_command, replay_command, export_command, generate_command, observe_command,
-    doctor_command, list_command;
+extern const struct command run_command, gate_command, explain_command, report_command,
+    compare_command, stat_command, record_command, replay_command, export_command, generate_command,
+    observe_command, doctor_command, list_command;
 
 typedef LIST(struct option) option_list;
 

@@ -12,10 +12,13 @@
 #define DEFAULT_MARGIN 0.05
 /* For writing the result and drawing its figures. */
 #define REPORTING_NS SECOND_NS
+/* Without --time-limit. Starting up comes on top, and under emulation takes far longer. */
+#define COUNTING_LIMIT_NS (10 * SECOND_NS)
 
 static const struct option gate_options[] = {
     {"base", "SPEC", "the variant or object as it was"},
     {"candidate", "SPEC", "as it would become"},
+    {"by", "WHAT", "time (default), or work: counts alone, which hold on a noisy host"},
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
     {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
     {"accept", "LIST", "programs, counters, totals or hooks that may go uncompared"},
@@ -36,7 +39,15 @@ static bool read_limits(const struct arguments *arguments, struct gate_options *
                         uint64_t *time_limit_ns, struct error *err)
 {
     const char *time_limit = argument(arguments, "time-limit");
-    *options = (struct gate_options){0};
+    static const char *const ways[] = {"time", "work"};
+    size_t way = 0;
+    if (argument(arguments, "by") &&
+        !PARSE_NAME(argument(arguments, "by"), "measure", ways, &way, err))
+        return CONTEXT(err, "--by");
+    *options = (struct gate_options){
+        .by_work = way == 1, .counting_limit_ns = time_limit ? UINT64_MAX : COUNTING_LIMIT_NS};
+    if (options->by_work && argument(arguments, "self-check"))
+        return REJECT(err, "--self-check is of the timed gate; leave out --by work");
     *time_limit_ns = 60 * SECOND_NS;
     if (!read_margin(arguments, "margin", &options->margin, err) ||
         !read_margin(arguments, "error-margin", &options->error_margin, err))
@@ -93,7 +104,7 @@ static bool judge(struct outcome *outcome, struct run run, scenario_list scenari
                            now_ns + (deadline_ns - now_ns) / (scenarios.count - i), err))
             return false;
     }
-    gate_conclude(run.result, each);
+    gate_conclude(run.pool, run.result, each);
     word_gate(run.pool, run.result);
     return true;
 }
@@ -144,6 +155,7 @@ const struct command gate_command = {
     .examples =
         "  sudo switchmark gate --base old.o --candidate new.o\n"
         "  sudo switchmark gate --base old.o:SAMPLE_RATE=1000 --candidate new.o:SAMPLE_RATE=1000\n"
+        "  sudo switchmark gate --by work --margin 1% --base old.o --candidate new.o\n"
         "  sudo switchmark gate budgets.yaml\n"
         "  sudo switchmark gate --self-check\n",
     .most_operands = SIZE_MAX,

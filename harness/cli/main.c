@@ -8,9 +8,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,      &gate_command,    &report_command, &compare_command,
-    &stat_command,     &record_command,  &replay_command, &export_command,
-    &generate_command, &observe_command, &doctor_command, &list_command,
+    &run_command,     &gate_command,   &explain_command, &report_command, &compare_command,
+    &stat_command,    &record_command, &replay_command,  &export_command, &generate_command,
+    &observe_command, &doctor_command, &list_command,
 };
 
 static void print_overview(FILE *stream)

@@ -14,6 +14,7 @@
 #include "result/store.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -62,7 +63,7 @@ static const char *repeating_command(const struct arguments *arguments, int64_t 
         if (given->value != OPTION_GIVEN)
             PUSH(pool, words, given->value);
     }
-    if (plan_environment_rates(arguments))
+    if (plan_environment_rates(arguments) && !text_equal(arguments->all.items[0], "explain"))
         PUSH(pool, words, pool_printf(pool, "--rates=%s", plan_environment_rates(arguments)));
     PUSH(pool, words, "--seed");
     PUSH(pool, words, pool_printf(pool, "%" PRId64, seed));
@@ -163,7 +164,7 @@ static bool has_figures(const struct result *result)
 {
     EACH(scenario, result->scenarios)
         if (scenario->complete || scenario->slots.count || scenario->rounds.count ||
-            scenario->slowdown_slots.count)
+            scenario->slowdown_slots.count || scenario->work_samples.count)
             return true;
     return false;
 }
@@ -189,6 +190,8 @@ static bool write_everything(struct outcome *outcome, struct error *err)
     if (!isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO))
         print_warnings(outcome->result.warnings);
     bool printed = report_to_file(NULL, report_text, &report, reported ? err : &lesser);
+    if (printed && text_equal(getenv("GITHUB_ACTIONS"), "true"))
+        report_to_file(NULL, report_github_annotations, &report, &lesser);
     print_warnings(notices);
     if (saved)
         fprintf(stderr, "switchmark: wrote %s%s\n",

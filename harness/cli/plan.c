@@ -92,8 +92,8 @@ static bool apply_variants(const struct arguments *arguments, struct scenario *s
            add_rates(pool, DEFAULT_RATES, &object, scenario, err);
 }
 
-bool plan_apply_options(const struct arguments *arguments, struct scenario *scenario,
-                        struct error *err)
+bool plan_apply_settings(const struct arguments *arguments, struct scenario *scenario,
+                         struct error *err)
 {
     if (argument(arguments, "counters") && argument(arguments, "events"))
         return REJECT(err, "--counters and --events both choose the counters; give one");
@@ -105,7 +105,14 @@ bool plan_apply_options(const struct arguments *arguments, struct scenario *scen
             if (text_equal(given->name, option_for_key(arguments->pool, setting->key)) &&
                 !setting->apply(arguments->pool, scenario, given->value, err))
                 return CONTEXT(err, "--%s", given->name);
-    return apply_variants(arguments, scenario, err);
+    return true;
+}
+
+bool plan_apply_options(const struct arguments *arguments, struct scenario *scenario,
+                        struct error *err)
+{
+    return plan_apply_settings(arguments, scenario, err) &&
+           apply_variants(arguments, scenario, err);
 }
 
 static bool plan_watching(const struct arguments *arguments, struct scenario *scenario,

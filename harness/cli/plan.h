@@ -11,6 +11,8 @@ extern const struct option live_options[];
 /* The scenarios named, the command, or the work to watch, with the options applied. Not settled. */
 bool plan_scenarios(const struct arguments *arguments, const char *default_name, uint64_t seed,
                     scenario_list *scenarios, struct error *err);
+bool plan_apply_settings(const struct arguments *arguments, struct scenario *scenario,
+                         struct error *err);
 /* Applies the settings and the variant options. */
 bool plan_apply_options(const struct arguments *arguments, struct scenario *scenario,
                         struct error *err);

@@ -5,7 +5,8 @@
 #include "result/store.h"
 
 static const struct option report_options[] = {
-    {"format", "NAME", "text, markdown, html, csv, junit, bencher or github-benchmark"},
+    {"format", "NAME",
+     "text, markdown, html, csv, junit, bencher, github-benchmark, github-annotations"},
     {"output", "FILE", "in place of standard output"},
     {"full", NULL, "text: every table"},
     {"table", "NAME", "csv: rounds (default), summary or processes"},

@@ -7,9 +7,6 @@
 
 #include <sys/param.h>
 
-/* A single load can be this much dearer than the mean of fresh ones by chance. */
-#define LOAD_ALLOWANCE 1.15
-
 static struct evidence cpu_fraction(const struct look *look, slot_list own, const char *variant)
 {
     SCOPED_POOL(pool);
@@ -71,7 +68,10 @@ static void doubt_fraction(const struct look *look, const struct variant_result 
         look_doubt(judgement, CAUSE_LEFT_OUT);
         judgement->check.about = missing->name;
         judgement->check.detail = missing->reason;
-    } else if (variant->cost.lower_bound) {
+    } else if (variant->unreadable && !text_list_has(look->policy->accepted, ACCEPT_TOTALS)) {
+        look_doubt(judgement, CAUSE_UNREADABLE);
+        judgement->check.about = ACCEPT_TOTALS;
+    } else if (variant->cost.lower_bound && !variant->sha256) {
         look_doubt(judgement, CAUSE_LOWER_BOUND);
     }
 }
@@ -97,7 +97,7 @@ static void judge_cost(const struct look *look, const struct budget *budget,
     }
     if (check_is(check, VERDICT_INCONCLUSIVE))
         judgement->need = NEED_ALWAYS;
-    else if (!long_lived_is_mature(scenario, variant))
+    else if (long_lived_calls(scenario, variant->name) < mature_calls(variant))
         judgement->need = NEED_IF_TIME;
     if (few_blocks || isnan(check->value)) {
         check->cause = few_blocks || !scenario->drains.count ? CAUSE_FEW_BLOCKS : CAUSE_FEW_CALLS;
@@ -132,24 +132,28 @@ static void judge_error(const struct look *look, const struct budget *budget,
 
 void add_budget_checks(struct look *look, enum pass pass)
 {
-    static const char *const units[BUDGET_METRIC_COUNT] = {"ratio",    "ns",       "fraction",
-                                                           "fraction", "fraction", "fraction"};
+    static const char *const units[BUDGET_METRIC_COUNT] = {
+        "ratio", "ns", "fraction", "fraction", "fraction", "fraction", "count", "count"};
+    static void (*const judges[PASS_COUNT])(const struct look *, const struct budget *,
+                                            const struct variant_result *, struct judgement *) = {
+        [PASS_COST] = judge_cost, [PASS_ACCURACY] = judge_error, [PASS_WORK] = judge_work_budget};
     for (size_t i = 0; i < look->policy->budget_count; i++) {
         const struct budget *budget = &look->policy->budgets[i];
         const struct variant_result *variant = result_variant(look->scenario, budget->variant.name);
-        if (budget_is_cost(budget->metric) != (pass == PASS_COST))
+        if (budget_pass(budget->metric) != pass)
             continue;
-        struct judgement *judgement =
-            look_add(look, CHECK_BUDGET,
-                     pool_printf(look->pool, "%s%s%s of %s", budget_metric_names[budget->metric],
-                                 budget->counter ? " in " : "",
-                                 budget->counter ? budget->counter : "", variant->name),
-                     NULL);
+        const char *within = budget->counter ? budget->counter : budget->program;
+        const char *name =
+            pool_printf(look->pool, "%s%s%s of %s", budget_metric_names[budget->metric],
+                        within ? " in " : "", within ? within : "", variant->name);
+        struct judgement *judgement = look_add(look, CHECK_BUDGET, name, budget->program);
         struct check *check = &judgement->check;
+        check->variant = variant->name;
+        check->per = pass == PASS_ACCURACY ? NULL : "call";
         check->unit = units[budget->metric];
         check->limit = budget->limit;
         check->at_least = budget->at_least;
-        (pass == PASS_COST ? judge_cost : judge_error)(look, budget, variant, judgement);
+        judges[pass](look, budget, variant, judgement);
         check->low = check->low < 0 ? 0 : check->low;
     }
 }

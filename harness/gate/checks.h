@@ -1,6 +1,7 @@
 /* What the kinds of check share. Private to this folder. */
 #pragma once
 
+#include "analysis/pairing.h"
 #include "gate/evidence.h"
 #include "gate/policy.h"
 
@@ -24,15 +25,19 @@ bool check_is(const struct check *check, const char *verdict);
 
 void add_cost_checks(struct look *look);
 void add_program_gaps(struct look *look);
+void add_reach_gaps(struct look *look);
+void add_work_checks(struct look *look);
+void add_totals_gap(struct look *look);
 void add_error_checks(struct look *look);
 void add_budget_checks(struct look *look, enum pass pass);
 
-/* Whether the base has no program of the same code, maps and constants. */
+/* Whether the base has no program of the same code, maps, constants and role. */
 bool program_changed(const struct look *look, const struct program_result *program);
-/* The attached program that fires on the same event, or NULL. */
-const struct program_result *program_on_event(const struct variant_result *variant,
-                                              const char *section);
 /* Gives a cost check the doubts that come with the variants it rests on; `other` may be NULL. */
 void doubt_cost(const struct look *look, struct judgement *judgement,
                 const struct variant_result *variant, const struct variant_result *other);
 void doubt_error(const struct look *look, struct judgement *judgement);
+void judge_work_budget(const struct look *look, const struct budget *budget,
+                       const struct variant_result *variant, struct judgement *judgement);
+/* NEED_IF_TIME for the first seconds of the work pass, and after them NEED_NONE. */
+enum need work_patience(const struct look *look);

@@ -10,6 +10,8 @@
 #define MINOR_PART 0.05
 /* ...so when time is up, it is enough that it is less than this much dearer. */
 #define MINOR_LIMIT 1.5
+/* Generous even for a return probe that traps. */
+#define DEAREST_HOOK_NS 3000
 
 static struct pairing sides_of(const struct look *look)
 {
@@ -63,16 +65,18 @@ static void add_long_lived(struct look *look, const char *name, struct pairing p
     struct judgement *judgement =
         add_ratio(look, pool_printf(look->pool, "%s, long-lived", name), programs, ratio);
     struct check *check = &judgement->check;
-    bool worse = evidence_looks_worse(ratio, check);
+    bool worse = evidence_looks_worse(ratio, check) ||
+                 (!programs.base && check->value > LOAD_ALLOWANCE * check->limit);
     check->long_lived = true;
     check->calls = long_lived_calls(look->scenario, look->candidate->name);
     check->advisory = !(worse && changed);
-    if (!worse)
-        judgement->need =
-            long_lived_is_mature(look->scenario, look->candidate) ? NEED_NONE : NEED_IF_TIME;
+    bool young = check->calls < mature_calls(look->candidate);
+    check->cause = young && !worse ? CAUSE_YOUNG : NULL;
+    if (!worse || check_is(check, VERDICT_REGRESSION))
+        judgement->need = young ? NEED_IF_TIME : NEED_NONE;
     if (programs.base && !worse)
         look->judgements.count--;
-    else if (!isnan(check->value))
+    else if (worse)
         doubt_cost(look, judgement, look->candidate, look->base);
 }
 
@@ -131,36 +135,56 @@ static void add_program(struct look *look, const struct program_result *base,
     add_long_lived(look, name, programs, &aged, changed);
 }
 
-/* The base's program of the same name, or else the one on its event that the candidate lacks. */
-static const struct program_result *counterpart(const struct look *look,
-                                                const struct program_result *program)
+struct hook_changes {
+    text_list described;
+    double dearer_calls; /* by hooks that are dearer or new, in the fresh slots */
+    bool dearer;
+};
+
+static struct hook_changes hook_changes(const struct look *look)
 {
-    const struct program_result *named = result_program(look->base, program->name);
-    if (named && text_equal(named->role, ROLE_ATTACHED))
-        return named;
-    const struct program_result *found = program_on_event(look->base, program->hook);
-    const struct program_result *namesake =
-        found ? result_program(look->candidate, found->name) : NULL;
-    return namesake && text_equal(namesake->role, ROLE_ATTACHED) ? NULL : found;
+    struct hook_changes changes = {0};
+    EACH(program, look->candidate->programs) {
+        const struct program_result *before =
+            program_counterpart(look->candidate, program, look->base);
+        struct hook hook = hook_of(program->hook);
+        before = before ? before : program_on_event(look->base, program->hook);
+        if (!text_equal(program->role, ROLE_ATTACHED) || hook.kind == HOOK_NONE ||
+            (before ? hook_of(before->hook).kind == hook.kind : hook_is_raw(hook)))
+            continue;
+        text_list_add_new(look->pool, &changes.described,
+                          before
+                              ? pool_printf(look->pool, "%s became %s", before->hook, program->hook)
+                              : pool_printf(look->pool, "%s was added", program->hook));
+        if (before && !hook_is_dearer(hook, hook_of(before->hook)))
+            continue;
+        changes.dearer = true;
+        EACH(slot, look->scenario->slots)
+            changes.dearer_calls += text_equal(slot->variant, look->candidate->name)
+                                        ? cost_of(slot, program->name).calls
+                                        : 0;
+    }
+    return changes;
+}
+
+/* Whether they are called so seldom that the cost would pass even at the dearest that hooks get. */
+static bool are_harmless(const struct look *look, struct hook_changes changes)
+{
+    const struct check *total = &look->judgements.items->check;
+    double base_ns = 0;
+    EACH(slot, look->scenario->slots)
+        base_ns += text_equal(slot->variant, look->base->name) ? cost_of(slot, NULL).ns : 0;
+    return !changes.dearer ||
+           total->high + changes.dearer_calls * DEAREST_HOOK_NS / base_ns <= total->limit;
 }
 
 /* The kernel's statistics leave out the call into a program, but the workload pays for it. */
 static void add_hooks(struct look *look, double base_ns)
 {
-    text_list changes = {0};
-    bool dearer = false;
-    EACH(program, look->candidate->programs) {
-        const struct program_result *before = text_equal(program->role, ROLE_ATTACHED)
-                                                  ? program_on_event(look->base, program->hook)
-                                                  : NULL;
-        if (!before || hook_of(before->hook).kind == hook_of(program->hook).kind)
-            continue;
-        text_list_add_new(look->pool, &changes,
-                          pool_printf(look->pool, "%s became %s", before->hook, program->hook));
-        dearer = dearer || hook_is_dearer(hook_of(program->hook), hook_of(before->hook));
-    }
-    if (!changes.count)
+    struct hook_changes changes = hook_changes(look);
+    if (!changes.described.count)
         return;
+    bool harmless = are_harmless(look, changes);
     struct evidence difference = workload_evidence(look->scenario, sides_of(look));
     struct evidence ratio = difference;
     ratio.mean = 1 + difference.mean / base_ns;
@@ -169,11 +193,11 @@ static void add_hooks(struct look *look, double base_ns)
     struct check *check = &judgement->check;
     check->kind = CHECK_HOOKS;
     check->about = ACCEPT_HOOKS;
-    check->detail = text_join(look->pool, changes, ", ");
+    check->detail = text_join(look->pool, changes.described, ", ");
     check->change_ns = (struct estimate){
         difference.mean, (check->low - 1) * base_ns, (check->high - 1) * base_ns, {0}};
-    check->advisory = !dearer;
-    judgement->need = dearer ? judgement->need : NEED_NONE;
+    check->advisory = harmless;
+    judgement->need = harmless ? NEED_NONE : judgement->need;
     doubt_cost(look, judgement, look->candidate, look->base);
 }
 
@@ -185,7 +209,10 @@ void add_cost_checks(struct look *look)
     add_total(look, &total);
     add_long_lived(look, "cost", whole, &aged, true);
     add_hooks(look, total.base_ns);
-    EACH(program, look->candidate->programs)
-        if (text_equal(program->role, ROLE_ATTACHED) && counterpart(look, program))
-            add_program(look, counterpart(look, program), program);
+    EACH(program, look->candidate->programs) {
+        const struct program_result *before =
+            program_counterpart(look->candidate, program, look->base);
+        if (before && text_equal(program->role, ROLE_ATTACHED))
+            add_program(look, before, program);
+    }
 }

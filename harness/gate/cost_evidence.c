@@ -5,8 +5,6 @@
 
 #include <sys/param.h>
 
-/* Blocks are merged until each side has this many calls or units, so that a mean is one. */
-#define LEAST_IN_BATCH 20
 /* Two loads of the same bytes differ by about this, from where their memory falls. */
 #define LEAST_LOAD_DEVIATION 0.025
 #define MATURE_CALLS 400000
@@ -122,7 +120,7 @@ struct evidence workload_evidence(const struct scenario_result *scenario, struct
     return difference;
 }
 
-/* The logarithm of each load's mean cost. They ran together, and so on the same units of work. */
+/* The logarithm of the loads' mean cost. They ran together, and so on the same units of work. */
 static struct evidence load_costs(const struct scenario_result *scenario, const char *variant,
                                   const char *program)
 {
@@ -143,8 +141,11 @@ static struct evidence load_costs(const struct scenario_result *scenario, const 
     }
     EACH(load, loads)
         if (load->count >= LEAST_IN_BATCH && blocks >= LEAST_BLOCKS)
-            PUSH(pool, costs, log(load->ns / load->count));
-    return evidence_of(costs, SAMPLING_FIXED);
+            PUSH(pool, costs, load->ns / load->count);
+    struct evidence cost = evidence_of(costs, SAMPLING_FIXED);
+    cost.standard_error /= cost.mean;
+    cost.mean = log(cost.mean);
+    return cost;
 }
 
 struct evidence long_lived_evidence(const struct scenario_result *scenario, struct pairing variants,
@@ -178,9 +179,7 @@ double long_lived_calls(const struct scenario_result *scenario, const char *vari
 }
 
 /* Only the later half of its life is judged, so a map must be able to fill in the first. */
-bool long_lived_is_mature(const struct scenario_result *scenario,
-                          const struct variant_result *variant)
+double mature_calls(const struct variant_result *variant)
 {
-    return !variant->programs.count || long_lived_calls(scenario, variant->name) >=
-                                           fmax(MATURE_CALLS, 2 * variant->largest_map_entries);
+    return variant->programs.count ? fmax(MATURE_CALLS, 2 * variant->largest_map_entries) : 0;
 }

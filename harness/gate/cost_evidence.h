@@ -6,6 +6,12 @@
 /* With fewer, the first blocks' luck would decide. */
 #define LEAST_BLOCKS 16
 
+/* Blocks are merged until each side has this many calls or units, so that a mean is one. */
+#define LEAST_IN_BATCH 20
+
+/* A few loads can be this much dearer than others by chance. */
+#define LOAD_ALLOWANCE 1.15
+
 /* A program, by its name on each side; both NULL for all programs and readers together. */
 struct pairing {
     const char *base;
@@ -28,8 +34,7 @@ struct evidence long_lived_evidence(const struct scenario_result *scenario, stru
                                     struct pairing programs);
 /* The calls that the busiest program of a long-lived load of the variant has had. */
 double long_lived_calls(const struct scenario_result *scenario, const char *variant);
-/* Whether that is enough for its maps to have filled, and for rare paths to have been taken. */
-bool long_lived_is_mature(const struct scenario_result *scenario,
-                          const struct variant_result *variant);
+/* How many it takes for its maps to have filled, and for rare paths to have been taken. */
+double mature_calls(const struct variant_result *variant);
 /* The workload's own CPU time for each unit of work, candidate less base, in ns. */
 struct evidence workload_evidence(const struct scenario_result *scenario, struct pairing variants);

@@ -14,8 +14,10 @@ static number_list error_samples(const struct look *look, const struct variant_r
                                  enum scope scope, const char *metric, enum score score)
 {
     number_list samples = result_score(variant, scope, metric, score).samples;
-    bool is_truth =
-        !samples.count && scope == SCOPE_PROCESS && text_list_has(variant->bills, metric);
+    bool is_truth = false;
+    EACH(counter, look->scenario->counter_details)
+        is_truth = is_truth || (text_equal(counter->name, metric) &&
+                                text_equal(counter->scored_against, variant->name));
     for (size_t round = 0; is_truth && round < look->scenario->rounds.count; round++)
         PUSH(look->pool, samples, 0);
     return samples;
@@ -93,15 +95,17 @@ static bool is_accepted(const struct look *look, const char *about)
     return text_list_has(look->policy->accepted, about);
 }
 
+void add_totals_gap(struct look *look)
+{
+    if (look->base->bills.count && !look->candidate->bills.count)
+        add_gap(look, ACCEPT_TOTALS, CAUSE_UNREADABLE)->check.detail = look->candidate->unreadable;
+}
+
 void add_error_checks(struct look *look)
 {
     text_list metrics = look->scenario->metrics;
-    if (!look->base->bills.count)
+    if (!look->base->bills.count || !look->candidate->bills.count)
         return;
-    if (!look->candidate->bills.count) {
-        add_gap(look, ACCEPT_TOTALS, CAUSE_UNREADABLE)->check.detail = look->candidate->unreadable;
-        return;
-    }
     for (size_t metric = 0; metric < metrics.count; metric++) {
         bool dropped =
             is_accepted(look, metrics.items[metric]) && !rows_billed(look, look->candidate, metric);

@@ -1,11 +1,14 @@
 /* Runs the gate's loop on live passes, within the time limit. */
 #include "gate/gate.h"
 
+#include "analysis/causes.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "gate/cost_evidence.h"
 #include "gate/loop.h"
 #include "measure/paired_pass.h"
 #include "measure/passes.h"
+#include "measure/work_pass.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -13,18 +16,27 @@
 #define LONG_LIVED_LOADS 4
 /* For ending a workload, which gets half a second between SIGTERM and SIGKILL. */
 #define STOPPING_NS (700 * MILLISECOND_NS)
+/* What a timed gate keeps for counting work. */
+#define COUNTING_NS (4 * SECOND_NS)
 
 struct live_gate {
     struct session *session;
     struct policy policy;
     struct paired_pass *paired;
+    struct work_pass *counting;
     bool failed;
+    bool failed_once_aged;
 };
 
 static uint64_t now_ns(void *context)
 {
     (void)context;
     return clock_now_ns();
+}
+
+static uint64_t left_ns(uint64_t deadline_ns)
+{
+    return deadline_ns - MIN(clock_now_ns(), deadline_ns);
 }
 
 static bool take_round(void *context, struct error *err)
@@ -52,7 +64,7 @@ static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct 
     const struct scenario *scenario = gate->session->scenario;
     struct sampler sampler = {take_round, now_ns, gate, scenario->rounds};
     uint64_t third_ns =
-        scenario->passes[PASS_COST] ? (deadline_ns - MIN(clock_now_ns(), deadline_ns)) / 3 : 0;
+        scenario->passes[PASS_COST] || scenario->passes[PASS_WORK] ? left_ns(deadline_ns) / 3 : 0;
     clock_limit_waits(deadline_ns - third_ns);
     return unless_out_of_time(gate_loop(&gate->policy, gate->session->out, PASS_ACCURACY, &sampler,
                                         deadline_ns - 2 * third_ns, gate->failed, err),
@@ -68,7 +80,7 @@ static struct paired_options plan_pairing(struct pool *pool, const struct live_g
     for (size_t i = 0; i < scenario->variants.count; i++)
         loads[i] = gate->policy.base && i < 2 ? LONG_LIVED_LOADS : 1;
     EACH(budget, scenario->budgets)
-        options.alone_too = options.alone_too || budget_is_cost(budget->metric);
+        options.alone_too = options.alone_too || budget_pass(budget->metric) == PASS_COST;
     if (options.drain_period_ns < scenario->interval_ns)
         result_note(gate->session->run.pool, &gate->session->out->notes,
                     "To fit the time limit, the readers drained every %.2g s, and so cost more "
@@ -80,14 +92,87 @@ static struct paired_options plan_pairing(struct pool *pool, const struct live_g
 static bool measure_cost(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
 {
     SCOPED_POOL(pool);
-    struct paired_options options =
-        plan_pairing(pool, gate, deadline_ns - MIN(clock_now_ns(), deadline_ns));
+    struct paired_options options = plan_pairing(pool, gate, left_ns(deadline_ns));
     struct sampler sampler = {take_block, now_ns, gate, gate->session->scenario->blocks};
     clock_limit_waits(deadline_ns);
     gate->paired = paired_pass_begin(pool, gate->session, &options, err);
     bool done = gate->paired && gate_loop(&gate->policy, gate->session->out, PASS_COST, &sampler,
                                           deadline_ns, gate->failed, err);
     return unless_out_of_time(done, err) && (!gate->paired || paired_pass_end(gate->paired, err));
+}
+
+static bool take_work_block(void *context, struct error *err)
+{
+    return work_pass_block(((struct live_gate *)context)->counting, err);
+}
+
+/* Counts until the busiest program has run that often, or until then. */
+static bool count_runs(struct live_gate *gate, double runs, uint64_t until_ns, struct error *err)
+{
+    for (double most = 0; most < runs && clock_now_ns() + 2 * WORK_BLOCK_NS < until_ns;) {
+        if (!work_pass_block(gate->counting, err))
+            return false;
+        EACH(variant, gate->session->out->variants)
+            EACH(program, variant->programs)
+                most = fmax(most, program->work.runs);
+    }
+    return true;
+}
+
+/* To explain a regression that took state to bring on, the counted loads must age too. */
+static bool count_once_aged(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
+{
+    double runs = 0;
+    uint64_t half_ns = MIN(left_ns(deadline_ns) / 2, COUNTING_NS);
+    EACH(variant, gate->session->out->variants)
+        runs = fmax(runs, mature_calls(variant) / 2);
+    return count_runs(gate, runs, clock_now_ns() + half_ns, err) &&
+           work_pass_restart(gate->counting, err) &&
+           count_runs(gate, runs, clock_now_ns() + half_ns, err);
+}
+
+static bool measure_work(struct live_gate *gate, uint64_t deadline_ns, uint64_t limit_ns,
+                         struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct sampler sampler = {take_work_block, now_ns, gate, LEAST_BLOCKS};
+    clock_limit_waits(deadline_ns);
+    gate->counting = work_pass_begin(pool, gate->session, err);
+    bool done =
+        gate->counting &&
+        gate_loop(&gate->policy, gate->session->out, PASS_WORK, &sampler,
+                  clock_now_ns() + MIN(left_ns(deadline_ns), limit_ns), gate->failed, err) &&
+        (!gate->failed_once_aged || gate->session->scenario->budgets.count ||
+         count_once_aged(gate, deadline_ns, err));
+    return unless_out_of_time(done, err) && (!gate->counting || work_pass_end(gate->counting, err));
+}
+
+/* Once one pass has found a regression, the next need not resolve its comparisons. */
+static bool note_failure(struct live_gate *gate, enum pass pass)
+{
+    SCOPED_POOL(pool);
+    judgement_list judgements = policy_judge(pool, &gate->policy, gate->session->out, pass);
+    bool failed_fresh = false;
+    EACH(judgement, judgements) {
+        bool failed = text_equal(judgement->check.verdict, VERDICT_REGRESSION);
+        failed_fresh = failed_fresh || (failed && !judgement->check.long_lived);
+        gate->failed_once_aged = gate->failed_once_aged || failed;
+        gate->failed = gate->failed || failed;
+    }
+    gate->failed_once_aged = gate->failed_once_aged && !failed_fresh;
+    return true;
+}
+
+static bool measure(struct live_gate *gate, const struct gate_options *options,
+                    uint64_t deadline_ns, struct error *err)
+{
+    const bool *passes = gate->session->scenario->passes;
+    uint64_t kept_ns = passes[PASS_WORK] ? MIN(COUNTING_NS, left_ns(deadline_ns) / 3) : 0;
+    return (!passes[PASS_ACCURACY] ||
+            (measure_errors(gate, deadline_ns, err) && note_failure(gate, PASS_ACCURACY))) &&
+           (!passes[PASS_COST] ||
+            (measure_cost(gate, deadline_ns - kept_ns, err) && note_failure(gate, PASS_COST))) &&
+           (!passes[PASS_WORK] || measure_work(gate, deadline_ns, options->counting_limit_ns, err));
 }
 
 static bool can_accept(const struct session *session, const char *name)
@@ -110,6 +195,9 @@ static bool check_session(const struct session *session, const struct gate_optio
             return FAIL(err, "%s cannot run on this host", variant->name);
     EACH(budget, session->scenario->budgets) {
         const struct variant_result *variant = result_variant(out, budget->variant.name);
+        if (budget->program && !program_takes_part(result_program(variant, budget->program)))
+            return REJECT(err, "%s: %s runs no program \"%s\"", budget->where, variant->name,
+                          budget->program);
         if (budget->counter && !text_list_has(variant->bills, budget->counter))
             return REJECT(
                 err, "%s: %s bills no %s in this run, only %s; choose the counters with --events",
@@ -133,6 +221,7 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
                    .candidate = options->base ? options->candidate->name : NULL,
                    .margin = options->margin,
                    .error_margin = options->error_margin,
+                   .by_work = options->by_work,
                    .compares_error = options->compares_error,
                    .emulated = result_is_emulated(run.result),
                    .budgets = scenario->budgets.items,
@@ -141,14 +230,9 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
                    .scenario_count = options->scenario_count}};
     if (!gate.session)
         return false;
-    deadline_ns -= MIN(STOPPING_NS, (deadline_ns - MIN(clock_now_ns(), deadline_ns)) / 4);
-    bool complete = check_session(gate.session, options, err) &&
-                    (!scenario->passes[PASS_ACCURACY] || measure_errors(&gate, deadline_ns, err));
-    /* A regression that the errors alone decide need not wait for the cost to be resolved. */
-    judgement_list errors = policy_judge(pool, &gate.policy, gate.session->out, PASS_ACCURACY);
-    EACH(judgement, errors)
-        gate.failed = gate.failed || text_equal(judgement->check.verdict, VERDICT_REGRESSION);
-    complete = complete && (!scenario->passes[PASS_COST] || measure_cost(&gate, deadline_ns, err));
+    deadline_ns -= MIN(STOPPING_NS, left_ns(deadline_ns) / 4);
+    bool complete =
+        check_session(gate.session, options, err) && measure(&gate, options, deadline_ns, err);
     session_finish(gate.session, complete);
     if (!complete)
         return CONTEXT(err, "%s", scenario->name);
@@ -158,13 +242,19 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
     return true;
 }
 
-void gate_conclude(struct result *result, const struct gate_options *options)
+void gate_conclude(struct pool *pool, struct result *result, const struct gate_options *options)
 {
     struct gate *gate = &result->gate;
+    policy_reconcile(result);
     gate->verdict = policy_verdict(gate->checks);
-    if (!options->base)
-        return;
-    gate->base = options->base->name;
-    gate->candidate = options->candidate->name;
-    gate->identical = spec_same(options->base, options->candidate, NULL);
+    gate->by = options->by_work ? "work" : "time";
+    if (options->base) {
+        gate->base = options->base->name;
+        gate->candidate = options->candidate->name;
+        gate->identical = spec_same(options->base, options->candidate, NULL);
+    }
+    const struct check *check = causes_check_to_explain(gate);
+    if (check)
+        gate->causes =
+            causes_likeliest(pool, causes_pair_of(result, check), causes_program_of(check));
 }

@@ -37,12 +37,14 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
                       budget->variant.name);
     budget->variant = *spec;
     spec = &budget->variant;
-    if (!budget_is_cost(budget->metric) && spec->totals == TOTALS_NONE)
+    if (budget_pass(budget->metric) == PASS_ACCURACY && spec->totals == TOTALS_NONE)
         return REJECT(err, "%s has no %s: %s", spec->name, metric,
                       spec->why_no_totals ? spec->why_no_totals : "it attributes nothing");
-    if (budget->metric < BUDGET_CPU_FRACTION && !spec_has_switch_program(spec))
+    bool is_per_switch = budget->metric < BUDGET_CPU_FRACTION ||
+                         (budget_pass(budget->metric) == PASS_WORK && !budget->program);
+    if (is_per_switch && !spec_has_switch_program(spec))
         return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);
-    scenario->passes[budget_is_cost(budget->metric) ? PASS_COST : PASS_ACCURACY] = true;
+    scenario->passes[budget_pass(budget->metric)] = true;
     return scenario_add_variant(pool, scenario, *spec, err) &&
            (budget->metric != BUDGET_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
 }
@@ -51,7 +53,10 @@ static void plan_sides(struct pool *pool, struct scenario *scenario,
                        const struct gate_options *options)
 {
     scenario->rates_from = "--base and --candidate";
-    scenario->passes[PASS_COST] = true;
+    scenario->passes[PASS_COST] = !options->by_work;
+    /* Counts show what a change reached, and why it costs more. Without one they show nothing. */
+    scenario->passes[PASS_WORK] =
+        options->by_work || !spec_same(options->base, options->candidate, NULL);
     scenario->passes[PASS_ACCURACY] = options->compares_error &&
                                       options->base->totals != TOTALS_NONE &&
                                       options->candidate->totals != TOTALS_NONE;
@@ -74,15 +79,24 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
         scenario->duration_ns = MIN(scenario->duration_ns, MAX(time_limit_ns / 20, SECOND_NS));
     scenario->variants = (spec_list){0};
     memset(scenario->passes, 0, sizeof scenario->passes);
-    options->compares_error = as_given.passes[PASS_ACCURACY];
+    options->compares_error = as_given.passes[PASS_ACCURACY] && !options->by_work;
     if (options->base)
         plan_sides(pool, scenario, options);
     for (int observer = 0; observer < OBSERVER_COUNT; observer++)
         scenario->passes[PASS_ACCURACY] =
             scenario->passes[PASS_ACCURACY] || scenario->observers[observer];
-    EACH(budget, scenario->budgets)
+    EACH(budget, scenario->budgets) {
+        if (options->by_work && budget_pass(budget->metric) == PASS_COST)
+            return REJECT(err,
+                          "%s: --by work times nothing, so it cannot check %s; use helper_calls or "
+                          "instructions",
+                          budget->where, budget_metric_names[budget->metric]);
         if (!plan_budget(pool, scenario, as_given.variants, budget, err))
             return CONTEXT(err, "%s", budget->where);
+    }
+    /* A broken budget on cost is explained by counts too. */
+    scenario->passes[PASS_WORK] =
+        scenario->passes[PASS_WORK] || (scenario->budgets.count && scenario->passes[PASS_COST]);
     scenario->rates_from = scenario->rates_from ? scenario->rates_from : as_given.rates_from;
     return scenario_fill_defaults(pool, scenario, err) &&
            object_maps_check_names(&scenario->setup, scenario->variants, err);

@@ -36,6 +36,13 @@ void look_doubt(struct judgement *judgement, const char *cause)
     judgement->need = MIN(judgement->need, isnan(judgement->check.value) ? NEED_ALWAYS : NEED_NONE);
 }
 
+/* A timer's interrupt is in no program's statistics. */
+static bool hides_cost(const struct variant_result *variant, const struct variant_result *other)
+{
+    return !variant->sha256 && variant->cost.lower_bound &&
+           (other->sha256 || !other->cost.lower_bound);
+}
+
 void doubt_cost(const struct look *look, struct judgement *judgement,
                 const struct variant_result *variant, const struct variant_result *other)
 {
@@ -49,7 +56,9 @@ void doubt_cost(const struct look *look, struct judgement *judgement,
         look_doubt(judgement, CAUSE_EMULATED);
     else if (cost_short_slots(own) * 2 > own.count || cost_short_slots(others) * 2 > others.count)
         look_doubt(judgement, CAUSE_FEW_CALLS);
-    else if (!check_is(check, VERDICT_INCONCLUSIVE) && cost_overflows(found_low ? own : others))
+    else if (!check_is(check, VERDICT_INCONCLUSIVE) &&
+             (cost_overflows(found_low ? own : others) ||
+              (other && hides_cost(found_low ? variant : other, found_low ? other : variant))))
         look_doubt(judgement, CAUSE_LOWER_BOUND);
 }
 
@@ -68,17 +77,17 @@ static double count_checks(const struct look *look, enum pass pass)
 {
     double count = 0;
     for (size_t i = 0; i < look->policy->budget_count; i++)
-        count += budget_is_cost(look->policy->budgets[i].metric) == (pass == PASS_COST);
+        count += budget_pass(look->policy->budgets[i].metric) == pass;
     if (look->base && pass == PASS_ACCURACY)
         return count + 2 * (double)look->scenario->metrics.count + 1;
     for (size_t i = 0; look->base && i < look->candidate->programs.count; i++)
-        count += 2 * text_equal(look->candidate->programs.items[i].role, ROLE_ATTACHED);
+        count += 2 * program_takes_part(&look->candidate->programs.items[i]);
     return count + (look->base ? 2 : 0);
 }
 
 static bool can_be_accepted(const struct check *check)
 {
-    if (text_equal(check->kind, CHECK_PROGRAM))
+    if (text_equal(check->kind, CHECK_PROGRAM) || text_equal(check->kind, CHECK_WORK))
         return text_equal(check->cause, CAUSE_FEW_CALLS);
     return text_equal(check->kind, CHECK_GAP) || text_equal(check->kind, CHECK_HOOKS);
 }
@@ -94,6 +103,24 @@ static void accept_on_purpose(const struct policy *policy, struct judgement *jud
     judgement->need = NEED_NONE;
 }
 
+static enum pass deciding_pass(const struct policy *policy)
+{
+    return policy->by_work ? PASS_WORK : PASS_COST;
+}
+
+static void add_comparisons(struct look *look, enum pass pass)
+{
+    if (pass == deciding_pass(look->policy)) {
+        (pass == PASS_WORK ? add_work_checks : add_cost_checks)(look);
+        add_program_gaps(look);
+        add_totals_gap(look);
+    }
+    if (pass == PASS_WORK)
+        add_reach_gaps(look);
+    if (pass == PASS_ACCURACY && look->policy->compares_error)
+        add_error_checks(look);
+}
+
 judgement_list policy_judge(struct pool *pool, const struct policy *policy,
                             const struct scenario_result *scenario, enum pass pass)
 {
@@ -106,12 +133,8 @@ judgement_list policy_judge(struct pool *pool, const struct policy *policy,
                         {0}};
     look.alpha =
         REGRESSION_ALPHA / fmax(count_checks(&look, pass) * (double)policy->scenario_count, 1);
-    if (look.base && pass == PASS_COST) {
-        add_cost_checks(&look);
-        add_program_gaps(&look);
-    } else if (look.base && policy->compares_error) {
-        add_error_checks(&look);
-    }
+    if (look.base)
+        add_comparisons(&look, pass);
     add_budget_checks(&look, pass);
     EACH(judgement, look.judgements)
         accept_on_purpose(policy, judgement);
@@ -123,33 +146,64 @@ bool policy_wants_more(judgement_list judgements, bool failed, bool early)
     enum need greatest = NEED_NONE;
     EACH(judgement, judgements) {
         greatest = MAX(greatest, judgement->need);
-        failed = failed || check_is(&judgement->check, VERDICT_REGRESSION);
+        /* A cost that is still growing is given time, so that the figure reported is its last. */
+        failed = failed || (check_is(&judgement->check, VERDICT_REGRESSION) &&
+                            !(early && judgement->need == NEED_IF_TIME));
     }
     if (failed)
         return greatest == NEED_ALWAYS;
     return greatest >= (early ? NEED_IF_TIME : NEED_UNLESS_FAILED);
 }
 
-/* The cost, then the errors in time, then the other comparisons, then the budgets as written. */
+/* Moves up to `most` checks from the front of `from`, as far as its budgets. */
+static void take_comparisons(struct pool *pool, judgement_list *from, size_t most,
+                             check_list *checks)
+{
+    for (; most && from->count && !text_equal(from->items->check.kind, CHECK_BUDGET);
+         most--, from->count--)
+        PUSH(pool, *checks, from->items++->check);
+}
+
+/* The whole cost, then the errors, then the other comparisons, then the budgets as written. */
 check_list policy_checks(struct pool *pool, const struct policy *policy,
                          const struct scenario_result *scenario)
 {
-    judgement_list costs = policy_judge(pool, policy, scenario, PASS_COST);
-    judgement_list errors = policy_judge(pool, policy, scenario, PASS_ACCURACY);
+    static const enum pass passes[] = {PASS_ACCURACY, PASS_COST, PASS_WORK};
+    judgement_list of[PASS_COUNT] = {0};
     check_list checks = {0};
-    size_t cost = 0;
-    size_t error = 0;
-    if (policy->base)
-        PUSH(pool, checks, costs.items[cost++].check);
-    while (error < errors.count && !text_equal(errors.items[error].check.kind, CHECK_BUDGET))
-        PUSH(pool, checks, errors.items[error++].check);
-    while (cost < costs.count && !text_equal(costs.items[cost].check.kind, CHECK_BUDGET))
-        PUSH(pool, checks, costs.items[cost++].check);
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        of[passes[i]] = policy_judge(pool, policy, scenario, passes[i]);
+    take_comparisons(pool, &of[deciding_pass(policy)], 1, &checks);
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        take_comparisons(pool, &of[passes[i]], SIZE_MAX, &checks);
     for (size_t i = 0; i < policy->budget_count; i++)
-        PUSH(pool, checks,
-             budget_is_cost(policy->budgets[i].metric) ? costs.items[cost++].check
-                                                       : errors.items[error++].check);
+        PUSH(pool, checks, of[budget_pass(policy->budgets[i].metric)].items++->check);
     return checks;
+}
+
+static bool is_about_calls(const struct check *check)
+{
+    return text_equal(check->cause, CAUSE_NEVER_CALLED) ||
+           text_equal(check->cause, CAUSE_MAIN_PATH) ||
+           (text_equal(check->cause, CAUSE_FEW_CALLS) && check->about);
+}
+
+static bool is_measured_in(const struct gate *gate, const char *scenario, const char *program)
+{
+    EACH(check, gate->checks)
+        if (text_equal(check->scenario, scenario) && text_equal(check->about, program) &&
+            is_about_calls(check))
+            return false;
+    return true;
+}
+
+void policy_reconcile(struct result *result)
+{
+    EACH(check, result->gate.checks)
+        EACH(scenario, result->scenarios)
+            if (is_about_calls(check) &&
+                is_measured_in(&result->gate, scenario->name, check->about))
+                check->advisory = true;
 }
 
 const char *policy_verdict(check_list checks)

@@ -16,6 +16,7 @@ struct policy {
     const char *candidate;
     double margin;
     double error_margin;
+    bool by_work; /* counts decide, and nothing is timed */
     bool compares_error;
     bool emulated;
     const struct budget *budgets;
@@ -39,7 +40,7 @@ struct judgement {
 
 typedef LIST(struct judgement) judgement_list;
 
-/* The checks that rest on one pass, PASS_COST or PASS_ACCURACY, given the samples so far. */
+/* The checks that rest on one pass, of cost, accuracy or work, given the samples so far. */
 judgement_list policy_judge(struct pool *pool, const struct policy *policy,
                             const struct scenario_result *scenario, enum pass pass);
 /* `failed` is whether another pass has found a regression, and `early` the first half of the time.
@@ -48,4 +49,6 @@ bool policy_wants_more(judgement_list judgements, bool failed, bool early);
 /* All of a scenario's checks, in the order of a report. */
 check_list policy_checks(struct pool *pool, const struct policy *policy,
                          const struct scenario_result *scenario);
+/* A program that one scenario never called holds up nothing if another did call it. */
+void policy_reconcile(struct result *result);
 const char *policy_verdict(check_list checks);

@@ -142,6 +142,16 @@ bool loader_load(struct bpf_object *object, struct error *err)
                 last_warning);
 }
 
+/* Of a verifier's log, the line before its closing statistics says what is wrong. */
+const char *loader_cause_in_brief(struct pool *pool, const struct error *err)
+{
+    text_list lines = parse_split(pool, err->message, '\n');
+    while (lines.count > 1 && text_starts(lines.items[lines.count - 1], "processed "))
+        lines.count--;
+    return lines.count > 1 || !strchr(err->message, '\n') ? lines.items[lines.count - 1]
+                                                          : strerror(err->code);
+}
+
 bool loader_fill_events(struct bpf_object *object, const char *map, const struct counter *counter,
                         struct error *err)
 {
@@ -168,7 +178,7 @@ static void destroy_link(void *link)
     bpf_link__destroy(link);
 }
 
-static bool keep_link(struct pool *pool, struct bpf_link *link, struct bpf_program *program,
+bool loader_keep_link(struct pool *pool, struct bpf_link *link, struct bpf_program *program,
                       struct error *err)
 {
     if (!link)
@@ -183,13 +193,13 @@ static bool attach_to_event(struct bpf_program *program, int event_fd, struct er
 {
     return (ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(program)) == 0 &&
             ioctl(event_fd, PERF_EVENT_IOC_ENABLE, 0) == 0) ||
-           keep_link(NULL, NULL, program, err);
+           loader_keep_link(NULL, NULL, program, err);
 }
 
 bool loader_attach(struct pool *pool, struct bpf_program *program, struct error *err)
 {
     if (bpf_program__type(program) != BPF_PROG_TYPE_TRACEPOINT)
-        return keep_link(pool, bpf_program__attach(program), program, err);
+        return loader_keep_link(pool, bpf_program__attach(program), program, err);
     const char *slash = strchr(bpf_program__section_name(program), '/');
     return tracepoint_attach(pool, slash ? slash + 1 : "", bpf_program__fd(program), err);
 }
@@ -244,15 +254,19 @@ bool loader_stats(struct bpf_object *object, struct program_stats *stats, struct
     return true;
 }
 
-double loader_map_bytes(struct bpf_object *object)
+double loader_one_map_bytes(const struct bpf_map *map)
 {
     SCOPED_POOL(pool);
+    return file_number(pool_printf(pool, "/proc/self/fdinfo/%d", bpf_map__fd(map)), "memlock:");
+}
+
+double loader_map_bytes(struct bpf_object *object)
+{
     struct bpf_map *map = NULL;
     double bytes = 0;
     bpf_object__for_each_map(map, object)
         if (bpf_map__fd(map) >= 0)
-            bytes += file_number(pool_printf(pool, "/proc/self/fdinfo/%d", bpf_map__fd(map)),
-                                 "memlock:");
+            bytes += loader_one_map_bytes(map);
     return bytes;
 }
 

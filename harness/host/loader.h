@@ -20,6 +20,8 @@ bool loader_resize(struct bpf_object *object, const char *map, size_t entries, s
 size_t loader_ring_size(size_t per_cpu, size_t least, size_t most);
 /* A refusal by the verifier is bad input, and comes with the end of its log. */
 bool loader_load(struct bpf_object *object, struct error *err);
+/* Why it failed, in one line. */
+const char *loader_cause_in_brief(struct pool *pool, const struct error *err);
 
 /* Fills a perf event array, if the object has it. */
 bool loader_fill_events(struct bpf_object *object, const char *map, const struct counter *counter,
@@ -28,6 +30,9 @@ bool loader_fill_events(struct bpf_object *object, const char *map, const struct
 bool loader_fill_counters(struct bpf_object *object, const struct counters *counters,
                           struct error *err);
 bool loader_attach(struct pool *pool, struct bpf_program *program, struct error *err);
+/* Keeps the link until `pool` dies. NULL is a failure to attach the program. */
+bool loader_keep_link(struct pool *pool, struct bpf_link *link, struct bpf_program *program,
+                      struct error *err);
 /* To a timer on each CPU. */
 bool loader_attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
                              struct error *err);
@@ -38,6 +43,7 @@ bool loader_attach_all(struct pool *pool, struct bpf_object *object, uint64_t pe
 bool loader_stats(struct bpf_object *object, struct program_stats *stats, struct error *err);
 /* What the kernel says that the object's maps occupy. */
 double loader_map_bytes(struct bpf_object *object);
+double loader_one_map_bytes(const struct bpf_map *map);
 /* The first entry of a per-CPU array, once for each possible CPU, or NULL. */
 void *loader_per_cpu(struct pool *pool, struct bpf_object *object, const char *map, size_t *count,
                      struct error *err);

@@ -58,10 +58,10 @@ struct blocks *blocks_begin(struct pool *pool, struct session *session, enum pas
     return begin(pool, session, pass, false, err);
 }
 
-struct blocks *blocks_begin_open_ended(struct pool *pool, struct session *session,
+struct blocks *blocks_begin_open_ended(struct pool *pool, struct session *session, enum pass pass,
                                        struct error *err)
 {
-    return begin(pool, session, PASS_COST, true, err);
+    return begin(pool, session, pass, true, err);
 }
 
 size_t blocks_player(struct blocks *blocks, size_t position)

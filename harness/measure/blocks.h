@@ -24,8 +24,8 @@ struct blocks {
 /* Starts the workloads, which end with `pool`. NULL on failure. */
 struct blocks *blocks_begin(struct pool *pool, struct session *session, enum pass pass,
                             struct error *err);
-/* The same for a cost pass that its caller ends. Even a variant with no program takes a slot. */
-struct blocks *blocks_begin_open_ended(struct pool *pool, struct session *session,
+/* The same for a pass that its caller ends. Even a variant with no program takes a slot. */
+struct blocks *blocks_begin_open_ended(struct pool *pool, struct session *session, enum pass pass,
                                        struct error *err);
 /* Who has `position` in the current block. Position 0 announces the block. */
 size_t blocks_player(struct blocks *blocks, size_t position);

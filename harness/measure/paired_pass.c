@@ -48,7 +48,7 @@ struct paired_pass *paired_pass_begin(struct pool *pool, struct session *session
 {
     struct paired_pass *self = NEW(pool, struct paired_pass);
     self->options = *options;
-    self->blocks = blocks_begin_open_ended(pool, session, err);
+    self->blocks = blocks_begin_open_ended(pool, session, PASS_COST, err);
     if (!self->blocks)
         return NULL;
     changeover_hasten(pool, session->scenario->variants);
@@ -60,7 +60,7 @@ static bool activate_long_lived(struct paired_pass *self, size_t *order, struct 
 {
     random_permutation(&self->blocks->session->random, order, self->long_lived.count);
     for (size_t position = 0; position < self->long_lived.count; position++)
-        if (!subject_activate(self->subjects[order[position]], err))
+        if (!subject_activate(self->subjects[order[position]], err) || !clock_sleep_until(0, err))
             return false;
     return true;
 }

@@ -1,8 +1,11 @@
 #include "measure/passes.h"
 
+#include "measure/work_pass.h"
+
 #include <sys/param.h>
 
 #define READER_SAMPLES 3
+#define WORK_BLOCKS 20
 
 static bool repeat(struct blocks *blocks, bool (*block)(struct blocks *, struct error *),
                    struct error *err)
@@ -15,7 +18,7 @@ static bool repeat(struct blocks *blocks, bool (*block)(struct blocks *, struct 
 
 static size_t reader_samples(const struct scenario *scenario)
 {
-    return MIN(scenario->blocks, READER_SAMPLES);
+    return scenario->skips_readers ? 0 : MIN(scenario->blocks, READER_SAMPLES);
 }
 
 static bool slot_pass(struct session *session, enum pass pass, struct error *err)
@@ -45,6 +48,18 @@ static bool accuracy_pass(struct session *session, struct error *err)
     return true;
 }
 
+static bool count_work(struct session *session, struct error *err)
+{
+    SCOPED_POOL(pool);
+    if (!session->scenario->passes[PASS_WORK])
+        return true;
+    struct work_pass *pass = work_pass_begin(pool, session, err);
+    for (int block = 0; pass && block < WORK_BLOCKS; block++)
+        if (!work_pass_block(pass, err))
+            return false;
+    return pass && work_pass_end(pass, err);
+}
+
 bool measure_scenario(struct run run, struct scenario *scenario, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -53,7 +68,7 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
         return false;
     bool complete = slot_pass(session, PASS_COST, err) && accuracy_pass(session, err) &&
                     slot_pass(session, PASS_SLOWDOWN, err) &&
-                    slot_pass(session, PASS_HISTOGRAM, err);
+                    slot_pass(session, PASS_HISTOGRAM, err) && count_work(session, err);
     session_finish(session, complete);
     return complete || CONTEXT(err, "%s", scenario->name);
 }
@@ -70,6 +85,10 @@ uint64_t measure_expected_ns(const struct scenario *scenario)
             continue;
         if (pass == PASS_ACCURACY && scenario->duration_ns == DURATION_ONCE)
             return 0;
+        if (pass == PASS_WORK) {
+            total_ns += WORK_BLOCKS * WORK_BLOCK_NS;
+            continue;
+        }
         total_ns += pass == PASS_ACCURACY ? scenario->rounds * (scenario->isolate ? scored : 1) *
                                                 scenario->duration_ns
                                           : blocks_expected_ns(scenario, pass);

@@ -1,6 +1,7 @@
 #include "measure/session.h"
 
 #include "analysis/cost.h"
+#include "analysis/work.h"
 #include "base/clock.h"
 #include "base/random.h"
 #include "measure/warnings.h"
@@ -14,14 +15,26 @@
 
 static struct subject_options options_for(struct session *session, bool by_thread)
 {
-    return (struct subject_options){&session->counters, random_next(&session->random), by_thread,
-                                    session->scenario->map_entries};
+    return (struct subject_options){&session->counters,
+                                    random_next(&session->random),
+                                    by_thread,
+                                    session->scenario->map_entries,
+                                    {0}};
 }
 
 struct subject *session_load(struct session *session, struct pool *pool, size_t index,
                              bool by_thread, struct error *err)
 {
     struct subject_options options = options_for(session, by_thread);
+    return subject_open(pool, &session->scenario->variants.items[index], &options, err);
+}
+
+struct subject *session_load_counting(struct session *session, struct pool *pool, size_t index,
+                                      struct error *err)
+{
+    struct subject_options options = options_for(session, false);
+    options.counts_into =
+        (struct counting_target){session->run.pool, &session->out->variants.items[index]};
     return subject_open(pool, &session->scenario->variants.items[index], &options, err);
 }
 
@@ -116,6 +129,7 @@ void session_finish(struct session *session, bool complete)
     const struct tally *slots = &session->in_slots;
     const struct tally *rounds = &session->in_rounds;
     const struct tally *busiest = slots->wall_ns > 0 ? slots : rounds;
+    busiest = busiest->wall_ns > 0 ? busiest : &session->in_counting;
     out->complete = complete;
     out->switches_per_s = busiest->machine.switches / busiest->wall_ns * 1e9;
     out->harness_cpu_fraction =
@@ -125,6 +139,7 @@ void session_finish(struct session *session, bool complete)
             (double)session->counted_in_rounds[i].running_ns /
             (double)session->counted_in_rounds[i].enabled_ns;
     cost_summarise(session->run.pool, out);
+    work_summarise(out);
     accuracy_summarise(session->run.pool, out);
     note_gaps(session);
     warn_after(session);

@@ -41,6 +41,7 @@ struct session {
     const char *online; /* the CPUs at the start */
     struct tally in_slots;
     struct tally in_rounds;
+    struct tally in_counting;
     double bpf_time_ns; /* of the variants, in the accuracy pass */
     double idle_watts;  /* NAN until measured */
     double foreign_ns;  /* CPU time of neither workload nor harness, while slots ran */
@@ -57,6 +58,9 @@ void session_finish(struct session *session, bool complete);
 /* Loads variant `index`, which is unloaded with `pool`. NULL on failure. */
 struct subject *session_load(struct session *session, struct pool *pool, size_t index,
                              bool by_thread, struct error *err);
+/* The same, rewritten to count its work into the result. */
+struct subject *session_load_counting(struct session *session, struct pool *pool, size_t index,
+                                      struct error *err);
 /* Adds the variant's failed calls to the result. Call it last before unloading. */
 void session_retire(struct session *session, size_t index, struct subject *subject);
 

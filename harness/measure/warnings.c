@@ -1,6 +1,7 @@
 #include "measure/warnings.h"
 
 #include "analysis/cost.h"
+#include "analysis/work.h"
 #include "base/text.h"
 #include "host/access.h"
 #include "host/sysfs.h"
@@ -157,6 +158,24 @@ static bool is_expected(const struct failure *failure)
     return text_equal(failure->cause, "EEXIST") || text_equal(failure->operation, "map delete");
 }
 
+static void warn_about_program(struct session *session, const struct variant_result *variant,
+                               const struct program_result *program)
+{
+    SCOPED_POOL(pool);
+    if (text_equal(program->role, ROLE_UNUSABLE))
+        WARN(session, "%s's cost leaves out %s: %s", variant->name, program->name, program->reason);
+    if (program->not_counted)
+        WARN(session, "the work of %s in %s was not counted: %s", program->name, variant->name,
+             program->not_counted);
+    /* A gate says so in its verdict, and our own variants need nothing of a loader. */
+    if (!session->run.result->gate.verdict && variant->sha256 &&
+        work_missed_main_path(program, NULL))
+        WARN(session,
+             "the main path of %s in %s never ran (%s), so this is not its real "
+             "cost; " MAIN_PATH_REMEDY,
+             program->name, variant->name, work_unreached_lines(pool, program, NULL));
+}
+
 static void warn_about_variant(struct session *session, const struct variant_result *variant)
 {
     SCOPED_POOL(pool);
@@ -168,9 +187,7 @@ static void warn_about_variant(struct session *session, const struct variant_res
              "\"maps\" can make a ring larger",
              variant->name);
     EACH(program, variant->programs)
-        if (text_equal(program->role, ROLE_UNUSABLE))
-            WARN(session, "%s's cost leaves out %s: %s", variant->name, program->name,
-                 program->reason);
+        warn_about_program(session, variant, program);
     if (short_slots)
         WARN(session,
              "too few calls: %zu of %s's slots ended before it had taken enough samples; "

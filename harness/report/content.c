@@ -136,11 +136,15 @@ static void add_scenario(struct page *page, const struct result *result,
 {
     PAGE_PRINTF(page, BLOCK_HEADING, "%s%s", prefix, scenario->name);
     add_facts(page, scenario);
-    if (page->with_figures) {
+    if (page->with_figures && !result->explains.count) {
         add_scenario_figures(page, result, scenario);
         add_observer_figures(page, scenario);
     }
+    if (result->explains.count)
+        add_work_tables(page, result, scenario);
     add_scenario_tables(page, result, scenario);
+    if (!result->explains.count)
+        add_work_tables(page, result, scenario);
     add_process_tables(page, scenario);
     add_observer_tables(page, &scenario->observers, scenario);
     add_notes(page, scenario);
@@ -196,6 +200,7 @@ struct page *report_page(struct pool *pool, const struct report *report, bool wi
                         prefix_for(pool, result, latest), result->warnings.count,
                         result->warnings.count == 1 ? "" : "s");
         add_checks(page, &result->gate);
+        add_explanations(page, result, prefix_for(pool, result, latest));
     }
     if (report->results.count > 1)
         add_hosts(page, report->results, latest);

@@ -1,7 +1,8 @@
 #include "report/gate_wording.h"
 
+#include "analysis/work.h"
 #include "base/text.h"
-#include "report/page.h"
+#include "report/sections.h"
 
 /* Other checks that failed are named, but only this many. */
 #define MOST_NAMED 4
@@ -27,7 +28,11 @@ static const char *cause_phrase(const struct check *check)
         {CAUSE_SUSPECT_TRUTH, "truth is suspect"},
         {CAUSE_NO_TRUTH, "the workload gave nothing to score it against"},
         {CAUSE_UNINFORMATIVE, "the scenario is uninformative"},
-        {CAUSE_UNCHANGED, "unchanged"},
+        {CAUSE_UNCHANGED, "its own code is unchanged"},
+        {CAUSE_YOUNG, "too few to be sure that maps have filled"},
+        {CAUSE_MAIN_PATH, "its main path never ran"},
+        {CAUSE_SIDE_PATH, "some changed lines never ran"},
+        {CAUSE_NOT_COUNTED, "its work was not counted"},
         {CAUSE_MINOR, "too small a part to resolve"},
         {CAUSE_LEFT_OUT, "left out"},
         {CAUSE_NEVER_CALLED, "never called"},
@@ -44,7 +49,8 @@ static const char *note_of(struct pool *pool, const struct check *check)
 {
     text_list notes = {0};
     if (isfinite(check->change_ns.value))
-        PUSH(pool, notes, pool_printf(pool, "%+.0f ns a %s", check->change_ns.value, check->per));
+        PUSH(pool, notes,
+             pool_printf(pool, "%+.0f ns a %s", round(check->change_ns.value) + 0.0, check->per));
     if (of_kind(check, CHECK_ERROR))
         PUSH(pool, notes, "candidate less base");
     if (check->long_lived)
@@ -60,6 +66,8 @@ static const char *remedy(struct pool *pool, const struct check *check, const ch
 {
     if (check->accepted)
         return ", which was accepted";
+    if (check->advisory)
+        return "";
     return pool_printf(pool, " (%s%s--accept %s)", first ? first : "",
                        first ? ", or give " : "to allow that, give ", check->about);
 }
@@ -73,6 +81,21 @@ static const char *gap_clause(struct pool *pool, const struct check *check)
     if (text_equal(check->cause, CAUSE_NEVER_CALLED))
         return pool_printf(pool, "%s is new or changed, but was never called%s", check->about,
                            remedy(pool, check, "use a workload that calls it"));
+    if (text_equal(check->cause, CAUSE_FEW_CALLS))
+        return pool_printf(pool, "%s is new, and was called too seldom to judge%s", check->about,
+                           remedy(pool, check, "use a workload that calls it more"));
+    if (text_equal(check->cause, CAUSE_MAIN_PATH))
+        return pool_printf(pool, "the main path of %s never ran%s%s", check->about, detail,
+                           remedy(pool, check, MAIN_PATH_REMEDY));
+    if (text_equal(check->cause, CAUSE_SIDE_PATH))
+        return pool_printf(pool, "some changed lines of %s never ran while its work was counted%s",
+                           check->about, detail);
+    if (text_equal(check->cause, CAUSE_NOT_COUNTED))
+        return pool_printf(pool, "the work of %s was not counted%s%s", check->about, detail,
+                           remedy(pool, check, NULL));
+    if (text_equal(check->cause, CAUSE_FEW_BLOCKS))
+        return pool_printf(pool, "no time was left to see what %s reached%s", check->about,
+                           remedy(pool, check, "raise --time-limit"));
     if (text_equal(check->cause, CAUSE_BILLS_NOTHING))
         return pool_printf(pool, "the base bills %s, and the candidate bills none%s", check->about,
                            remedy(pool, check, NULL));
@@ -83,8 +106,8 @@ static const char *gap_clause(struct pool *pool, const struct check *check)
 
 static const char *percent_change(struct pool *pool, double ratio)
 {
-    return isnan(ratio) ? "no bound"
-                        : pool_printf(pool, "%+.*f%%", fabs(ratio - 1) < 1, 100 * (ratio - 1));
+    double percent = fabs(ratio - 1) < 0.0005 ? 0 : 100 * (ratio - 1);
+    return isnan(ratio) ? "no bound" : pool_printf(pool, "%+.*f%%", fabs(percent) < 100, percent);
 }
 
 static const char *cost_clause(struct pool *pool, const struct check *check)
@@ -99,12 +122,30 @@ static const char *cost_clause(struct pool *pool, const struct check *check)
         check->long_lived ? pool_printf(pool, "after %.0f calls ", check->calls) : "", who,
         percent_change(pool, check->value), check->per, percent_change(pool, check->low),
         percent_change(pool, check->high), 100 * (check->limit - 1),
-        isfinite(check->change_ns.value) ? pool_printf(pool, ", %+.0f ns", check->change_ns.value)
-                                         : "",
+        isfinite(check->change_ns.value)
+            ? pool_printf(pool, ", %+.0f ns", round(check->change_ns.value) + 0.0)
+            : "",
         cause ? pool_printf(pool, ", %s", cause) : "",
         of_kind(check, CHECK_PROGRAM) && text_equal(check->cause, CAUSE_FEW_CALLS)
             ? remedy(pool, check, "use a workload that calls it more")
             : "");
+}
+
+static const char *work_clause(struct pool *pool, const struct check *check)
+{
+    const char *who = check->about ? check->about : "the candidate";
+    const char *cause = cause_phrase(check);
+    if (isnan(check->value))
+        return pool_printf(pool, "the %s of %s could not be counted: %s", check->detail, who,
+                           cause ? cause : "it never ran");
+    return pool_printf(pool, "%s has %s %s%s (%s to %s; margin %g%%)%s%s", who,
+                       percent_change(pool, check->value), check->detail,
+                       check->about ? " a call" : "", percent_change(pool, check->low),
+                       percent_change(pool, check->high), 100 * (check->limit - 1),
+                       cause ? pool_printf(pool, ", %s", cause) : "",
+                       check->about && text_equal(check->cause, CAUSE_FEW_CALLS)
+                           ? remedy(pool, check, "use a workload that calls it more")
+                           : "");
 }
 
 static const char *hooks_clause(struct pool *pool, const struct check *check)
@@ -131,6 +172,12 @@ static const char *figure_clause(struct pool *pool, const struct check *check)
     if (is(check, VERDICT_REGRESSION))
         return pool_printf(pool, "%s breaks its budget%s", check->name,
                            check->long_lived ? " once it has run a while" : "");
+    if (text_equal(check->cause, CAUSE_MAIN_PATH) || text_equal(check->cause, CAUSE_NOT_COUNTED))
+        return pool_printf(pool, "%s could not be resolved, since %s", check->name,
+                           gap_clause(pool, check));
+    if (text_equal(check->cause, CAUSE_UNREADABLE))
+        return pool_printf(pool, "%s leaves out the reading of its totals%s", check->name,
+                           remedy(pool, check, "describe them in the scenario's layout"));
     if (text_equal(check->cause, CAUSE_LEFT_OUT))
         return pool_printf(pool, "%s leaves out %s: %s%s", check->name, check->about, check->detail,
                            remedy(pool, check, NULL));
@@ -146,6 +193,8 @@ static const char *clause_of(struct pool *pool, const struct result *result,
     const char *(*clause)(struct pool *, const struct check *) = figure_clause;
     if (of_kind(check, CHECK_GAP))
         clause = gap_clause;
+    else if (of_kind(check, CHECK_WORK))
+        clause = work_clause;
     else if (of_kind(check, CHECK_HOOKS))
         clause = hooks_clause;
     else if (of_kind(check, CHECK_COST) || of_kind(check, CHECK_PROGRAM))
@@ -153,10 +202,17 @@ static const char *clause_of(struct pool *pool, const struct result *result,
     return pool_printf(pool, "%s%s", where, clause(pool, check));
 }
 
+/* A check of all programs together, on fresh loads. */
+static bool is_total(const struct check *check)
+{
+    return (of_kind(check, CHECK_COST) && !check->long_lived) ||
+           (of_kind(check, CHECK_WORK) && !check->about);
+}
+
 static bool decides(const struct gate *gate, const struct check *check)
 {
     return is(check, gate->verdict) && (is(check, VERDICT_REGRESSION) || !check->advisory) &&
-           !(is(check, VERDICT_PASS) && !of_kind(check, CHECK_COST));
+           !(is(check, VERDICT_PASS) && !is_total(check));
 }
 
 /* Of the checks that decided, one that gives a reason; else the first. NULL if none stands out. */
@@ -175,7 +231,8 @@ static const struct check *leading_check(const struct gate *gate)
 
 static bool improves(const struct check *check)
 {
-    if (!is(check, VERDICT_PASS) || check->long_lived || of_kind(check, CHECK_BUDGET))
+    if (!is(check, VERDICT_PASS) || check->long_lived || of_kind(check, CHECK_BUDGET) ||
+        of_kind(check, CHECK_HOOKS))
         return false;
     return of_kind(check, CHECK_ERROR) ? check->high < -check->limit
                                        : check->high < 2 - check->limit;
@@ -184,10 +241,10 @@ static bool improves(const struct check *check)
 /* What is said in full even if it did not lead. */
 static bool is_told(const struct gate *gate, const struct check *check)
 {
-    return (of_kind(check, CHECK_COST) && !check->long_lived) || of_kind(check, CHECK_HOOKS) ||
-           of_kind(check, CHECK_GAP) ||
-           (decides(gate, check) && !of_kind(check, CHECK_ERROR) && !check->long_lived &&
-            !is(check, VERDICT_INCONCLUSIVE));
+    if (is_total(check) || of_kind(check, CHECK_HOOKS) || of_kind(check, CHECK_GAP))
+        return true;
+    return decides(gate, check) && is(check, VERDICT_REGRESSION) && !check->long_lived &&
+           (of_kind(check, CHECK_PROGRAM) || of_kind(check, CHECK_BUDGET));
 }
 
 static const char *some_names(struct pool *pool, text_list names)
@@ -260,6 +317,15 @@ void word_gate(struct pool *pool, struct result *result)
             PUSH(pool, clauses, clause_of(pool, result, check));
     }
     add_the_rest(pool, gate, leading, &clauses);
+    EACH(check, gate->checks)
+        if (text_equal(check->cause, CAUSE_YOUNG) && text_equal(gate->verdict, VERDICT_PASS))
+            text_list_add_new(
+                pool, &clauses,
+                pool_printf(
+                    pool,
+                    "no load had more than %.0f calls, so a cost that starts later was not seen",
+                    check->calls));
+    gate->explanation = gate_explanation(pool, result);
     if (gate->base && !compared_errors(gate))
         PUSH(pool, clauses, "error was not compared");
     if (gate->identical)

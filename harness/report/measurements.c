@@ -96,6 +96,12 @@ measurement_list measurements_of(struct pool *pool, const struct result *result,
         if (!result_is_emulated(result))
             add_costs(&collector, variant);
         add_errors(&collector, variant);
+        EACH(program, variant->programs) {
+            add(&collector, pool_printf(pool, "%s.instructions", program->name), "count",
+                EXACTLY(program->work.instructions), true);
+            add(&collector, pool_printf(pool, "%s.helper_calls", program->name), "count",
+                EXACTLY(program->work.helper_calls), true);
+        }
         add(&collector, "calls", "count", EXACTLY(variant->work.calls), false);
         add(&collector, "counter_reads", "count", EXACTLY(variant->work.counter_reads), true);
         add(&collector, "map_bytes", "bytes", EXACTLY(variant->map_bytes), false);

@@ -23,6 +23,7 @@ report_writer *report_format(const char *name, struct error *err)
         {"junit", report_junit},
         {"bencher", report_bencher},
         {"github-benchmark", report_github_benchmark},
+        {"github-annotations", report_github_annotations},
     };
     size_t row = 0;
     return PARSE_NAME(name, "format", formats, &row, err) ? formats[row].write : NULL;

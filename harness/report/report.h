@@ -18,7 +18,7 @@ struct report {
 typedef bool report_writer(FILE *stream, const struct report *report, struct error *err);
 
 report_writer report_text, report_markdown, report_html, report_csv, report_junit, report_bencher,
-    report_github_benchmark;
+    report_github_benchmark, report_github_annotations;
 
 /* NULL, with the reason, for an unknown name. */
 report_writer *report_format(const char *name, struct error *err);

@@ -71,9 +71,11 @@ static void add_overview(struct page *page, const struct result *result,
 {
     struct overview has = overview_of(result, scenario);
     const char *ratio = has.own_rate ? "cost|× own rate 0, or probe" : "cost|× probe";
+    /* A result that does not say what its gate was by has the switch program's ratio. */
+    const char *over_base_heading = result->gate.by ? "whole cost|× base" : "cost|× base";
     const char *costs =
         pool_printf(page->pool, ";cost|ns/call%s;%s;CPU|%%", has.net ? ";net|ns/call" : "",
-                    has.over_base ? "whole cost|× base" : ratio);
+                    has.over_base ? over_base_heading : ratio);
     struct block *table = page_table(
         page,
         result_is_emulated(result) ? "Cost (meaningless: emulated) and error" : "Cost and error",
@@ -268,7 +270,8 @@ static void add_counters(struct page *page, const struct scenario_result *scenar
 void add_scenario_tables(struct page *page, const struct result *result,
                          const struct scenario_result *scenario)
 {
-    add_overview(page, result, scenario);
+    if (!result->explains.count)
+        add_overview(page, result, scenario);
     add_program_tables(page, result, scenario);
     add_other_errors(page, scenario);
     add_hidden_costs(page, scenario);

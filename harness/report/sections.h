@@ -26,3 +26,12 @@ void add_observer_tables(struct page *page, const struct observers_result *obser
 void add_log2_series(struct figure *figure, struct series *series, number_list counts);
 struct estimate estimate_times(struct estimate estimate, double factor);
 struct estimate time_score(const struct variant_result *variant, enum score score);
+
+void add_work_tables(struct page *page, const struct result *result,
+                     const struct scenario_result *scenario);
+/* The conclusions of `explain`, and a gate's likeliest causes. */
+void add_explanations(struct page *page, const struct result *result, const char *prefix);
+/* How far a regression's causes go; NULL if there is nothing to explain. */
+const char *gate_explanation(struct pool *pool, const struct result *result);
+/* As in "bpf_ktime_get_ns at probe.c:7: 1.000 to 2.000 a call". */
+const char *cause_sentence(struct pool *pool, const struct cause *cause);

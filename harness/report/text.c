@@ -8,6 +8,8 @@
 
 #define LINE_WIDTH 100
 #define CELL_WIDTH 48
+/* The last cell of a row pushes no other aside. */
+#define LAST_CELL_WIDTH 100
 
 static void write_wrapped(FILE *stream, const char *first_indent, const char *indent,
                           const char *text)
@@ -35,9 +37,11 @@ struct widths {
     size_t margin;
 };
 
-static const char *shown(struct pool *pool, const char *text)
+static const char *shown(struct pool *pool, const struct block *table, size_t column,
+                         const char *text)
 {
-    return text_shorten(pool, text_printable(pool, text ? text : ""), CELL_WIDTH);
+    return text_shorten(pool, text_printable(pool, text ? text : ""),
+                        column + 1 == table->columns.count ? LAST_CELL_WIDTH : CELL_WIDTH);
 }
 
 static void write_row(FILE *stream, const struct block *table, const struct widths *widths,
@@ -46,7 +50,7 @@ static void write_row(FILE *stream, const struct block *table, const struct widt
     SCOPED_POOL(pool);
     text_list parts = {0};
     for (size_t i = 0; i < table->columns.count; i++) {
-        const char *text = shown(pool, cells[i].text);
+        const char *text = shown(pool, table, i, cells[i].text);
         const char *margin = cells[i].margin ? pool_printf(pool, " %s", cells[i].margin) : "";
         size_t used = text_width(text) + text_width(margin);
         size_t before = table->columns.items[i].is_text
@@ -72,15 +76,16 @@ static void write_table(FILE *stream, const struct block *table)
     struct cell *headings = NEW_ARRAY(pool, struct cell, 2 * count);
     for (size_t i = 0; i < table->cells.count; i++) {
         const struct cell *cell = &table->cells.items[i];
-        widths[i % count].value = MAX(widths[i % count].value, text_width(shown(pool, cell->text)));
+        widths[i % count].value =
+            MAX(widths[i % count].value, text_width(shown(pool, table, i % count, cell->text)));
         widths[i % count].margin =
             MAX(widths[i % count].margin, cell->margin ? 1 + text_width(cell->margin) : 0);
     }
     for (size_t i = 0; i < count; i++) {
         headings[i].text = table->columns.items[i].heading;
         headings[count + i].text = table->columns.items[i].unit;
-        size_t widest = MAX(text_width(shown(pool, headings[i].text)),
-                            text_width(shown(pool, headings[count + i].text)));
+        size_t widest = MAX(text_width(shown(pool, table, i, headings[i].text)),
+                            text_width(shown(pool, table, i, headings[count + i].text)));
         widths[i].value = MAX(widths[i].value + widths[i].margin, widest) - widths[i].margin;
     }
     write_wrapped(stream, "", "", table->text);

@@ -96,7 +96,7 @@ static const struct shape call_histogram = {OBJECT(
 ), .nullable = true};
 #undef OWNER
 
-#define OWNER struct work
+#define OWNER struct replay_work
 static const struct shape work = {OBJECT(
     FIELD(calls, number), FIELD(counter_reads, number)
 ), .nullable = true, .one_line = true};
@@ -108,11 +108,69 @@ static const struct shape failure = {OBJECT(
 ), .one_line = true};
 #undef OWNER
 
+#define PLACE_FIELDS \
+    KEY("file", place.file, text), KEY("line", place.line, integer), KEY("text", place.text, text)
+
+#define OWNER struct line_work
+static const struct shape line_work = {OBJECT(
+    PLACE_FIELDS, FIELD(instructions, number), FIELD(kept, number), FIELD(reached, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct call_work
+static const struct shape call_work = {OBJECT(
+    REQUIRED(helper, text), FIELD(map, text), FIELD(calls, number), PLACE_FIELDS
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct program_work
+static const struct shape program_work = {OBJECT(
+    FIELD(runs, number), FIELD(instructions, number), FIELD(helper_calls, number),
+    FIELD(had_effect, boolean), FIELD(missed_work, boolean), FIELD(lines, LIST_OF(line_work)),
+    FIELD(calls, LIST_OF(call_work))
+), .nullable = true};
+#undef OWNER
+
+#define OWNER struct program_size
+static const struct shape program_size = {OBJECT(
+    FIELD(instructions, number), FIELD(verified_instructions, number), FIELD(jited_bytes, number),
+    FIELD(stack_bytes, number)
+), .nullable = true, .one_line = true};
+#undef OWNER
+
+#define OWNER struct map_result
+static const struct shape map_result = {OBJECT(
+    REQUIRED(name, text), REQUIRED(type, text), FIELD(key_bytes, number),
+    FIELD(value_bytes, number), FIELD(max_entries, number), FIELD(bytes, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct work_sample
+static const struct shape work_sample = {OBJECT(
+    FIELD(block, integer), REQUIRED(variant, text), REQUIRED(program, text), FIELD(wall_ns, number),
+    FIELD(runs, number), FIELD(instructions, number), FIELD(helper_calls, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct price
+static const struct shape price = {OBJECT(
+    REQUIRED(helper, text), FIELD(map_type, text), FIELD(ns, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct cause
+static const struct shape cause = {OBJECT(
+    FIELD(scenario, text), REQUIRED(program, text), FIELD(helper, text), PLACE_FIELDS,
+    FIELD(before, number), FIELD(after, number), FIELD(ns, number)
+), .one_line = true};
+#undef OWNER
+
 #define OWNER struct program_result
 const struct shape program_shape = {OBJECT(
     REQUIRED(name, text), REQUIRED(hook, text), FIELD(state, text), FIELD(reason, text),
     FIELD(role, text), FIELD(fingerprint, text), FIELD(calls_per_s, number),
-    FIELD(ns_per_call, estimate), FIELD(cpu_fraction, estimate)
+    FIELD(ns_per_call, estimate), FIELD(cpu_fraction, estimate), FIELD(work, program_work),
+    FIELD(not_counted, text), FIELD(size, program_size)
 )};
 #undef OWNER
 
@@ -122,7 +180,8 @@ const struct shape variant_shape = {OBJECT(
     FIELD(baseline, text), FIELD(rate, number), FIELD(kepler_rate, number), FIELD(scale, number),
     FIELD(counter_scale, number), FIELD(bills, LIST_OF(text)), FIELD(unreadable, text),
     FIELD(notes, LIST_OF(text)), FIELD(cost, cost),
-    FIELD(programs, LIST_OF(program_shape)), FIELD(largest_map_entries, number),
+    FIELD(programs, LIST_OF(program_shape)), FIELD(maps, LIST_OF(map_result)),
+    FIELD(largest_map_entries, number),
     FIELD(map_bytes, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
     FIELD(work, work), FIELD(failed_calls, number), FIELD(failures, LIST_OF(failure)),
     KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
@@ -296,6 +355,7 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
     FIELD(observers, observers), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
     FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),
+    FIELD(work_samples, LIST_OF(work_sample)), FIELD(prices, LIST_OF(price)),
     FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(rounds, LIST_OF(round_shape)),
     FIELD(processes, LIST_OF(process_row))
 )};
@@ -314,7 +374,7 @@ const struct shape check_shape = {OBJECT(
     REQUIRED(name, text), FIELD(scenario, text), REQUIRED(verdict, text), FIELD(unit, text),
     FIELD(value, number), FIELD(low, number), FIELD(high, number), FIELD(limit, number),
     FIELD(at_least, boolean), FIELD(advisory, boolean), FIELD(note, text), FIELD(kind, text),
-    FIELD(about, text), FIELD(cause, text), FIELD(detail, text), FIELD(per, text),
+    FIELD(variant, text), FIELD(about, text), FIELD(cause, text), FIELD(detail, text), FIELD(per, text),
     FIELD(long_lived, boolean), FIELD(calls, number), FIELD(accepted, boolean),
     FIELD(change_ns, estimate)
 ), .one_line = true};
@@ -323,7 +383,8 @@ const struct shape check_shape = {OBJECT(
 #define OWNER struct gate
 static const struct shape gate = {OBJECT(
     REQUIRED(verdict, text), FIELD(summary, text), FIELD(base, text), FIELD(candidate, text),
-    FIELD(identical, boolean), FIELD(resolves, number), FIELD(checks, LIST_OF(check_shape))
+    FIELD(identical, boolean), FIELD(resolves, number), FIELD(checks, LIST_OF(check_shape)),
+    FIELD(by, text), FIELD(causes, LIST_OF(cause)), FIELD(explanation, text)
 ), .nullable = true};
 #undef OWNER
 
@@ -339,7 +400,7 @@ const struct shape result_shape = {OBJECT(
     REQUIRED(schema, integer), FIELD(complete, boolean), FIELD(seed, integer),
     FIELD(version, text), FIELD(label, text), FIELD(started, text), FIELD(command, text),
     FIELD(stopped_by, text), FIELD(host, host), FIELD(warnings, LIST_OF(text)),
-    FIELD(recommendation, recommendation), FIELD(gate, gate),
+    FIELD(recommendation, recommendation), FIELD(gate, gate), IF_ANY(explains, LIST_OF(text)),
     REQUIRED(scenarios, LIST_OF(scenario_shape))
 )};
 #undef OWNER

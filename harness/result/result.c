@@ -27,6 +27,12 @@ struct program_result *result_program(const struct variant_result *variant, cons
     return NULL;
 }
 
+bool program_takes_part(const struct program_result *program)
+{
+    return program && (text_equal(program->role, ROLE_ATTACHED) ||
+                       text_equal(program->role, ROLE_TAIL_CALLED));
+}
+
 struct estimate result_score(const struct variant_result *variant, enum scope scope,
                              const char *metric, enum score score)
 {

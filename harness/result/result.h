@@ -102,7 +102,7 @@ struct call_histogram {
 };
 
 /* What a replayed variant did, in place of a cost. */
-struct work {
+struct replay_work {
     double calls;
     double counter_reads;
 };
@@ -128,6 +128,55 @@ typedef LIST(struct failure) failure_list;
 #define ROLE_NOT_CHOSEN "not chosen"
 #define ROLE_UNUSABLE "unusable"
 
+/* A line of source, or where there is none, a basic block by its first instruction. */
+struct source_place {
+    const char *file; /* NULL without line information */
+    int64_t line;     /* or else the instruction's offset */
+    const char *text;
+};
+
+struct line_work {
+    struct source_place place;
+    double instructions; /* for each run of the program */
+    double kept;         /* its instructions that the verifier kept */
+    double reached;      /* those of them that ever ran */
+};
+
+/* The calls of one helper or kfunc, from one line, on one map. */
+struct call_work {
+    struct source_place place;
+    const char *helper;
+    const char *map; /* NULL if it takes none, or if that cannot be told */
+    double calls;    /* for each run of the program */
+};
+
+struct program_work {
+    double runs;
+    double instructions; /* for each run, as is the next */
+    double helper_calls;
+    bool had_effect;  /* it wrote to a map, a variable or a buffer */
+    bool missed_work; /* code that calls or writes was kept, and never ran */
+    LIST(struct line_work) lines;
+    LIST(struct call_work) calls;
+};
+
+/* Of the program as it is, without counting. */
+struct program_size {
+    double verified_instructions; /* that the verifier walked */
+    double instructions;          /* in what it left */
+    double jited_bytes;
+    double stack_bytes; /* of its deepest function */
+};
+
+struct map_result {
+    const char *name;
+    const char *type;
+    double key_bytes;
+    double value_bytes;
+    double max_entries;
+    double bytes;
+};
+
 struct program_result {
     const char *name;
     const char *hook; /* the name of its section */
@@ -138,6 +187,9 @@ struct program_result {
     double calls_per_s;
     struct estimate ns_per_call;
     struct estimate cpu_fraction;
+    struct program_work work;
+    const char *not_counted; /* why, if the work pass could not count it */
+    struct program_size size;
 };
 
 struct variant_result {
@@ -155,11 +207,12 @@ struct variant_result {
     text_list notes;        /* why something is missing, or how to read it */
     struct cost cost;
     LIST(struct program_result) programs;
+    LIST(struct map_result) maps;
     double map_bytes;
     double largest_map_entries; /* among the maps that fill up */
     struct slowdown slowdown;
     struct call_histogram histogram;
-    struct work work;
+    struct replay_work work;
     double failed_calls;
     failure_list failures;
     error_list errors[SCOPE_COUNT];
@@ -214,6 +267,31 @@ struct drain {
     double wall_ns;
     double ns;
 };
+
+/* What one program did in one block of the work pass, with all variants attached together. */
+struct work_sample {
+    int64_t block;
+    const char *variant;
+    const char *program;
+    double wall_ns;
+    double runs;
+    double instructions;
+    double helper_calls;
+};
+
+typedef LIST(struct work_sample) work_sample_list;
+
+/* Stands for a helper's name, in the price of one plain instruction. */
+#define PRICE_OF_INSTRUCTION "instruction"
+
+/* What one call takes on this host, in a tight loop. */
+struct price {
+    const char *helper;
+    const char *map_type; /* NULL: whatever the map */
+    double ns;
+};
+
+typedef LIST(struct price) price_list;
 
 struct slowdown_slot {
     int64_t block;
@@ -394,6 +472,8 @@ struct scenario_result {
     slot_list slots;
     LIST(struct long_lived_slot) long_lived_slots;
     LIST(struct drain) drains;
+    work_sample_list work_samples;
+    price_list prices;
     LIST(struct slowdown_slot) slowdown_slots;
     LIST(struct round_result) rounds;
     LIST(struct process_row) processes;
@@ -422,6 +502,7 @@ struct host_facts {
 #define CHECK_COST "cost"       /* all programs and readers, for each unit of work */
 #define CHECK_PROGRAM "program" /* one program, for each call */
 #define CHECK_HOOKS "hooks"     /* the cost, with what calling the programs takes */
+#define CHECK_WORK "work"       /* instructions or helper calls: in all, or of one program */
 #define CHECK_ERROR "error"
 #define CHECK_BUDGET "budget"
 #define CHECK_GAP "gap" /* something that could not be compared */
@@ -436,9 +517,13 @@ struct host_facts {
 #define CAUSE_NO_TRUTH "no truth"
 #define CAUSE_UNINFORMATIVE "uninformative"
 #define CAUSE_UNCHANGED "unchanged"
+#define CAUSE_YOUNG "young"
 #define CAUSE_MINOR "minor"
 #define CAUSE_LEFT_OUT "left out"
 #define CAUSE_NEVER_CALLED "never called"
+#define CAUSE_MAIN_PATH "main path never ran"
+#define CAUSE_SIDE_PATH "changed lines never ran"
+#define CAUSE_NOT_COUNTED "not counted"
 #define CAUSE_UNREADABLE "unreadable"
 #define CAUSE_BILLS_NOTHING "bills nothing"
 
@@ -455,17 +540,31 @@ struct check {
     bool advisory; /* while inconclusive, it leaves the decision to the others */
     const char *note;
     const char *kind;
-    const char *about;  /* the program or metric; what --accept takes */
-    const char *cause;  /* may be NULL */
-    const char *detail; /* the facts that go with the cause or kind; may be NULL */
-    const char *per;    /* what a cost is for each of: "call", "switch" or "unit of progress" */
-    bool long_lived;    /* the figure is from loads that had run for a while */
-    double calls;       /* that each of those had had */
+    const char *variant; /* that a budget is on */
+    const char *about;   /* the program or metric; what --accept takes */
+    const char *cause;   /* may be NULL */
+    const char *detail;  /* the facts that go with the cause or kind; may be NULL */
+    const char *per;     /* what a cost is for each of: "call", "switch" or "unit of progress" */
+    bool long_lived;     /* the figure is from loads that had run for a while */
+    double calls;        /* that each of those had had */
     bool accepted;
     struct estimate change_ns; /* candidate less base, for each `per` */
 };
 
 typedef LIST(struct check) check_list;
+
+/* A change in what a program does, which may be why it became dearer. */
+struct cause {
+    const char *scenario;
+    const char *program;
+    const char *helper; /* NULL for plain instructions */
+    struct source_place place;
+    double before; /* for each run of the program */
+    double after;
+    double ns; /* what the prices make of that; NAN if there is none */
+};
+
+typedef LIST(struct cause) cause_list;
 
 struct gate {
     const char *verdict;
@@ -475,6 +574,9 @@ struct gate {
     bool identical;
     double resolves; /* from --self-check */
     check_list checks;
+    const char *by; /* "time" or "work" */
+    cause_list causes;
+    const char *explanation; /* how far the causes go; NULL unless cost or work regressed */
 };
 
 struct recommendation {
@@ -498,6 +600,7 @@ struct result {
     text_list warnings;
     struct recommendation recommendation;
     struct gate gate;
+    text_list explains; /* the one or two variants that `explain` was given */
     LIST(struct scenario_result) scenarios;
 };
 
@@ -510,6 +613,8 @@ extern const char *const source_names[SOURCE_COUNT];
 /* NULL if there is none. */
 struct variant_result *result_variant(const struct scenario_result *scenario, const char *name);
 struct program_result *result_program(const struct variant_result *variant, const char *name);
+/* Whether it is attached or tail-called. `program` may be NULL. */
+bool program_takes_part(const struct program_result *program);
 /* NO_ESTIMATE if it was not measured. */
 struct estimate result_score(const struct variant_result *variant, enum scope scope,
                              const char *metric, enum score score);

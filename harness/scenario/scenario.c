@@ -8,7 +8,8 @@
 #define DEFAULT_BLOCKS 12
 
 const char *const budget_metric_names[BUDGET_METRIC_COUNT] = {
-    "cost_vs_probe", "ns_per_call", "cpu_fraction", "share", "wape", "coverage"};
+    "cost_vs_probe", "ns_per_call", "cpu_fraction", "share",
+    "wape",          "coverage",    "helper_calls", "instructions"};
 
 struct scenario scenario_defaults(const char *name)
 {
@@ -67,8 +68,8 @@ static bool settle_passes(struct scenario *scenario, struct error *err)
     EACH(workload, scenario->workloads)
         counts_progress = counts_progress || workload->counts_progress;
     if (!passes[PASS_COST] && !passes[PASS_ACCURACY] && !passes[PASS_SLOWDOWN] &&
-        !passes[PASS_HISTOGRAM]) {
-        passes[PASS_COST] = passes[PASS_ACCURACY] = true;
+        !passes[PASS_HISTOGRAM] && !passes[PASS_WORK]) {
+        passes[PASS_WORK] = passes[PASS_COST] = passes[PASS_ACCURACY] = true;
         passes[PASS_SLOWDOWN] = counts_progress;
     }
     if (passes[PASS_SLOWDOWN] && !counts_progress && !passes[PASS_COST] && !passes[PASS_ACCURACY])
@@ -80,9 +81,11 @@ static bool settle_passes(struct scenario *scenario, struct error *err)
     return true;
 }
 
-bool budget_is_cost(enum budget_metric metric)
+enum pass budget_pass(enum budget_metric metric)
 {
-    return metric <= BUDGET_CPU_FRACTION;
+    if (metric >= BUDGET_HELPER_CALLS)
+        return PASS_WORK;
+    return metric <= BUDGET_CPU_FRACTION ? PASS_COST : PASS_ACCURACY;
 }
 
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err)
@@ -101,6 +104,10 @@ bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct
 
 bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err)
 {
+    /* Only counting shows whether an object's cost is that of its main path. */
+    EACH(spec, scenario->variants)
+        scenario->passes[PASS_WORK] =
+            scenario->passes[PASS_WORK] || (scenario->passes[PASS_COST] && !spec->builtin);
     return scenario_fill_defaults(pool, scenario, err) &&
            object_maps_check_names(&scenario->setup, scenario->variants, err) &&
            (!(scenario->passes[PASS_COST] || scenario->passes[PASS_HISTOGRAM]) ||

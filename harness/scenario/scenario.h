@@ -11,7 +11,7 @@
 /* Replaced, when a workload starts, by an empty folder of its own. */
 #define SCRATCH "{scratch}"
 
-enum pass { PASS_COST, PASS_ACCURACY, PASS_SLOWDOWN, PASS_HISTOGRAM, PASS_COUNT };
+enum pass { PASS_COST, PASS_ACCURACY, PASS_SLOWDOWN, PASS_HISTOGRAM, PASS_WORK, PASS_COUNT };
 enum observer_kind { OBSERVER_UNCLAIMED, OBSERVER_FREQUENCY, OBSERVER_RSTAT, OBSERVER_COUNT };
 enum budget_metric {
     BUDGET_COST_VS_PROBE,
@@ -20,6 +20,8 @@ enum budget_metric {
     BUDGET_SHARE,
     BUDGET_WAPE,
     BUDGET_COVERAGE,
+    BUDGET_HELPER_CALLS,
+    BUDGET_INSTRUCTIONS,
     BUDGET_METRIC_COUNT
 };
 
@@ -39,6 +41,7 @@ struct budget {
     struct variant_spec variant;
     enum budget_metric metric;
     const char *counter; /* NULL for time */
+    const char *program; /* NULL for the switch program */
     double limit;
     bool at_least;
     const char *where; /* FILE:LINE */
@@ -61,6 +64,7 @@ struct scenario {
     bool observers[OBSERVER_COUNT];
     bool isolate;
     bool by_thread;
+    bool skips_readers; /* its cost pass times the programs alone */
     struct object_setup setup;
     spec_list variants;
     LIST(struct workload_spec) workloads;
@@ -89,8 +93,8 @@ struct scenario scenario_defaults(const char *name);
 /* Appends it, unless the list has one of that name. */
 bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
                           struct error *err);
-/* Whether the metric is one of cost, and not of error. */
-bool budget_is_cost(enum budget_metric metric);
+/* The pass that measures it. */
+enum pass budget_pass(enum budget_metric metric);
 /* Fills in the variants, passes and counts that neither the file nor the options gave. */
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err);
 /* The same for a run, which also gets `empty`, and whose `maps` are checked. */

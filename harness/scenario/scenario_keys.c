@@ -14,6 +14,9 @@ static bool read_limit(const struct keys *keys, const struct node *node, struct 
     const char *text = NULL;
     if (!keys_text(keys, node, &text))
         return false;
+    if (budget_pass(budget->metric) == PASS_WORK && strchr(text, '%'))
+        return REJECT_AT(keys, node, "\"%s\" is not a count for each call, such as 11 or 2.5",
+                         text);
     bool bounded = budget->metric == BUDGET_SHARE || budget->metric == BUDGET_CPU_FRACTION;
     bool parsed = budget->metric == BUDGET_NS_PER_CALL
                       ? parse_nanoseconds(text, &budget->limit, keys->err)
@@ -25,7 +28,7 @@ static bool read_counter(const struct keys *keys, const struct node *node, struc
 {
     const char *name = NULL;
     struct event event;
-    if (budget_is_cost(budget->metric))
+    if (budget_pass(budget->metric) != PASS_ACCURACY)
         return REJECT_AT(keys, node, "goes with the metrics share, wape and coverage");
     if (!keys_text(keys, node, &name))
         return false;
@@ -37,8 +40,9 @@ static bool read_counter(const struct keys *keys, const struct node *node, struc
 
 static bool read_budget(const struct keys *keys, const struct node *node)
 {
-    enum { VARIANT, METRIC, MAX, MIN, COUNTER, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"variant", "metric", "max", "min", "counter"};
+    enum { VARIANT, METRIC, MAX, MIN, COUNTER, PROGRAM, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"variant", "metric",  "max",
+                                                 "min",     "counter", "program"};
     const struct node *found[KEY_COUNT] = {0};
     struct budget budget = {.where = pool_printf(keys->pool, "%s:%zu", keys->file, node->line)};
     const char *metric = NULL;
@@ -57,6 +61,11 @@ static bool read_budget(const struct keys *keys, const struct node *node)
         return keys_blame(keys, found[METRIC]);
     budget.metric = (enum budget_metric)row;
     if (found[COUNTER] && !read_counter(keys, found[COUNTER], &budget))
+        return false;
+    if (found[PROGRAM] && budget_pass(budget.metric) != PASS_WORK)
+        return REJECT_AT(keys, found[PROGRAM],
+                         "goes with the metrics helper_calls and instructions");
+    if (found[PROGRAM] && !keys_text(keys, found[PROGRAM], &budget.program))
         return false;
     double most = INFINITY;
     for (int bound = MAX; bound <= MIN; bound++) {

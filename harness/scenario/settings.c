@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const pass_names[PASS_COUNT] = {"cost", "accuracy", "slowdown", "histogram"};
+const char *const pass_names[PASS_COUNT] = {"cost", "accuracy", "slowdown", "histogram", "work"};
 const char *const observer_names[OBSERVER_COUNT] = {"unclaimed", "frequency", "rstat"};
 
 #define SETTER(name)                                                                               \
@@ -96,7 +96,7 @@ SETTER(set_observers)
 const struct setting settings[] = {
     {"counters", "SET", "auto (default), hardware, software or none", set_counters},
     {"events", "LIST", "up to 3 other counters, by their perf names", set_events},
-    {"passes", "LIST", "cost, accuracy, slowdown, histogram (default: the first 2 or 3)",
+    {"passes", "LIST", "cost, accuracy, slowdown, work, histogram (default: all but the last)",
      set_passes},
     {"duration", "TIME", "of one accuracy round (default 3s), or \"once\"", set_duration},
     {"rounds", "N", "of the accuracy pass (default 3); sets --blocks too", set_rounds},

@@ -27,9 +27,10 @@ static bool size_hashes(struct bpf_object *object, const struct subject_options 
            loader_resize(object, "sm_threads", options->by_thread ? THREAD_MAP_ENTRIES : 1, err);
 }
 
-static struct bpf_object *open_sized(struct pool *pool, const struct variant_spec *spec,
-                                     const struct subject_options *options, struct error *err)
+static struct bpf_object *open_sized(struct pool *pool, const void *opening, struct error *err)
 {
+    const struct variant_spec *spec = ((const struct opening *)opening)->spec;
+    const struct subject_options *options = ((const struct opening *)opening)->options;
     struct settings settings = {spec->value, spec->off_ms, options->seed,
                                 (__u32)options->counters->open.count, options->by_thread};
     struct bpf_object *object = loader_open_embedded(pool, spec->builtin->embedded, err);
@@ -52,7 +53,7 @@ static bool list_programs(struct pool *pool, struct variant_spec *spec,
     size_t size = 0;
     const void *embedded = spec->builtin->embedded(&size);
     unseeded.seed = 0;
-    struct bpf_object *object = open_sized(scope, spec, &unseeded, err);
+    struct bpf_object *object = open_sized(scope, &(struct opening){spec, &unseeded}, err);
     if (!object)
         return false;
     survey_object(pool, (struct bytes){memcpy(pool_alloc(scope, size, 1), embedded, size), size},
@@ -83,8 +84,7 @@ static bool open_readers(struct subject *subject, bool by_thread, struct error *
 static bool open_builtin(struct subject *subject, const struct subject_options *options,
                          struct error *err)
 {
-    subject->object = open_sized(subject->pool, subject->spec, options, err);
-    if (subject->object && loader_load(subject->object, err) &&
+    if (programs_load(subject, options, open_sized, err) &&
         loader_fill_counters(subject->object, options->counters, err) &&
         open_readers(subject, options->by_thread, err))
         return true;

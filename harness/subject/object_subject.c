@@ -2,15 +2,12 @@
 #include "subject/ops.h"
 
 #include "base/child.h"
-#include "base/parse.h"
-#include "base/text.h"
 #include "host/loader.h"
 #include "subject/object.h"
 #include "subject/object_maps.h"
 #include "subject/roles.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* Whether the host ran short of something, so that the failure says nothing of the object. */
 static bool is_shortage(const struct error *err)
@@ -18,19 +15,22 @@ static bool is_shortage(const struct error *err)
     return err->code == EMFILE || err->code == ENFILE || err->code == ENOMEM;
 }
 
+static struct bpf_object *open_set_up(struct pool *pool, const void *context, struct error *err)
+{
+    const struct opening *opening = context;
+    return object_open(pool, opening->spec, opening->options->counters->open.count > 0, err);
+}
+
 static bool open_object(struct subject *subject, const struct subject_options *options,
                         struct error *err)
 {
     const struct variant_spec *spec = subject->spec;
-    struct bpf_object *object = subject->object =
-        object_open(subject->pool, spec, options->counters->open.count > 0, err);
-    if (!object)
-        return false;
-    if (!loader_load(object, err)) {
+    if (!programs_load(subject, options, open_set_up, err)) {
         if (!is_shortage(err) && err->code != EPERM)
             err->status = STATUS_BAD_INPUT;
         return false;
     }
+    struct bpf_object *object = subject->object;
     if (!object_maps_fill(object, spec, options->counters, err) ||
         !buffer_reader_start(subject->pool, object, spec, &subject->buffer_reader, err))
         return false;
@@ -54,16 +54,6 @@ static bool runs_alone(const struct variant_spec *spec, const struct program_spe
     return subject_runs(&alone, options, err);
 }
 
-/* Of a verifier's log, the line before its closing statistics says what is wrong. */
-static const char *cause_in_brief(struct pool *pool, const struct error *err)
-{
-    text_list lines = parse_split(pool, err->message, '\n');
-    while (lines.count > 1 && text_starts(lines.items[lines.count - 1], "processed "))
-        lines.count--;
-    return lines.count > 1 || !strchr(err->message, '\n') ? lines.items[lines.count - 1]
-                                                          : strerror(err->code);
-}
-
 static bool any_attached(const struct variant_spec *spec)
 {
     EACH(program, spec->programs)
@@ -85,7 +75,7 @@ static bool leave_out_refused(struct pool *pool, struct variant_spec *spec,
         struct error refusal;
         if (!roles_attaches(program) || runs_alone(spec, program, options, &refusal))
             continue;
-        roles_refuse(pool, spec, program, cause_in_brief(pool, &refusal));
+        roles_refuse(pool, spec, program, loader_cause_in_brief(pool, &refusal));
         found = true;
         if (is_shortage(&refusal) || !any_attached(spec) ||
             had_switch_program != spec_has_switch_program(spec)) {

@@ -9,8 +9,9 @@ struct subject {
     const struct subject_ops *ops;
     struct pool *pool;
     const struct variant_spec *spec;
-    struct pool *active;                 /* holds its attachments; NULL while it is not active */
-    struct bpf_object *object;           /* NULL for one that uses no BPF */
+    struct pool *active;       /* holds its attachments; NULL while it is not active */
+    struct bpf_object *object; /* NULL for one that uses no BPF */
+    struct counting *counting;
     struct buffer_reader *buffer_reader; /* NULL unless it writes to buffers for its loader */
     struct reader *reader;               /* of its totals; NULL if they cannot be read */
     struct reader *thread_reader;
@@ -35,7 +36,16 @@ struct subject_ops {
 
 extern const struct subject_ops builtin_ops, object_ops, poller_ops;
 
-/* For the kinds that are BPF objects: over the programs that the spec says to attach. */
+/* What a kind that is a BPF object gives programs_load() to open it with. */
+struct opening {
+    const struct variant_spec *spec;
+    const struct subject_options *options;
+};
+
+/* Sets subject->object. `open` gets a struct opening. */
+bool programs_load(struct subject *subject, const struct subject_options *options,
+                   object_opener *open, struct error *err);
+/* Each is over the programs that the spec says to attach. */
 bool programs_activate(struct subject *subject, struct error *err);
 bool programs_usage(struct subject *subject, struct pool *pool, struct usage *usage,
                     struct error *err);

@@ -1,11 +1,24 @@
-/* Attaches the programs of a subject that is a BPF object, and reads their statistics. */
+/* Loads and attaches the programs of a subject that is a BPF object, and reads their statistics. */
 #include "subject/ops.h"
 
 #include "base/clock.h"
+#include "host/intercept.h"
 #include "host/loader.h"
 #include "subject/roles.h"
 
 #include <sys/param.h>
+
+bool programs_load(struct subject *subject, const struct subject_options *options,
+                   object_opener *open, struct error *err)
+{
+    struct opening opening = {subject->spec, options};
+    if (!options->counts_into.variant)
+        return (subject->object = open(subject->pool, &opening, err)) &&
+               loader_load(subject->object, err);
+    subject->counting = counting_load(subject->pool, open, &opening, options->counts_into, err);
+    subject->object = subject->counting ? counting_object(subject->counting) : NULL;
+    return subject->object != NULL;
+}
 
 static struct bpf_program *loaded(const struct subject *subject, const struct program_spec *program)
 {
@@ -18,7 +31,8 @@ static bool attach(struct subject *subject, const struct program_spec *program, 
     if (program->hook.kind == HOOK_NONE)
         return loader_attach_to_timers(subject->active, loaded(subject, program),
                                        SECOND_NS / MAX(subject->spec->value, 1), err);
-    return loader_attach(subject->active, loaded(subject, program), err);
+    return (subject->counting ? intercept_attach : loader_attach)(subject->active,
+                                                                  loaded(subject, program), err);
 }
 
 bool programs_activate(struct subject *subject, struct error *err)

@@ -78,6 +78,11 @@ bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usa
     return !subject->ops->usage || subject->ops->usage(subject, pool, usage, err);
 }
 
+struct counting *subject_counting(const struct subject *subject)
+{
+    return subject->counting;
+}
+
 double subject_map_bytes(const struct subject *subject)
 {
     return subject->object ? loader_map_bytes(subject->object) : 0;

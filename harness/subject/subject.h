@@ -5,6 +5,7 @@
 #include "host/programs.h"
 #include "result/result.h"
 #include "subject/charge.h"
+#include "subject/counting.h"
 #include "subject/spec.h"
 
 #define CAUSE_EVICTED "evicted"
@@ -16,6 +17,8 @@ struct subject_options {
     uint64_t seed;
     bool by_thread;
     uint64_t map_entries; /* of the models' hashes */
+    /* With a variant, it counts its work there, and its times mean nothing. */
+    struct counting_target counts_into;
 };
 
 /* Running totals. */
@@ -41,6 +44,8 @@ void subject_deactivate(struct subject *subject);
 /* The components come in the same order each time, and belong to `pool`. */
 bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usage,
                    struct error *err);
+/* NULL unless it counts its work. */
+struct counting *subject_counting(const struct subject *subject);
 double subject_map_bytes(const struct subject *subject);
 
 /* Appends what it attributed since the last call. */

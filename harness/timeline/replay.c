@@ -194,7 +194,7 @@ static void score(struct pool *pool, struct player *player, struct result *resul
     bool *chosen = NEW_ARRAY(pool, bool, out->variants.count);
     for (size_t i = 0; i < out->variants.count; i++) {
         chosen[i] = true;
-        out->variants.items[i].work = (struct work){
+        out->variants.items[i].work = (struct replay_work){
             (double)timeline->switches, (double)simulator_counter_reads(player->simulators[i])};
     }
     struct round_result round;

@@ -44,7 +44,7 @@ gate() {
 @test "a candidate that overflows its buffer cannot pass on its cost" {
     only_on_real_cpus
     printf 'maps: {ring: {max_entries: %s}}\nworkloads: [{run: [switchmark-load, pingpong]}]\n' "$(getconf PAGESIZE)" >small.yaml
-    run -4 gate small.yaml --base padded:20000 --candidate "$OBJECTS/buffers.o:program=to_ring,RECORDS=50" --passes cost --margin 90%
+    run -4 gate small.yaml --base padded:20000 --candidate "$OBJECTS/buffers.o:program=to_ring,RECORDS=50" --accept totals --passes cost --margin 90%
     holds 'warned("faster than they can be read"), (c("cost").note | contains("lower bound"))'
 }
 

@@ -66,7 +66,7 @@ has_rstat_locks() {
     else
         holds 's.observers.rstat | .locks == null and any(.missing[]; contains("no cgroup_rstat_locked tracepoint"))'
     fi
-    holds 's.observers.rstat | .flushes >= 50 or any(.missing[]; startswith("flushes: "))'
+    holds 's.observers.rstat | any(.missing[]; startswith("flushes: ")) or .flushes >= 50'
 }
 
 @test "concurrent readers contend for the lock" {

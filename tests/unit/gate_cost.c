@@ -66,6 +66,7 @@ Test(gate_cost, a_cost_that_only_state_brings_on_is_a_regression)
     check_list checks = gate_model_run(model);
     cr_expect_str_eq(check_named(checks, "cost, long-lived")->verdict, VERDICT_REGRESSION);
     cr_expect_str_neq(check_named(checks, "cost")->verdict, VERDICT_REGRESSION);
+    EXPECT_NEAR(check_named(checks, "cost, long-lived")->value, 1.5, 0.1);
 }
 
 Test(gate_cost, it_does_not_pass_before_the_largest_map_could_have_filled)
@@ -163,4 +164,34 @@ Test(gate_cost, a_budget_holds_for_a_long_lived_load_too)
 {
     cr_expect_str_eq(budget_verdict(BUDGET_NS_PER_CALL, 2500, 1), VERDICT_PASS);
     cr_expect_str_eq(budget_verdict(BUDGET_NS_PER_CALL, 2500, 3), VERDICT_REGRESSION);
+}
+
+Test(gate_cost, the_same_code_counts_as_changed_once_it_is_no_longer_attached)
+{
+    SCOPED_POOL(pool);
+    struct gate_model *model = gate_model_new(pool, 1);
+    gate_model_add_program(model, BASE, "extra", "fexit/f", ROLE_ATTACHED)->fingerprint = "same";
+    gate_model_add_program(model, CANDIDATE, "extra", "fexit/f", ROLE_UNUSABLE)->fingerprint =
+        "same";
+    EXPECT_VERDICT(gate_model_run(model), VERDICT_INCONCLUSIVE);
+}
+
+Test(gate_cost, a_program_need_be_called_in_only_one_of_the_scenarios)
+{
+    struct scenario_result scenarios[] = {{.name = "idle"}, {.name = "busy"}};
+    struct check checks[] = {{.scenario = "idle", .verdict = VERDICT_PASS},
+                             {.scenario = "idle",
+                              .verdict = VERDICT_INCONCLUSIVE,
+                              .about = "f",
+                              .cause = CAUSE_NEVER_CALLED},
+                             {.scenario = "busy",
+                              .verdict = VERDICT_INCONCLUSIVE,
+                              .about = "f",
+                              .cause = CAUSE_NEVER_CALLED}};
+    struct result result = {.scenarios = {scenarios, 2, 0}, .gate = {.checks = {checks, 3, 0}}};
+    policy_reconcile(&result);
+    EXPECT_VERDICT(result.gate.checks, VERDICT_INCONCLUSIVE);
+    result.gate.checks.count = 2;
+    policy_reconcile(&result);
+    EXPECT_VERDICT(result.gate.checks, VERDICT_PASS);
 }

@@ -74,7 +74,7 @@ Test(gate_error, a_counter_has_a_check_of_share_against_the_error_margin)
     EXPECT_HAS(summary_of(model), "pass: ");
 }
 
-Test(gate_error, totals_that_only_the_base_has_fail_unless_errors_are_left_out_on_purpose)
+Test(gate_error, totals_that_only_the_base_has_fail_unless_that_is_accepted)
 {
     SCOPED_POOL(pool);
     struct gate_model *model = with_errors(pool, 30, 0.6, 1);
@@ -82,8 +82,10 @@ Test(gate_error, totals_that_only_the_base_has_fail_unless_errors_are_left_out_o
     EXPECT_HAS(summary_of(model),
                "regression: the base's totals can be read and the candidate's cannot");
     model->policy.compares_error = false;
+    EXPECT_HAS(summary_of(model), "regression: ");
+    PUSH(pool, model->policy.accepted, ACCEPT_TOTALS);
     EXPECT_HAS(summary_of(model), "pass: ");
-    EXPECT_HAS(summary_of(model), "error was not compared");
+    EXPECT_HAS(summary_of(model), "which was accepted");
 }
 
 Test(gate_error, suspect_truth_never_passes)

@@ -28,6 +28,8 @@ struct program_result *gate_model_add_program(struct gate_model *model, int side
     program->hook = hook;
     program->role = role;
     program->fingerprint = pool_printf(model->pool, "%s of %s", name, sides[side]);
+    program->work = (struct program_work){
+        .runs = 1e6, .instructions = 200, .helper_calls = 17, .had_effect = true};
     return program;
 }
 

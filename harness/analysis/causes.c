@@ -1,0 +1,229 @@
+#include "analysis/causes.h"
+
+#include "analysis/pairing.h"
+#include "analysis/work.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+#define MOST_CAUSES 5
+/* A smaller change for each run is what two counts of the same program can differ by. */
+#define LEAST_CHANGE 0.0005
+/* Causes under this part of the greatest are left out. */
+#define LEAST_PART 0.02
+/* For ranking only, where the host gave no price. */
+#define ASSUMED_CALL_NS 20
+#define ASSUMED_INSTRUCTION_NS 0.3
+
+static bool same_helper(const char *left, const char *right)
+{
+    return left == right || text_equal(left, right);
+}
+
+/* `sign` is 1 for the later version, whose place is the one to name, and -1 for the earlier. */
+static void add_change(struct pool *pool, cause_list *causes, struct cause like, double amount,
+                       double price_ns, int sign)
+{
+    struct cause *cause = NULL;
+    EACH(known, *causes)
+        if (!cause && same_helper(known->helper, like.helper) &&
+            work_same_place(known->place, like.place))
+            cause = known;
+    if (!cause)
+        *(cause = ADD(pool, *causes)) = like;
+    *(sign > 0 ? &cause->after : &cause->before) += amount;
+    cause->ns += sign * amount * price_ns;
+}
+
+static void add_version(struct pool *pool, cause_list *causes, struct work_pair pair,
+                        const struct program_result *program, struct cause like, int sign)
+{
+    if (!work_is_counted(program))
+        return;
+    EACH(call, program->work.calls) {
+        like.helper = call->helper;
+        like.place = call->place;
+        add_change(pool, causes, like, call->calls,
+                   work_call_price(pair.scenario, sign > 0 ? pair.after : pair.before, call), sign);
+    }
+    EACH(line, program->work.lines) {
+        like.helper = NULL;
+        like.place = line->place;
+        add_change(pool, causes, like, line->instructions, work_instruction_price(pair.scenario),
+                   sign);
+    }
+}
+
+static double weight_of(const struct cause *cause)
+{
+    double assumed_ns =
+        (cause->after - cause->before) * (cause->helper ? ASSUMED_CALL_NS : ASSUMED_INSTRUCTION_NS);
+    return isnan(cause->ns) || cause->ns == 0 ? assumed_ns : cause->ns;
+}
+
+static int by_size(const void *left, const void *right)
+{
+    return (fabs(weight_of(left)) < fabs(weight_of(right))) -
+           (fabs(weight_of(left)) > fabs(weight_of(right)));
+}
+
+cause_list causes_by_line(struct pool *pool, struct work_pair pair,
+                          const struct program_result *before, const struct program_result *after)
+{
+    cause_list all = {0};
+    cause_list changed = {0};
+    struct cause like = {.scenario = pair.scenario->name,
+                         .program = after ? after->name : before->name};
+    add_version(pool, &all, pair, after, like, 1);
+    add_version(pool, &all, pair, before, like, -1);
+    EACH(cause, all)
+        if (fabs(cause->after - cause->before) >= LEAST_CHANGE)
+            PUSH(pool, changed, *cause);
+    if (changed.count)
+        qsort(changed.items, changed.count, sizeof *changed.items, by_size);
+    return changed;
+}
+
+struct ranked_cause {
+    struct cause cause;
+    double group_weight; /* of all the changes in that helper, or in instructions */
+    double weight;
+};
+
+typedef LIST(struct ranked_cause) ranking;
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct ranked_cause *first = left;
+    const struct ranked_cause *last = right;
+    if (first->group_weight != last->group_weight)
+        return first->group_weight < last->group_weight ? 1 : -1;
+    return (first->weight < last->weight) - (first->weight > last->weight);
+}
+
+/* A call that only moved to another line is no cause, so a helper must have grown as a whole. */
+static void rank_program(struct pool *pool, struct work_pair pair,
+                         const struct program_result *program, ranking *ranked)
+{
+    cause_list changes =
+        causes_by_line(pool, pair, program_counterpart(pair.after, program, pair.before), program);
+    EACH(cause, changes) {
+        struct ranked_cause entry = {*cause, 0, weight_of(cause) * program->work.runs};
+        double group_change = 0;
+        EACH(other, changes) {
+            entry.group_weight += same_helper(other->helper, cause->helper)
+                                      ? weight_of(other) * program->work.runs
+                                      : 0;
+            group_change +=
+                same_helper(other->helper, cause->helper) ? other->after - other->before : 0;
+        }
+        if (cause->after > cause->before && entry.group_weight > 0 && group_change > -LEAST_CHANGE)
+            PUSH(pool, *ranked, entry);
+    }
+}
+
+/* Whether it was compared with its counterpart, or is new. */
+static bool is_comparable(struct work_pair pair, const struct program_result *program)
+{
+    const struct program_result *before = program_counterpart(pair.after, program, pair.before);
+    return program->work.runs > 0 && (!before || work_is_counted(before));
+}
+
+cause_list causes_likeliest(struct pool *pool, struct work_pair pair, const char *program)
+{
+    SCOPED_POOL(scope);
+    ranking ranked = {0};
+    cause_list causes = {0};
+    double greatest = 0;
+    EACH(each, pair.after->programs)
+        if (is_comparable(pair, each) && (!program || text_equal(each->name, program) ||
+                                          text_equal(each->role, ROLE_TAIL_CALLED)))
+            rank_program(scope, pair, each, &ranked);
+    if (ranked.count)
+        qsort(ranked.items, ranked.count, sizeof *ranked.items, by_rank);
+    EACH(entry, ranked)
+        greatest = fmax(greatest, fmin(entry->weight, entry->group_weight));
+    EACH(entry, ranked)
+        if (causes.count < MOST_CAUSES &&
+            fmin(entry->weight, entry->group_weight) >= LEAST_PART * greatest)
+            PUSH(pool, causes, entry->cause);
+    return causes;
+}
+
+/* Adds the variant's time for each run of `unit`; with `whole`, that of its other programs too. */
+static void add_times(struct work_pair pair, const struct variant_result *variant,
+                      const struct program_result *unit, bool whole, int sign,
+                      struct time_change *change)
+{
+    EACH(program, variant->programs) {
+        bool tail_called = text_equal(program->role, ROLE_TAIL_CALLED);
+        if (!(program == unit || tail_called || whole) || !(program->work.runs > 0))
+            continue;
+        double runs = program->work.runs / unit->work.runs;
+        change->with_others = change->with_others || program != unit;
+        change->estimated_ns += sign * runs * work_estimate_ns(pair.scenario, variant, program);
+        /* A rare program may have run while it was counted, and never while it was timed. */
+        if (!tail_called && (program == unit || !isnan(program->ns_per_call.value)))
+            change->measured_ns += sign * runs * program->ns_per_call.value;
+    }
+}
+
+struct time_change causes_time_change(struct pool *pool, struct work_pair pair, const char *program)
+{
+    const struct program_result *unit =
+        program ? result_program(pair.after, program) : work_leading_program(pair.after);
+    const struct program_result *before = program_counterpart(pair.after, unit, pair.before);
+    struct time_change change = {unit ? unit->name : NULL, 0, 0, false, {0}};
+    if (!unit || !is_comparable(pair, unit) ||
+        (pair.before && !program && !(before && before->work.runs > 0)))
+        return (struct time_change){NULL, NAN, NAN, false, {0}};
+    add_times(pair, pair.after, unit, !program, 1, &change);
+    if (before)
+        add_times(pair, pair.before, before, !program, -1, &change);
+    cause_list causes = causes_likeliest(pool, pair, program);
+    EACH(cause, causes)
+        if (cause->helper && isnan(cause->ns))
+            text_list_add_new(pool, &change.unpriced, cause->helper);
+    return change;
+}
+
+cause_list causes_of_difference(struct pool *pool, struct work_pair pair)
+{
+    if (!(causes_time_change(pool, pair, NULL).estimated_ns < 0))
+        return causes_likeliest(pool, pair, NULL);
+    cause_list causes =
+        causes_likeliest(pool, (struct work_pair){pair.scenario, pair.after, pair.before}, NULL);
+    EACH(cause, causes) {
+        struct cause reversed = *cause;
+        cause->before = reversed.after;
+        cause->after = reversed.before;
+        cause->ns = -reversed.ns;
+    }
+    return causes;
+}
+
+const struct check *causes_check_to_explain(const struct gate *gate)
+{
+    EACH(check, gate->checks)
+        if (text_equal(check->verdict, VERDICT_REGRESSION) && !check->at_least &&
+            (check->per || text_equal(check->kind, CHECK_WORK)))
+            return check;
+    return NULL;
+}
+
+struct work_pair causes_pair_of(const struct result *result, const struct check *check)
+{
+    struct work_pair pair = {0};
+    EACH(scenario, result->scenarios)
+        pair.scenario = text_equal(scenario->name, check->scenario) ? scenario : pair.scenario;
+    pair.after =
+        result_variant(pair.scenario, check->variant ? check->variant : result->gate.candidate);
+    if (!check->variant)
+        pair.before = result_variant(pair.scenario, result->gate.base);
+    return pair;
+}
+
+const char *causes_program_of(const struct check *check)
+{
+    return text_equal(check->kind, CHECK_HOOKS) ? NULL : check->about;
+}

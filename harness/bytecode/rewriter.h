@@ -1,0 +1,24 @@
+/* Makes a BPF program count how often each of its basic blocks runs, and changes nothing else. */
+#pragma once
+
+#include "bytecode/flow.h"
+
+struct rewriting {
+    code_list code;
+    uint32_t *moved; /* for each original instruction: where a jump to it now leads */
+};
+
+/*
+ * Basic block N adds to the Nth 64-bit word of the first value of the array `counts_fd`. No
+ * function of the program may use more than `stack_bytes` of its stack.
+ */
+bool rewrite(struct pool *pool, const struct flow *flow, int counts_fd, uint32_t stack_bytes,
+             struct rewriting *rewriting, struct error *err);
+/*
+ * From the rewritten program as the kernel gives it back: for each basic block, whether the
+ * verifier kept it.
+ */
+bool *rewrite_kept(struct pool *pool, const struct flow *flow, code_list verified,
+                   uint32_t counts_id);
+/* Whether the verifier leaves that instruction in the original program. */
+bool rewrite_keeps_insn(const struct flow *flow, const bool *kept, uint32_t at);

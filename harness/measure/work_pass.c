@@ -1,0 +1,106 @@
+#include "measure/work_pass.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "measure/changeover.h"
+#include "measure/prices.h"
+
+/* For a run that had begun when its program was detached. */
+#define SETTLING_NS MILLISECOND_NS
+
+struct work_pass {
+    struct blocks *blocks;
+    LIST(struct subject *) subjects;
+    text_list names;
+    uint64_t drained_ns;
+};
+
+static void measure_prices(struct session *session)
+{
+    struct error why;
+    if (!prices_measure(session->run.pool, &session->counters, &session->out->prices, &why))
+        result_note(session->run.pool, &session->out->notes, "No prices for the helpers: %s.",
+                    why.message);
+}
+
+static bool load_all(struct pool *pool, struct work_pass *self, struct session *session,
+                     struct error *err)
+{
+    for (size_t i = 0; i < session->out->variants.count; i++) {
+        if (!session->out->variants.items[i].programs.count)
+            continue;
+        struct subject *subject = session_load_counting(session, pool, i, err);
+        if (!subject || !clock_sleep_until(0, err))
+            return false;
+        PUSH(pool, self->subjects, subject);
+        PUSH(pool, self->names, session->out->variants.items[i].name);
+    }
+    return true;
+}
+
+/* Counts are read only while nothing runs, so that no run is counted in part. */
+static bool run_together(struct work_pass *self, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct session *session = self->blocks->session;
+    struct wait_options waiting = {.workloads = self->blocks->workloads,
+                                   .subjects = self->subjects.items,
+                                   .subject_count = self->subjects.count};
+    size_t *order = NEW_ARRAY(pool, size_t, self->subjects.count);
+    random_permutation(&session->random, order, self->subjects.count);
+    for (size_t i = 0; i < self->subjects.count; i++)
+        if (!subject_activate(self->subjects.items[order[i]], err))
+            return false;
+    if (!session_wait(session, &waiting, clock_now_ns() + WORK_BLOCK_NS, err))
+        return false;
+    for (size_t i = 0; i < self->subjects.count; i++)
+        subject_deactivate(self->subjects.items[order[i]]);
+    return blocks_wait(self->blocks, NULL, SETTLING_NS, err);
+}
+
+bool work_pass_restart(struct work_pass *pass, struct error *err)
+{
+    EACH(subject, pass->subjects)
+        if (!counting_restart(subject_counting(*subject), err))
+            return false;
+    return true;
+}
+
+/* The first block meets every task for the first time, so it is only a warm-up. */
+struct work_pass *work_pass_begin(struct pool *pool, struct session *session, struct error *err)
+{
+    struct work_pass *self = NEW(pool, struct work_pass);
+    measure_prices(session);
+    if (!load_all(pool, self, session, err) ||
+        !(self->blocks = blocks_begin_open_ended(pool, session, PASS_WORK, err)))
+        return NULL;
+    changeover_hasten(pool, session->scenario->variants);
+    self->drained_ns = clock_now_ns();
+    return run_together(self, err) && work_pass_restart(self, err) ? self : NULL;
+}
+
+bool work_pass_block(struct work_pass *pass, struct error *err)
+{
+    struct session *session = pass->blocks->session;
+    struct tally began = tally_now();
+    session_step(session, "work block", pass->blocks->done + 1, 0, WORK_BLOCK_NS);
+    if (!run_together(pass, err))
+        return false;
+    struct work_sample like = {.block = (int64_t)pass->blocks->done++,
+                               .wall_ns = tally_add_since(&session->in_counting, began).wall_ns};
+    bool drains = clock_now_ns() - pass->drained_ns >= session->scenario->interval_ns;
+    pass->drained_ns = drains ? clock_now_ns() : pass->drained_ns;
+    for (size_t i = 0; i < pass->subjects.count; i++) {
+        like.variant = pass->names.items[i];
+        if (!counting_read(subject_counting(pass->subjects.items[i]), like,
+                           &session->out->work_samples, err) ||
+            (drains && !subject_reset(pass->subjects.items[i], err)))
+            return false;
+    }
+    return true;
+}
+
+bool work_pass_end(struct work_pass *pass, struct error *err)
+{
+    return blocks_end(pass->blocks, err);
+}

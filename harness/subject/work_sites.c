@@ -1,0 +1,201 @@
+#include "subject/work_sites.h"
+
+#include "base/index.h"
+#include "base/text.h"
+#include "bytecode/rewriter.h"
+
+#include <bpf/btf.h>
+#include <ctype.h>
+#include <string.h>
+
+#define HELPER_ENUM_PREFIX "BPF_FUNC_"
+
+/* One instruction that the verifier kept. */
+struct site {
+    uint32_t basic_block;
+    uint32_t line; /* among the work's lines */
+    uint32_t call; /* among its calls, or NOWHERE */
+    bool has_effect;
+};
+
+struct work_sites {
+    LIST(struct site) all;
+};
+
+struct builder {
+    const struct site_sources *sources;
+    struct pool *pool; /* of the result */
+    struct pool *scope;
+    struct program_work *work;
+    struct index line_positions;
+    const struct btf_type *helpers;
+};
+
+static const char *helper_name(const struct builder *self, const struct bpf_insn *insn)
+{
+    const struct btf *kernel = self->sources->kernel;
+    if (insn->src_reg == BPF_PSEUDO_KFUNC_CALL) {
+        /* With an offset, it is a module's. */
+        const struct btf_type *function =
+            kernel && !insn->off ? btf__type_by_id(kernel, (__u32)insn->imm) : NULL;
+        return function ? pool_strdup(self->pool, btf__name_by_offset(kernel, function->name_off))
+                        : pool_printf(self->pool, "kfunc %d", insn->imm);
+    }
+    for (int i = 0; self->helpers && i < btf_vlen(self->helpers); i++) {
+        const struct btf_enum *member = &btf_enum(self->helpers)[i];
+        const char *name = btf__name_by_offset(kernel, member->name_off);
+        if (member->val == insn->imm && text_starts(name, HELPER_ENUM_PREFIX))
+            return pool_printf(self->pool, "bpf_%s", name + strlen(HELPER_ENUM_PREFIX));
+    }
+    return pool_printf(self->pool, "helper %d", insn->imm);
+}
+
+static bool name_has(const char *name, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
+}
+
+static const char *map_name(const struct builder *self, const char *helper, uint32_t at)
+{
+    static const char *const first[] = {"map_", "ringbuf_", "perf_event_read", "_storage_",
+                                        "task_under_cgroup"};
+    static const char *const after_context[] = {"perf_event_output", "tail_call", "get_stackid",
+                                                "timer_init"};
+    const struct registers *registers = &self->sources->flow->before[at];
+    int32_t fd = HOLDS_OTHER;
+    struct bpf_map *map = NULL;
+    if (name_has(helper, after_context, COUNT_OF(after_context)))
+        fd = registers->holds[BPF_REG_2];
+    else if (name_has(helper, first, COUNT_OF(first)))
+        fd = registers->holds[BPF_REG_1];
+    bpf_object__for_each_map(map, self->sources->object)
+        if (fd >= 0 && bpf_map__fd(map) == fd)
+            return pool_strdup(self->pool, bpf_map__name(map));
+    return NULL;
+}
+
+static bool has_effect(const char *helper)
+{
+    static const char *const parts[] = {"update",      "delete",    "push",        "pop",
+                                        "output",      "submit",    "printk",      "write",
+                                        "get_stackid", "tail_call", "timer_start", "signal"};
+    return name_has(helper, parts, COUNT_OF(parts));
+}
+
+static const char *trimmed(struct pool *pool, const char *text)
+{
+    text = text ? text + strspn(text, " \t") : "";
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return pool_printf(pool, "%.*s", (int)length, text);
+}
+
+/* `info` is NULL where there is no line information, and a basic block stands for a line. */
+static uint32_t line_for(struct builder *self, const struct bpf_line_info *info, uint32_t at)
+{
+    const struct flow *flow = self->sources->flow;
+    const struct btf *btf = bpf_object__btf(self->sources->object);
+    uint32_t line = info ? BPF_LINE_INFO_LINE_NUM(info->line_col)
+                         : flow->basic_blocks.items[flow->basic_block_of[at]].start;
+    uint64_t file = info ? 1 + (uint64_t)info->file_name_off : 0;
+    uint32_t position = index_get(&self->line_positions, file, line);
+    if (position != INDEX_NONE)
+        return position;
+    struct source_place *place = &ADD(self->pool, self->work->lines)->place;
+    place->line = line;
+    if (info) {
+        place->file = trimmed(self->pool, btf__name_by_offset(btf, info->file_name_off));
+        place->text = trimmed(self->pool, btf__name_by_offset(btf, info->line_off));
+    }
+    position = (uint32_t)self->work->lines.count - 1;
+    index_put(self->scope, &self->line_positions, file, line, position);
+    return position;
+}
+
+static uint32_t call_for(struct builder *self, struct source_place place, uint32_t at)
+{
+    const char *helper = helper_name(self, &self->sources->flow->code.items[at]);
+    const char *map = map_name(self, helper, at);
+    EACH(call, self->work->calls)
+        if (call->place.file == place.file && call->place.line == place.line &&
+            text_equal(call->helper, helper) && (call->map == map || text_equal(call->map, map)))
+            return (uint32_t)(call - self->work->calls.items);
+    PUSH(self->pool, self->work->calls, (struct call_work){place, helper, map, 0});
+    return (uint32_t)self->work->calls.count - 1;
+}
+
+struct work_sites *work_sites_new(struct pool *pool, const struct site_sources *sources,
+                                  struct pool *result_pool, struct program_work *work)
+{
+    SCOPED_POOL(scope);
+    const struct flow *flow = sources->flow;
+    int helpers =
+        sources->kernel ? btf__find_by_name_kind(sources->kernel, "bpf_func_id", BTF_KIND_ENUM) : 0;
+    struct builder self = {
+        sources, result_pool,
+        scope,   work,
+        {0},     helpers > 0 ? btf__type_by_id(sources->kernel, (__u32)helpers) : NULL};
+    struct work_sites *sites = NEW(pool, struct work_sites);
+    const struct bpf_line_info *info = NULL;
+    size_t next_info = 0;
+    work->lines.count = work->calls.count = 0;
+    for (uint32_t at = 0; at < flow->code.count; at = insn_next(flow->code, at)) {
+        /* What the compiler made up has line 0, and goes with the line before. */
+        for (; next_info < sources->lines.count && sources->lines.items[next_info].insn_off <= at;
+             next_info++)
+            if (BPF_LINE_INFO_LINE_NUM(sources->lines.items[next_info].line_col))
+                info = &sources->lines.items[next_info];
+        if (!rewrite_keeps_insn(flow, sources->kept, at))
+            continue;
+        struct site site = {flow->basic_block_of[at], line_for(&self, info, at), NOWHERE,
+                            flow_writes_memory(flow, at)};
+        work->lines.items[site.line].kept++;
+        if (insn_calls_kernel(&flow->code.items[at])) {
+            site.call = call_for(&self, work->lines.items[site.line].place, at);
+            site.has_effect = has_effect(work->calls.items[site.call].helper);
+        }
+        PUSH(pool, sites->all, site);
+    }
+    return sites;
+}
+
+struct work_sample work_sites_sample(const struct work_sites *sites, const uint64_t *counts,
+                                     struct work_sample sample)
+{
+    sample.runs = (double)counts[0];
+    sample.instructions = sample.helper_calls = 0;
+    EACH(site, sites->all) {
+        sample.instructions += (double)counts[site->basic_block];
+        sample.helper_calls += site->call == NOWHERE ? 0 : (double)counts[site->basic_block];
+    }
+    return sample;
+}
+
+void work_sites_update(const struct work_sites *sites, const uint64_t *counts, const uint64_t *ever,
+                       struct program_work *work)
+{
+    struct work_sample total = work_sites_sample(sites, counts, (struct work_sample){0});
+    work->runs = total.runs;
+    work->instructions = total.instructions / total.runs;
+    work->helper_calls = total.helper_calls / total.runs;
+    work->had_effect = work->missed_work = false;
+    EACH(line, work->lines)
+        line->instructions = line->reached = 0;
+    EACH(call, work->calls)
+        call->calls = 0;
+    EACH(site, sites->all) {
+        bool ran = ever[site->basic_block] > 0;
+        double per_run = total.runs ? (double)counts[site->basic_block] / total.runs : 0;
+        work->lines.items[site->line].instructions += per_run;
+        work->lines.items[site->line].reached += ran;
+        if (site->call != NOWHERE)
+            work->calls.items[site->call].calls += per_run;
+        work->had_effect = work->had_effect || (ran && site->has_effect);
+        work->missed_work =
+            work->missed_work || (!ran && (site->has_effect || site->call != NOWHERE));
+    }
+}

@@ -1,0 +1,27 @@
+/* Which line and helper each instruction of a program belongs to, so that counts become work. */
+#pragma once
+
+#include "bytecode/flow.h"
+#include "result/result.h"
+
+#include <bpf/libbpf.h>
+
+struct work_sites;
+
+struct site_sources {
+    const struct flow *flow;
+    const bool *kept; /* for each basic block */
+    LIST(struct bpf_line_info) lines;
+    struct bpf_object *object;
+    const struct btf *kernel; /* for the names of helpers; may be NULL */
+};
+
+/* Gives `work` its lines and calls, which belong to `result_pool`, with no figures yet. */
+struct work_sites *work_sites_new(struct pool *pool, const struct site_sources *sources,
+                                  struct pool *result_pool, struct program_work *work);
+/* From each basic block's count in some period. It takes `variant` and the rest from `sample`. */
+struct work_sample work_sites_sample(const struct work_sites *sites, const uint64_t *counts,
+                                     struct work_sample sample);
+/* Fills in the figures for each run from `counts`, and what was reached from `ever`. */
+void work_sites_update(const struct work_sites *sites, const uint64_t *counts, const uint64_t *ever,
+                       struct program_work *work);
