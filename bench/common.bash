@@ -7,7 +7,11 @@ BUILD=$(realpath "${1:-build}")
 PATH=$BUILD:$PATH
 OUT=results/runs/bench-$(basename "$0")
 SCRATCH=$(mktemp -d)
+mkdir -p "$OUT"
+rm -f "$OUT/summaries"
 trap 'rm -rf "$SCRATCH"' EXIT
+# shellcheck disable=SC2034
+GATE_HEADINGS=$'candidate\tgates\tpass\tregression\tinconclusive\tmedian s\tlongest s'
 unset EXPERIMENTAL_BPF_SAMPLE_RATE GITHUB_STEP_SUMMARY
 
 # Usage: measure NAME COMMAND ARGUMENT...
@@ -42,6 +46,45 @@ timed() {
     read -r SECONDS_TAKEN peak_kib <"$SCRATCH/time"
     # shellcheck disable=SC2034
     PEAK_MB=$((peak_kib * 1024 / 1000000))
+}
+
+# Usage: gates WHAT COUNT GATE_ARGUMENT...
+# Prints a row under GATE_HEADINGS, and adds each gate's first line to OUT/summaries.
+gates() {
+    local gate began
+    for ((gate = 0; gate < $2; gate++)); do
+        began=$EPOCHREALTIME
+        measure last gate "${@:3}"
+        ask last "{verdict: .gate.verdict, seconds: ($EPOCHREALTIME - $began)} | tojson"
+        ask last '.gate | "\(.verdict): \(.summary)"' | sed "s|^|$1: |" >>"$OUT/summaries"
+    done | tally_gates "$1"
+}
+
+# Usage: tally_gates WHAT
+# Reads {verdict, seconds} for each gate, and prints the row.
+tally_gates() {
+    jq -s '{gates: length} + (map(.seconds) | sort | {median: .[length / 2 | floor], longest: max})
+        + reduce (.[] | .verdict // "failed") as $verdict ({pass: 0, regression: 0, inconclusive: 0}; .[$verdict] += 1)' >"$SCRATCH/gates"
+    jq -r --arg what "$1" '[$what, .gates, .pass, .regression, .inconclusive, (.median, .longest | round)] | @tsv' "$SCRATCH/gates"
+}
+
+# Usage: gates_target WHAT FILTER COMPARISON LIMIT
+# Sets a figure from the last gates against its target, and keeps the line in SCRATCH/targets.
+gates_target() {
+    target "$1" "$(jq "$2" "$SCRATCH/gates")" "$3" "$4" >>"$SCRATCH/targets"
+}
+
+# Usage: libbpf_tools TOOL...
+# Unpacks Debian's package, and leaves SCRATCH/TOOL and the object embedded in it, SCRATCH/TOOL.o.
+libbpf_tools() {
+    local root tool
+    root=$(ci/vm/packages "$(dpkg --print-architecture)" tools libbpf-tools)
+    for tool in "$@"; do
+        cp "$root/usr/sbin/$tool" "$SCRATCH"
+        # The identification of a 64-bit ELF file, as far as its machine: 247 is BPF.
+        tail -c +"$(($(LC_ALL=C grep -obUaP '\x7fELF[\x00-\x09]{12}\x01\x00\xf7\x00' "$SCRATCH/$tool" | cut -d: -f1) + 1))" \
+            "$SCRATCH/$tool" >"$SCRATCH/$tool.o"
+    done
 }
 
 # Tab-separated rows to a Markdown table. The first row is the headings.

@@ -36,7 +36,7 @@ format:
 
 bench: bench-variants
 
-bench-%: all $(BUILD)/tests/tricks $(TEST_OBJECTS)
+bench-%: test-programs
 	$(SUDO) env GATES=$(GATES) bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)

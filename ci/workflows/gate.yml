@@ -61,6 +61,7 @@ jobs:
           if [ -e switchmark-result/result.json ]; then
             switchmark report switchmark-result --format markdown >/dev/null
             switchmark report switchmark-result --format junit -o switchmark-result/junit.xml
+            (cd head && switchmark report ../switchmark-result --format github-annotations)
           fi
           case $status in
             0) ;;

@@ -20,37 +20,89 @@ static bool same_helper(const char *left, const char *right)
     return left == right || text_equal(left, right);
 }
 
-/* `sign` is 1 for the later version, whose place is the one to name, and -1 for the earlier. */
-static void add_change(struct pool *pool, cause_list *causes, struct cause like, double amount,
-                       double price_ns, int sign)
+/* The text of the nearest line of code below (1) or above (-1). NULL if there is none. */
+static const char *neighbour(const struct program_result *program, struct source_place place,
+                             int way)
 {
-    struct cause *cause = NULL;
-    EACH(known, *causes)
-        if (!cause && same_helper(known->helper, like.helper) &&
-            work_same_place(known->place, like.place))
-            cause = known;
-    if (!cause)
-        *(cause = ADD(pool, *causes)) = like;
-    *(sign > 0 ? &cause->after : &cause->before) += amount;
-    cause->ns += sign * amount * price_ns;
+    const struct source_place *nearest = NULL;
+    EACH(line, program->work.lines)
+        if (text_equal(line->place.file, place.file) && way * (line->place.line - place.line) > 0 &&
+            (!nearest || way * (line->place.line - nearest->line) < 0))
+            nearest = &line->place;
+    return nearest ? nearest->text : NULL;
+}
+
+/* Two versions of a program. Either may be NULL. */
+struct versions {
+    const struct program_result *before;
+    const struct program_result *after;
+};
+
+/* How many of its two neighbours a line of the later version had in the earlier. */
+static int old_neighbours(struct versions versions, struct source_place place)
+{
+    int most = 0;
+    if (!versions.before)
+        return 0;
+    EACH(line, versions.before->work.lines) {
+        int same = 0;
+        for (int way = -1; way <= 1 && work_same_place(line->place, place); way += 2)
+            same += text_equal(neighbour(versions.before, line->place, way),
+                               neighbour(versions.after, place, way));
+        most = same > most ? same : most;
+    }
+    return most;
+}
+
+/*
+ * `change` has an amount on one side only. Lines with one text are added up, and the place named is
+ * the one of them that ran and looks newest.
+ */
+static void add_change(struct pool *pool, cause_list *causes, struct versions versions,
+                       struct cause change)
+{
+    EACH(known, *causes) {
+        if (!same_helper(known->helper, change.helper) ||
+            !work_same_place(known->place, change.place))
+            continue;
+        if (change.after > 0 && (known->after == 0 || old_neighbours(versions, change.place) <
+                                                          old_neighbours(versions, known->place)))
+            known->place = change.place;
+        known->before += change.before;
+        known->after += change.after;
+        known->ns += change.ns;
+        return;
+    }
+    PUSH(pool, *causes, change);
+}
+
+static struct cause change_of(struct cause like, double amount, double price_ns, bool later)
+{
+    *(later ? &like.after : &like.before) = amount;
+    like.ns = (later ? amount : -amount) * price_ns;
+    return like;
 }
 
 static void add_version(struct pool *pool, cause_list *causes, struct work_pair pair,
-                        const struct program_result *program, struct cause like, int sign)
+                        struct versions versions, bool later)
 {
+    const struct program_result *program = later ? versions.after : versions.before;
     if (!work_is_counted(program))
         return;
+    struct cause like = {.scenario = pair.scenario->name,
+                         .program = versions.after ? versions.after->name : program->name};
     EACH(call, program->work.calls) {
+        double price_ns = work_call_price(pair.scenario, later ? pair.after : pair.before, call);
         like.helper = call->helper;
         like.place = call->place;
-        add_change(pool, causes, like, call->calls,
-                   work_call_price(pair.scenario, sign > 0 ? pair.after : pair.before, call), sign);
+        add_change(pool, causes, versions, change_of(like, call->calls, price_ns, later));
     }
     EACH(line, program->work.lines) {
         like.helper = NULL;
         like.place = line->place;
-        add_change(pool, causes, like, line->instructions, work_instruction_price(pair.scenario),
-                   sign);
+        add_change(
+            pool, causes, versions,
+            change_of(like, line->instructions, work_instruction_price(pair.scenario), later));
     }
 }
 
@@ -72,10 +124,8 @@ cause_list causes_by_line(struct pool *pool, struct work_pair pair,
 {
     cause_list all = {0};
     cause_list changed = {0};
-    struct cause like = {.scenario = pair.scenario->name,
-                         .program = after ? after->name : before->name};
-    add_version(pool, &all, pair, after, like, 1);
-    add_version(pool, &all, pair, before, like, -1);
+    add_version(pool, &all, pair, (struct versions){before, after}, true);
+    add_version(pool, &all, pair, (struct versions){before, after}, false);
     EACH(cause, all)
         if (fabs(cause->after - cause->before) >= LEAST_CHANGE)
             PUSH(pool, changed, *cause);

@@ -41,25 +41,30 @@ bool work_same_place(struct source_place left, struct source_place right)
                                     : left.file == right.file);
 }
 
-static bool is_mostly_unreached(const struct program_work *work)
+struct reach {
+    double kept;
+    double reached;
+};
+
+static struct reach reach_of(const struct program_result *program)
 {
-    double kept = 0;
-    double reached = 0;
-    EACH(line, work->lines) {
-        kept += line->kept;
-        reached += line->reached;
+    struct reach reach = {0};
+    EACH(line, program->work.lines) {
+        reach.kept += line->kept;
+        reach.reached += line->reached;
     }
-    return reached < LEAST_REACHED * kept;
+    return reach;
 }
 
 bool work_missed_main_path(const struct program_result *program,
                            const struct program_result *before)
 {
-    const struct program_work *work = &program->work;
-    if (!(work->runs > 0) || !work->missed_work)
+    if (!(program->work.runs > 0) || !program->work.missed_work)
         return false;
-    return !work->had_effect || (is_mostly_unreached(work) &&
-                                 (!work_is_counted(before) || is_mostly_unreached(&before->work)));
+    struct reach now = reach_of(program);
+    struct reach then = work_is_counted(before) ? reach_of(before) : now;
+    bool only_added = then.reached >= LEAST_REACHED * then.kept && 2 * now.reached >= then.reached;
+    return !program->work.had_effect || (now.reached < LEAST_REACHED * now.kept && !only_added);
 }
 
 static double unreached_in(const struct program_result *program, struct source_place place)

@@ -18,7 +18,8 @@ bool work_same_place(struct source_place left, struct source_place right);
 
 /*
  * Whether it ran, but only to return early: it wrote nothing, or most of its code never ran. If
- * most of `before`, its earlier version, did run, then the rest is taken for an added error path.
+ * `before`, its earlier version, took its main path, and about as much runs now, then the rest is
+ * taken for an added error path.
  */
 bool work_missed_main_path(const struct program_result *program,
                            const struct program_result *before);

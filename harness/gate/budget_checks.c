@@ -103,6 +103,7 @@ static void judge_cost(const struct look *look, const struct budget *budget,
         check->cause = few_blocks || !scenario->drains.count ? CAUSE_FEW_BLOCKS : CAUSE_FEW_CALLS;
         return;
     }
+    doubt_reach(look, budget, variant, judgement);
     if (budget->metric == BUDGET_CPU_FRACTION)
         doubt_fraction(look, variant, judgement);
     doubt_cost(look, judgement, variant,

@@ -24,6 +24,8 @@ void look_doubt(struct judgement *judgement, const char *cause);
 bool check_is(const struct check *check, const char *verdict);
 
 void add_cost_checks(struct look *look);
+/* For a gate by work, which cannot tell what a dearer kind of hook costs. */
+void add_untimed_hooks(struct look *look);
 void add_program_gaps(struct look *look);
 void add_reach_gaps(struct look *look);
 void add_work_checks(struct look *look);
@@ -37,6 +39,9 @@ bool program_changed(const struct look *look, const struct program_result *progr
 void doubt_cost(const struct look *look, struct judgement *judgement,
                 const struct variant_result *variant, const struct variant_result *other);
 void doubt_error(const struct look *look, struct judgement *judgement);
+/* A budget is not met by a program whose main path never ran. */
+void doubt_reach(const struct look *look, const struct budget *budget,
+                 const struct variant_result *variant, struct judgement *judgement);
 void judge_work_budget(const struct look *look, const struct budget *budget,
                        const struct variant_result *variant, struct judgement *judgement);
 /* NEED_IF_TIME for the first seconds of the work pass, and after them NEED_NONE. */

@@ -201,6 +201,16 @@ static void add_hooks(struct look *look, double base_ns)
     doubt_cost(look, judgement, look->candidate, look->base);
 }
 
+void add_untimed_hooks(struct look *look)
+{
+    struct hook_changes changes = hook_changes(look);
+    if (!changes.described.count)
+        return;
+    struct check *check = &look_add(look, CHECK_HOOKS, "cost with hooks", ACCEPT_HOOKS)->check;
+    check->detail = text_join(look->pool, changes.described, ", ");
+    check->advisory = !changes.dearer;
+}
+
 void add_cost_checks(struct look *look)
 {
     struct pairing whole = {0};

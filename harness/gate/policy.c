@@ -181,8 +181,11 @@ check_list policy_checks(struct pool *pool, const struct policy *policy,
     return checks;
 }
 
+/* A budget belongs to its own scenario, so no other can stand in for it. */
 static bool is_about_calls(const struct check *check)
 {
+    if (text_equal(check->kind, CHECK_BUDGET))
+        return false;
     return text_equal(check->cause, CAUSE_NEVER_CALLED) ||
            text_equal(check->cause, CAUSE_MAIN_PATH) ||
            (text_equal(check->cause, CAUSE_FEW_CALLS) && check->about);

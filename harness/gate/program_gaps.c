@@ -75,6 +75,13 @@ static void add_uncounted_gap(struct look *look, const struct program_result *pr
     judgement->need = why ? NEED_NONE : NEED_ALWAYS;
 }
 
+static void add_unseen_gap(struct look *look, const struct program_result *program)
+{
+    struct judgement *judgement = add_gap(look, program, CAUSE_NOT_COUNTED);
+    judgement->check.detail = "it runs too seldom to see what it reaches";
+    judgement->need = work_patience(look);
+}
+
 static void add_reach_gap(struct look *look, const struct program_result *program)
 {
     const struct program_result *before = program_counterpart(look->candidate, program, look->base);
@@ -87,6 +94,8 @@ static void add_reach_gap(struct look *look, const struct program_result *progra
     } else if (!program->work.runs) {
         if (only_counted)
             add_gap(look, program, CAUSE_NEVER_CALLED)->need = work_patience(look);
+        else if (cost_calls(look->scenario, look->candidate->name, program->name))
+            add_unseen_gap(look, program);
     } else if (work_missed_main_path(program, before)) {
         struct judgement *judgement = add_gap(look, program, CAUSE_MAIN_PATH);
         judgement->check.detail = work_unreached_lines(look->pool, program, NULL);
@@ -101,6 +110,7 @@ static void add_reach_gap(struct look *look, const struct program_result *progra
 void add_reach_gaps(struct look *look)
 {
     EACH(program, look->candidate->programs)
-        if (program_takes_part(program) && program_changed(look, program))
+        if (program_takes_part(program) &&
+            (program_changed(look, program) || (look->policy->by_work && program->not_counted)))
             add_reach_gap(look, program);
 }

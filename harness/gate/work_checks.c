@@ -6,8 +6,9 @@
 #include "gate/cost_evidence.h"
 
 #define PATIENCE_NS 4e9
-/* A base that makes fewer calls for each run is taken to make this many, so that a ratio exists. */
-#define LEAST_PER_RUN 0.1
+/* A base with a smaller count in all is lifted to this, with its candidate, so that a ratio exists.
+ */
+#define LEAST_COUNT 100
 
 /* One number for each block. */
 struct series {
@@ -49,12 +50,20 @@ enum need work_patience(const struct look *look)
     return wall_ns < PATIENCE_NS ? NEED_IF_TIME : NEED_NONE;
 }
 
-static enum need need_for_maturity(const struct look *look, const struct variant_result *variant)
+static double most_runs(const struct variant_result *variant)
 {
+    double runs = 0;
     EACH(program, variant->programs)
-        if (program->work.runs >= mature_calls(variant))
-            return NEED_NONE;
-    return work_patience(look);
+        runs = fmax(runs, program->work.runs);
+    return runs;
+}
+
+static double sum_of(const struct look *look, const double *amounts)
+{
+    double sum = 0;
+    for (size_t block = 0; block < block_count(look->scenario); block++)
+        sum += amounts[block];
+    return sum;
 }
 
 /* The sum of `top` over that of `bottom`, from the blocks in which `top` is known. */
@@ -85,19 +94,24 @@ static void settle_need(const struct look *look, const struct variant_result *va
                         struct judgement *judgement, enum need if_open)
 {
     struct check *check = &judgement->check;
-    judgement->need =
-        check_is(check, VERDICT_INCONCLUSIVE) ? if_open : need_for_maturity(look, variant);
+    bool young = most_runs(variant) < mature_calls(variant);
+    judgement->need = young ? work_patience(look) : NEED_NONE;
+    judgement->need = check_is(check, VERDICT_INCONCLUSIVE) ? if_open : judgement->need;
     if (block_count(look->scenario) < LEAST_BLOCKS) {
         check->cause = CAUSE_FEW_BLOCKS;
         judgement->need = NEED_ALWAYS;
     } else if (isnan(check->high)) {
         check->cause = CAUSE_FEW_CALLS;
+    } else if (young && check_is(check, VERDICT_PASS)) {
+        check->cause = CAUSE_YOUNG;
+        check->calls = most_runs(variant);
     }
 }
 
 static struct judgement *add_ratio(struct look *look, enum budget_metric metric,
-                                   const char *program, const struct evidence *ratio)
+                                   const char *program, const double *candidate, const double *base)
 {
+    struct evidence ratio = ratio_of_sums(look, candidate, base, LEAST_COUNT);
     const char *name = budget_metric_names[metric];
     struct judgement *judgement =
         look_add(look, CHECK_WORK,
@@ -106,8 +120,10 @@ static struct judgement *add_ratio(struct look *look, enum budget_metric metric,
     judgement->check.limit = 1 + look->policy->margin;
     judgement->check.per = program ? "call" : NULL;
     judgement->check.detail = metric == BUDGET_INSTRUCTIONS ? "instructions" : "helper calls";
-    evidence_judge(ratio, look->alpha, &judgement->check);
+    evidence_judge(&ratio, look->alpha, &judgement->check);
     settle_need(look, look->candidate, judgement, NEED_UNLESS_FAILED);
+    if (check_is(&judgement->check, VERDICT_REGRESSION) && sum_of(look, base) < LEAST_COUNT)
+        judgement->check.cause = CAUSE_NONE_IN_BASE;
     return judgement;
 }
 
@@ -120,24 +136,26 @@ static void add_program(struct look *look, const struct program_result *before,
         candidate.amounts[block] =
             base.runs[block] ? candidate.amounts[block] * base.runs[block] / candidate.runs[block]
                              : NAN;
-    struct evidence ratio =
-        ratio_of_sums(look, candidate.amounts, base.amounts, LEAST_PER_RUN * before->work.runs);
-    struct judgement *judgement = add_ratio(look, metric, program->name, &ratio);
+    struct judgement *judgement =
+        add_ratio(look, metric, program->name, candidate.amounts, base.amounts);
     if (program_changed(look, program))
         return;
     judgement->check.cause = CAUSE_UNCHANGED;
     judgement->check.advisory = true;
-    judgement->need = evidence_looks_worse(&ratio, &judgement->check) ? judgement->need : NEED_NONE;
+    judgement->need = judgement->check.value > judgement->check.limit ? judgement->need : NEED_NONE;
 }
 
-/* A program that only one side could count is left out of both. */
-static void add_up(const struct look *look, const struct variant_result *variant,
+/* A program that only one side could count is left out of both. False if that leaves none that ran.
+ */
+static bool add_up(const struct look *look, const struct variant_result *variant,
                    const struct variant_result *other, enum budget_metric metric, double *totals)
 {
+    bool any = false;
     EACH(program, variant->programs) {
         const struct program_result *twin = program_counterpart(variant, program, other);
         if (!work_is_counted(program) || (twin && !work_is_counted(twin)))
             continue;
+        any = any || program->work.runs > 0;
         struct series own = series_of(look, variant, program, metric);
         struct series others = series_of(look, other, twin, metric);
         /* The sides are attached a moment apart. On one event, both are given the same number of
@@ -149,25 +167,27 @@ static void add_up(const struct look *look, const struct variant_result *variant
                 own.amounts[block] *
                 (same_event && own.runs[block] ? fmin(others.runs[block] / own.runs[block], 1) : 1);
     }
+    return any;
 }
 
 static void add_total(struct look *look, enum budget_metric metric)
 {
     double *base = NEW_ARRAY(look->pool, double, block_count(look->scenario));
     double *candidate = NEW_ARRAY(look->pool, double, block_count(look->scenario));
-    double runs = 0;
-    add_up(look, look->base, look->candidate, metric, base);
-    add_up(look, look->candidate, look->base, metric, candidate);
-    EACH(program, look->base->programs)
-        runs = fmax(runs, program->work.runs);
-    struct evidence ratio = ratio_of_sums(look, candidate, base, LEAST_PER_RUN * runs);
-    add_ratio(look, metric, NULL, &ratio);
+    bool in_base = add_up(look, look->base, look->candidate, metric, base);
+    bool in_both = add_up(look, look->candidate, look->base, metric, candidate) && in_base;
+    for (size_t block = 0; !in_both && block < block_count(look->scenario); block++)
+        candidate[block] = NAN;
+    struct judgement *judgement = add_ratio(look, metric, NULL, candidate, base);
+    if (!in_both && judgement->need != NEED_ALWAYS)
+        judgement->need = work_patience(look);
 }
 
 void add_work_checks(struct look *look)
 {
     add_total(look, BUDGET_HELPER_CALLS);
     add_total(look, BUDGET_INSTRUCTIONS);
+    add_untimed_hooks(look);
     EACH(program, look->candidate->programs) {
         const struct program_result *before =
             program_counterpart(look->candidate, program, look->base);
@@ -178,41 +198,66 @@ void add_work_checks(struct look *look)
     }
 }
 
-/* With no program named, it is all that runs for each switch: on that hook, or by a tail call. */
-static bool is_in_budget(const struct budget *budget, const struct program_result *program)
+static bool is_on_switch(const struct program_result *program)
 {
-    if (budget->program || !program_takes_part(program))
+    return text_equal(program->role, ROLE_ATTACHED) && hook_is_switch(hook_of(program->hook));
+}
+
+static bool switch_has_tail_calls(const struct variant_result *variant)
+{
+    EACH(program, variant->programs)
+        EACH(call, program->work.calls)
+            if (is_on_switch(program) && text_equal(call->helper, "bpf_tail_call") &&
+                call->calls > 0)
+                return true;
+    return false;
+}
+
+/* With no program named, it is all that runs for each switch: on that hook, or by a tail call. */
+static bool is_in_budget(const struct budget *budget, const struct variant_result *variant,
+                         const struct program_result *program)
+{
+    if (budget->program)
         return text_equal(program->name, budget->program);
-    return text_equal(program->role, ROLE_TAIL_CALLED) || hook_is_switch(hook_of(program->hook));
+    return is_on_switch(program) ||
+           (text_equal(program->role, ROLE_TAIL_CALLED) && switch_has_tail_calls(variant));
+}
+
+void doubt_reach(const struct look *look, const struct budget *budget,
+                 const struct variant_result *variant, struct judgement *judgement)
+{
+    bool is_timed = budget_pass(budget->metric) == PASS_COST;
+    EACH(program, variant->programs) {
+        bool uncounted = program->not_counted && !is_timed;
+        if (check_is(&judgement->check, VERDICT_REGRESSION) ||
+            !is_in_budget(budget, variant, program) ||
+            text_list_has(look->policy->accepted, program->name) ||
+            !(uncounted || work_missed_main_path(program, NULL)))
+            continue;
+        look_doubt(judgement, uncounted ? CAUSE_NOT_COUNTED : CAUSE_MAIN_PATH);
+        judgement->need = work_patience(look);
+        judgement->check.about = program->name;
+        judgement->check.detail =
+            uncounted ? program->not_counted : work_unreached_lines(look->pool, program, NULL);
+    }
 }
 
 void judge_work_budget(const struct look *look, const struct budget *budget,
                        const struct variant_result *variant, struct judgement *judgement)
 {
-    size_t blocks = block_count(look->scenario);
     struct series whole = series_of(look, variant, NULL, budget->metric);
-    const struct program_result *doubtful = NULL;
     EACH(program, variant->programs) {
-        if (!is_in_budget(budget, program))
+        if (!is_in_budget(budget, variant, program))
             continue;
         struct series own = series_of(look, variant, program, budget->metric);
-        for (size_t block = 0; block < blocks; block++) {
+        for (size_t block = 0; block < block_count(look->scenario); block++) {
             whole.amounts[block] += own.amounts[block];
-            whole.runs[block] = fmax(whole.runs[block], own.runs[block]);
+            if (budget->program || is_on_switch(program))
+                whole.runs[block] = fmax(whole.runs[block], own.runs[block]);
         }
-        if (program->not_counted || (work_missed_main_path(program, NULL) &&
-                                     !text_list_has(look->policy->accepted, program->name)))
-            doubtful = program;
     }
     struct evidence per_run = ratio_of_sums(look, whole.amounts, whole.runs, 0);
     evidence_judge(&per_run, look->alpha, &judgement->check);
     settle_need(look, variant, judgement, NEED_ALWAYS);
-    if (!doubtful || check_is(&judgement->check, VERDICT_REGRESSION))
-        return;
-    look_doubt(judgement, doubtful->not_counted ? CAUSE_NOT_COUNTED : CAUSE_MAIN_PATH);
-    judgement->need = work_patience(look);
-    judgement->check.about = doubtful->name;
-    judgement->check.detail = doubtful->not_counted
-                                  ? doubtful->not_counted
-                                  : work_unreached_lines(look->pool, doubtful, NULL);
+    doubt_reach(look, budget, variant, judgement);
 }

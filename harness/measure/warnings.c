@@ -167,9 +167,8 @@ static void warn_about_program(struct session *session, const struct variant_res
     if (program->not_counted)
         WARN(session, "the work of %s in %s was not counted: %s", program->name, variant->name,
              program->not_counted);
-    /* A gate says so in its verdict, and our own variants need nothing of a loader. */
-    if (!session->run.result->gate.verdict && variant->sha256 &&
-        work_missed_main_path(program, NULL))
+    /* Our own variants need nothing of a loader. */
+    if (variant->sha256 && work_missed_main_path(program, NULL))
         WARN(session,
              "the main path of %s in %s never ran (%s), so this is not its real "
              "cost; " MAIN_PATH_REMEDY,

@@ -18,7 +18,8 @@ struct work_pass {
 static void measure_prices(struct session *session)
 {
     struct error why;
-    if (!prices_measure(session->run.pool, &session->counters, &session->out->prices, &why))
+    if (!result_is_emulated(session->run.result) &&
+        !prices_measure(session->run.pool, &session->counters, &session->out->prices, &why))
         result_note(session->run.pool, &session->out->notes, "No prices for the helpers: %s.",
                     why.message);
 }

@@ -44,12 +44,16 @@ static const char *time_sentence(struct pool *pool, const struct result *result,
         unpriced);
 }
 
-static bool any_counted(const struct variant_result *variant)
+/* Of its programs, or of the one named. `variant` may be NULL. */
+static bool is_all_counted(const struct variant_result *variant, const char *name)
 {
+    if (!variant)
+        return true;
     EACH(program, variant->programs)
-        if (work_is_counted(program))
-            return true;
-    return false;
+        if (program_takes_part(program) && (!name || text_equal(program->name, name)) &&
+            (!work_is_counted(program) || (name && !program->work.runs)))
+            return false;
+    return variant->programs.count > 0;
 }
 
 const char *gate_explanation(struct pool *pool, const struct result *result)
@@ -58,13 +62,17 @@ const char *gate_explanation(struct pool *pool, const struct result *result)
     if (!check)
         return NULL;
     struct work_pair pair = causes_pair_of(result, check);
-    if (!any_counted(pair.after))
-        return "No cause is named, since the work was not counted.";
-    if (!result->gate.causes.count)
-        return "No count grew, so the cause is something that counts cannot see: " UNSEEN ".";
-    const char *sentence =
-        time_sentence(pool, result, pair, causes_program_of(check), !check->long_lived);
-    return sentence ? sentence : "The causes are in the order of their counts.";
+    const char *program = causes_program_of(check);
+    if (!result->gate.causes.count) {
+        if (!is_all_counted(pair.after, program) || !is_all_counted(pair.before, program))
+            return "No cause is named, since not all of the work was counted.";
+        return text_equal(check->kind, CHECK_WORK)
+                   ? "No count for each call grew, so the programs are called more often."
+                   : "No count for each call grew. The cause is more calls, a dearer reader, or "
+                     "what counts cannot see: " UNSEEN ".";
+    }
+    const char *sentence = time_sentence(pool, result, pair, program, !check->long_lived);
+    return sentence ? sentence : "There is no estimate of the time that they take.";
 }
 
 static void add_causes(struct page *page, cause_list causes, const char *explanation,

@@ -30,6 +30,7 @@ static const char *cause_phrase(const struct check *check)
         {CAUSE_UNINFORMATIVE, "the scenario is uninformative"},
         {CAUSE_UNCHANGED, "its own code is unchanged"},
         {CAUSE_YOUNG, "too few to be sure that maps have filled"},
+        {CAUSE_NONE_IN_BASE, "the base has next to none, so the ratio is too low"},
         {CAUSE_MAIN_PATH, "its main path never ran"},
         {CAUSE_SIDE_PATH, "some changed lines never ran"},
         {CAUSE_NOT_COUNTED, "its work was not counted"},
@@ -53,7 +54,7 @@ static const char *note_of(struct pool *pool, const struct check *check)
              pool_printf(pool, "%+.0f ns a %s", round(check->change_ns.value) + 0.0, check->per));
     if (of_kind(check, CHECK_ERROR))
         PUSH(pool, notes, "candidate less base");
-    if (check->long_lived)
+    if (check->long_lived || text_equal(check->cause, CAUSE_YOUNG))
         PUSH(pool, notes, pool_printf(pool, "after %.0f calls", check->calls));
     if (cause_phrase(check))
         PUSH(pool, notes, cause_phrase(check));
@@ -134,7 +135,9 @@ static const char *cost_clause(struct pool *pool, const struct check *check)
 static const char *work_clause(struct pool *pool, const struct check *check)
 {
     const char *who = check->about ? check->about : "the candidate";
-    const char *cause = cause_phrase(check);
+    const char *cause = text_equal(check->cause, CAUSE_YOUNG) ? NULL : cause_phrase(check);
+    if (text_equal(check->cause, CAUSE_NONE_IN_BASE))
+        return pool_printf(pool, "%s has %s where the base has next to none", who, check->detail);
     if (isnan(check->value))
         return pool_printf(pool, "the %s of %s could not be counted: %s", check->detail, who,
                            cause ? cause : "it never ran");

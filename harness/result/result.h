@@ -518,6 +518,7 @@ struct host_facts {
 #define CAUSE_UNINFORMATIVE "uninformative"
 #define CAUSE_UNCHANGED "unchanged"
 #define CAUSE_YOUNG "young"
+#define CAUSE_NONE_IN_BASE "none in base"
 #define CAUSE_MINOR "minor"
 #define CAUSE_LEFT_OUT "left out"
 #define CAUSE_NEVER_CALLED "never called"

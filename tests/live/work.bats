@@ -70,11 +70,9 @@ with_entry() {
 
 @test "a program that the verifier refuses once rewritten is still timed, and the report says why" {
     only_on_real_cpus
-    run -0 switchmark run pingpong --variant "$OBJECTS/counted.o:program=too_long" --passes cost --blocks 1 --interval 100ms --out out
+    run -0 switchmark run pingpong --variant "$OBJECTS/too_long.o" --passes cost --blocks 1 --interval 100ms --out out
     holds 's.variants[-1] | p("too_long") | .ns_per_call.value > 0, .work == null, (.not_counted | contains("the verifier refuses it with counts added"))'
     [[ $output == *"too_long"*"not counted"* ]]
-    run -4 gate pingpong --by work --base "$OBJECTS/counted.o:program=by_hand" --candidate "$OBJECTS/counted.o:program=too_long"
-    holds 'c("too_long").cause == "not counted"'
 }
 
 @test "without line information, work is given by instruction offset" {

@@ -47,6 +47,16 @@ sides() {
     [[ $output == *"no verdict on the change"* ]]
 }
 
+@test "the hosted template fails a candidate that does more work, and annotates the line" {
+    needs sudo
+    sides
+    install -m 644 "$OBJECTS/kfunc.o" base/source
+    install -m 644 "$OBJECTS/hooks.o" head/source
+    run -1 step gate-hosted "Build both sides and gate" "BUILD_COMMAND=cp source program.o" OBJECT=program.o SCENARIO=pingpong
+    [[ $output == *"::error file=tests/objects/"*",line="*"::error::The candidate does more work"* ]]
+    grep -q "Likeliest causes" summary.md
+}
+
 @test "the nightly template's rates and label survive sudo, and its hosts end on one page" {
     needs sudo
     for host in one two; do

@@ -50,35 +50,3 @@ int nested(struct bpf_raw_tracepoint_args *ctx)
         bpf_get_prandom_u32(); /* <b>&amp; *not* | `markup`, 100%: "text" </b> */
     return 0;
 }
-
-bool never = false;
-
-static __attribute__((noinline)) int level0(void)
-{
-    int result;
-    __asm__ volatile("%0 = 0" : "=r"(result));
-    return result;
-}
-
-#define LEVEL(name, below)                                                                         \
-    static __attribute__((noinline)) int name(void)                                                \
-    {                                                                                              \
-        below(), below(), below(), below(), below(), below(), below();                             \
-        return below();                                                                            \
-    }
-
-LEVEL(level1, level0)
-LEVEL(level2, level1)
-LEVEL(level3, level2)
-LEVEL(level4, level3)
-LEVEL(level5, level4)
-LEVEL(level6, level5)
-
-/* The verifier walks some 860,000 instructions of it. With counts added that is over its million.
- */
-SEC("raw_tp/sched_switch")
-int too_long(void *ctx)
-{
-    bpf_ktime_get_ns();
-    return never ? level6() : 0;
-}
