@@ -228,7 +228,7 @@ struct time_change causes_time_change(struct pool *pool, struct work_pair pair, 
         (pair.before && !program && !(before && before->work.runs > 0)))
         return (struct time_change){NULL, NAN, NAN, false, {0}};
     add_times(pair, pair.after, unit, !program, 1, &change);
-    if (before)
+    if (pair.before && before)
         add_times(pair, pair.before, before, !program, -1, &change);
     cause_list causes = causes_likeliest(pool, pair, program);
     EACH(cause, causes)
@@ -239,7 +239,7 @@ struct time_change causes_time_change(struct pool *pool, struct work_pair pair, 
 
 cause_list causes_of_difference(struct pool *pool, struct work_pair pair)
 {
-    if (!(causes_time_change(pool, pair, NULL).estimated_ns < 0))
+    if (!pair.before || !(causes_time_change(pool, pair, NULL).estimated_ns < 0))
         return causes_likeliest(pool, pair, NULL);
     cause_list causes =
         causes_likeliest(pool, (struct work_pair){pair.scenario, pair.after, pair.before}, NULL);

@@ -18,6 +18,7 @@
 #define PROGRAM_LIMIT 64
 #define DETACH_POLL_US 100
 #define DETACH_POLLS 100000
+#define MOST_CLOSERS 128
 
 /* Where tracefs is not mounted, one mount that nobody else can see is kept, since each unmounting
  * is slow. */
@@ -121,12 +122,27 @@ static size_t count_programs(int event_fd)
     return tracepoint_programs(pool, event_fd).count;
 }
 
+static pthread_t closers[MOST_CLOSERS];
+static size_t closers_started;
+static size_t closers_joined;
+
+/* A thread that is starting or ending may hold a lock, which a child would wait on for ever. */
+static void join_closers(void)
+{
+    while (closers_joined < closers_started)
+        pthread_join(closers[closers_joined++ % MOST_CLOSERS], NULL);
+}
+
 /* Closing such an event waits tens of milliseconds for RCU, so a thread does it. */
 static void close_later(int fd)
 {
-    pthread_t closer;
-    if (pthread_create(&closer, NULL, close_in_thread, (void *)(intptr_t)fd) == 0)
-        pthread_detach(closer);
+    static bool joins_before_fork;
+    joins_before_fork = joins_before_fork || pthread_atfork(join_closers, NULL, NULL) == 0;
+    if (closers_started - closers_joined == MOST_CLOSERS)
+        pthread_join(closers[closers_joined++ % MOST_CLOSERS], NULL);
+    if (pthread_create(&closers[closers_started % MOST_CLOSERS], NULL, close_in_thread,
+                       (void *)(intptr_t)fd) == 0)
+        closers_started++;
     else
         close(fd);
 }
