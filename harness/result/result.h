@@ -6,25 +6,12 @@
 #pragma once
 
 #include "abi.h"
-#include "base/pool.h"
-
-#include <math.h>
+#include "result/gate.h"
 
 #define RESULT_SCHEMA 1
 #define EMULATED "emulated"
 #define TIME_METRIC "time"
 #define BILLS_CGROUP "cgroup"
-
-/* A figure with its 95% interval, and the value in each round that it came from. */
-struct estimate {
-    double value;
-    double low;
-    double high;
-    number_list samples;
-};
-
-#define EXACTLY(number) ((struct estimate){.value = (number), .low = NAN, .high = NAN})
-#define NO_ESTIMATE EXACTLY(NAN)
 
 /* One number for each of a scenario's metrics. */
 struct values {
@@ -128,55 +115,6 @@ typedef LIST(struct failure) failure_list;
 #define ROLE_NOT_CHOSEN "not chosen"
 #define ROLE_UNUSABLE "unusable"
 
-/* A line of source, or where there is none, a basic block by its first instruction. */
-struct source_place {
-    const char *file; /* NULL without line information */
-    int64_t line;     /* or else the instruction's offset */
-    const char *text;
-};
-
-struct line_work {
-    struct source_place place;
-    double instructions; /* for each run of the program */
-    double kept;         /* its instructions that the verifier kept */
-    double reached;      /* those of them that ever ran */
-};
-
-/* The calls of one helper or kfunc, from one line, on one map. */
-struct call_work {
-    struct source_place place;
-    const char *helper;
-    const char *map; /* NULL if it takes none, or if that cannot be told */
-    double calls;    /* for each run of the program */
-};
-
-struct program_work {
-    double runs;
-    double instructions; /* for each run, as is the next */
-    double helper_calls;
-    bool had_effect;  /* it wrote to a map, a variable or a buffer */
-    bool missed_work; /* code that calls or writes was kept, and never ran */
-    LIST(struct line_work) lines;
-    LIST(struct call_work) calls;
-};
-
-/* Of the program as it is, without counting. */
-struct program_size {
-    double verified_instructions; /* that the verifier walked */
-    double instructions;          /* in what it left */
-    double jited_bytes;
-    double stack_bytes; /* of its deepest function */
-};
-
-struct map_result {
-    const char *name;
-    const char *type;
-    double key_bytes;
-    double value_bytes;
-    double max_entries;
-    double bytes;
-};
-
 struct program_result {
     const char *name;
     const char *hook; /* the name of its section */
@@ -267,31 +205,6 @@ struct drain {
     double wall_ns;
     double ns;
 };
-
-/* What one program did in one block of the work pass, with all variants attached together. */
-struct work_sample {
-    int64_t block;
-    const char *variant;
-    const char *program;
-    double wall_ns;
-    double runs;
-    double instructions;
-    double helper_calls;
-};
-
-typedef LIST(struct work_sample) work_sample_list;
-
-/* Stands for a helper's name, in the price of one plain instruction. */
-#define PRICE_OF_INSTRUCTION "instruction"
-
-/* What one call takes on this host, in a tight loop. */
-struct price {
-    const char *helper;
-    const char *map_type; /* NULL: whatever the map */
-    double ns;
-};
-
-typedef LIST(struct price) price_list;
 
 struct slowdown_slot {
     int64_t block;
@@ -492,92 +405,6 @@ struct host_facts {
     const char *governor;
     const char *virtualisation;
     const char *libbpf;
-};
-
-#define VERDICT_PASS "pass"
-#define VERDICT_REGRESSION "regression"
-#define VERDICT_INCONCLUSIVE "inconclusive"
-
-/* What a check is of. */
-#define CHECK_COST "cost"       /* all programs and readers, for each unit of work */
-#define CHECK_PROGRAM "program" /* one program, for each call */
-#define CHECK_HOOKS "hooks"     /* the cost, with what calling the programs takes */
-#define CHECK_WORK "work"       /* instructions or helper calls: in all, or of one program */
-#define CHECK_ERROR "error"
-#define CHECK_BUDGET "budget"
-#define CHECK_GAP "gap" /* something that could not be compared */
-
-/* Why a check has the verdict that it has, where its interval alone does not say. */
-#define CAUSE_EMULATED "emulated"
-#define CAUSE_FEW_CALLS "too few calls"
-#define CAUSE_FEW_ROUNDS "too few rounds"
-#define CAUSE_FEW_BLOCKS "too few blocks"
-#define CAUSE_LOWER_BOUND "lower bound"
-#define CAUSE_SUSPECT_TRUTH "suspect truth"
-#define CAUSE_NO_TRUTH "no truth"
-#define CAUSE_UNINFORMATIVE "uninformative"
-#define CAUSE_UNCHANGED "unchanged"
-#define CAUSE_YOUNG "young"
-#define CAUSE_NONE_IN_BASE "none in base"
-#define CAUSE_MINOR "minor"
-#define CAUSE_LEFT_OUT "left out"
-#define CAUSE_NEVER_CALLED "never called"
-#define CAUSE_MAIN_PATH "main path never ran"
-#define CAUSE_SIDE_PATH "changed lines never ran"
-#define CAUSE_NOT_COUNTED "not counted"
-#define CAUSE_UNREADABLE "unreadable"
-#define CAUSE_BILLS_NOTHING "bills nothing"
-
-struct check {
-    const char *name;
-    const char *scenario;
-    const char *verdict;
-    const char *unit; /* "ratio", "fraction" or "ns" */
-    double value;
-    double low;
-    double high;
-    double limit;
-    bool at_least; /* the limit is a minimum */
-    bool advisory; /* while inconclusive, it leaves the decision to the others */
-    const char *note;
-    const char *kind;
-    const char *variant; /* that a budget is on */
-    const char *about;   /* the program or metric; what --accept takes */
-    const char *cause;   /* may be NULL */
-    const char *detail;  /* the facts that go with the cause or kind; may be NULL */
-    const char *per;     /* what a cost is for each of: "call", "switch" or "unit of progress" */
-    bool long_lived;     /* the figure is from loads that had run for a while */
-    double calls;        /* that each of those had had */
-    bool accepted;
-    struct estimate change_ns; /* candidate less base, for each `per` */
-};
-
-typedef LIST(struct check) check_list;
-
-/* A change in what a program does, which may be why it became dearer. */
-struct cause {
-    const char *scenario;
-    const char *program;
-    const char *helper; /* NULL for plain instructions */
-    struct source_place place;
-    double before; /* for each run of the program */
-    double after;
-    double ns; /* what the prices make of that; NAN if there is none */
-};
-
-typedef LIST(struct cause) cause_list;
-
-struct gate {
-    const char *verdict;
-    const char *summary;
-    const char *base;
-    const char *candidate;
-    bool identical;
-    double resolves; /* from --self-check */
-    check_list checks;
-    const char *by; /* "time" or "work" */
-    cause_list causes;
-    const char *explanation; /* how far the causes go; NULL unless cost or work regressed */
 };
 
 struct recommendation {
