@@ -23,7 +23,7 @@ test-live: test-programs
 	ci/live-tests $(BUILD)
 
 test-sanitize:
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' TAGS='$(or $(TAGS),!slow)' test
 
 test-kernels: test-programs
 	ci/test-kernels $(BUILD) $(GUESTS)

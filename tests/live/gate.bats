@@ -22,6 +22,7 @@ gate() {
     matches_schema out/result.json
 }
 
+# bats test_tags=slow
 @test "skipping late is a regression against skipping early" {
     only_on_real_cpus
     run -1 gate pingpong --base sampled:10 --candidate late-skip:10 --counters software --passes cost
@@ -29,12 +30,14 @@ gate() {
     [[ $(switchmark report out --format junit) == *"<failure "* ]]
 }
 
+# bats test_tags=slow
 @test "a cheaper candidate that drops half its updates fails" {
     only_on_real_cpus
     run -1 gate --base "$exporter" --candidate "$exporter:DROP_ODD=true" --margin 90%
     holds 'c("wape", "share").value > 0.1, any(c("wape", "share"); .verdict == "regression")'
 }
 
+# bats test_tags=slow
 @test "a cheaper candidate that stops reading its counters fails" {
     only_on_real_cpus
     run -1 gate --base "$exporter" --candidate "$exporter:HW=0" --events context-switches --margin 90%
@@ -59,6 +62,7 @@ budgets() {
     printf '  - {variant: "%s", metric: %s}\n' "$1" "$2" "$1" "$3"
 }
 
+# bats test_tags=slow
 @test "budgets alone decide a gate, and an object is set against its own rate 0" {
     only_on_real_cpus
     budgets exact 'wape, max: 10%' 'coverage, min: 0.9' >met.yaml
@@ -80,6 +84,7 @@ budgets() {
     [[ $output == *"REGRESSION: on_softirq costs +"* && $output != *ecommend* && $output != *"Use "* ]]
 }
 
+# bats test_tags=slow
 @test "a switch program that works only once a sibling has armed it is measured at work" {
     only_on_real_cpus
     run -1 gate pingpong --base "$hooks" --candidate "$hooks:SWITCH_STEPS=200"
@@ -87,16 +92,18 @@ budgets() {
     [[ $(switchmark report out) =~ SWITCH_STEPS=200[^$'\n']*\ ([2-9]|[1-9][0-9]+)\.[0-9]+\ ± ]]
 }
 
+# bats test_tags=slow
 @test "a cheaper candidate passes, and the verdict says how much cheaper" {
     only_on_real_cpus
     run -0 gate pingpong --base "$hooks:SWITCH_STEPS=200" --candidate "$hooks" --margin 30% --time-limit 20s
     [[ $output == *"PASS: the candidate costs -"*"improved (cost by "* ]]
 }
 
+# bats test_tags=slow
 @test "a cost that starts once a map is full is a regression" {
     only_on_real_cpus
     full=$OBJECTS/stateful.o:program=slow_when_full
-    run -1 gate pingpong --base "$full" --candidate "$full,STEPS=100" --margin 50%
+    run -1 gate pingpong --base "$full" --candidate "$full,STEPS=100" --margin 50% --time-limit 30s
     holds 'c("cost, long-lived").value > 1.5, c("cost").verdict != "regression"'
     [[ $output == *"REGRESSION: after "*" calls"* ]]
 }
@@ -116,12 +123,14 @@ budgets() {
     [[ $output == *"REGRESSION: the base's totals can be read and the candidate's cannot"*process_run_time*"--accept totals"* ]]
 }
 
+# bats test_tags=slow
 @test "a sampled candidate that bills no counters fails, though its wape is no worse" {
     only_on_real_cpus
     run -1 gate --base "$exporter:SAMPLE_RATE=100" --candidate "$exporter:SAMPLE_RATE=100,HW=0" --events cpu-clock --margin 90%
     holds 'c("billing of cpu-clock").verdict == "regression"'
 }
 
+# bats test_tags=slow
 @test "a candidate that bills the wrong cgroup fails, by the margin that --error-margin sets" {
     only_on_real_cpus
     needs_cgroup_v2
@@ -136,6 +145,7 @@ budgets() {
     [[ $output == *"the attach kinds differ (tp_btf/sched_switch became tracepoint/sched/sched_switch)"* ]]
 }
 
+# bats test_tags=slow
 @test "a budget can name a counter, and one on the CPU fraction is decided" {
     only_on_real_cpus
     budgets exact 'cpu_fraction, max: 50%' 'wape, counter: context-switches, max: 30%' >met.yaml
@@ -153,6 +163,7 @@ budgets() {
     done
 }
 
+# bats test_tags=slow
 @test "the self-check passes identical programs, and finds a regression that it resolves" {
     only_on_real_cpus
     run -0 gate pingpong --self-check --margin 30% --time-limit 40s

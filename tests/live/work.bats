@@ -91,6 +91,7 @@ with_entry() {
     matches_schema out/result.json
 }
 
+# bats test_tags=slow
 @test "explain names the counter reads first" {
     run -0 switchmark explain sampled:100 late-skip:100 --counters software --out out
     [[ $(grep -A1 "Likeliest causes" <<<"$output") =~ bpf_perf_event_read_value\ at\ counters.h:[0-9]+:\ 0\.0[0-9]+\ to\ 3\.000 ]]
@@ -122,6 +123,7 @@ with_entry() {
     holds '[.gate.checks[].verdict] == ["pass", "regression"], .gate.checks[0].value == 10'
 }
 
+# bats test_tags=slow
 @test "a change whose main path never ran is inconclusive, and a regression once the map has its entry" {
     only_on_real_cpus
     run -4 gate pingpong --slot 5ms --base "$needs_entry" --candidate "$needs_entry,STEPS=100" --margin 90% --time-limit 8s
@@ -131,6 +133,7 @@ with_entry() {
     holds 'c("cost").verdict == "regression"'
 }
 
+# bats test_tags=slow
 @test "a change to an error path passes, with a note" {
     only_on_real_cpus
     run -0 gate pingpong --slot 5ms --base "$nested" --candidate "$nested,ERROR_STEPS=9" --margin 90% --time-limit 10s
