@@ -48,10 +48,12 @@ stop_in_each_phase() {
     stop_in_each_phase INT 3
 }
 
+# bats test_tags=slow
 @test "SIGTERM in any phase leaves nothing but the finished work" {
     stop_in_each_phase TERM 3
 }
 
+# bats test_tags=slow
 @test "SIGKILL in any phase leaves nothing but the finished work" {
     stop_in_each_phase KILL 137
 }

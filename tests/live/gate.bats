@@ -44,6 +44,7 @@ gate() {
     holds 'c("billing of context-switches").verdict == "regression", c("wape in context-switches", "share in context-switches").value > 0.5'
 }
 
+# bats test_tags=slow
 @test "a candidate that overflows its buffer cannot pass on its cost" {
     only_on_real_cpus
     printf 'maps: {ring: {max_entries: %s}}\nworkloads: [{run: [switchmark-load, pingpong]}]\n' "$(getconf PAGESIZE)" >small.yaml
@@ -108,6 +109,7 @@ budgets() {
     [[ $output == *"REGRESSION: after "*" calls"* ]]
 }
 
+# bats test_tags=slow
 @test "a changed program that was left out, or never called, passes only on purpose" {
     only_on_real_cpus
     changed=(pingpong --base "$hooks" --candidate "$hooks:PACKET_STEPS=2,MISSING_STEPS=2,RARE_STEPS=2" --margin 90% --time-limit 10s)
@@ -118,6 +120,7 @@ budgets() {
     holds 'c("on_packet", "on_missing", "on_rare").accepted'
 }
 
+# bats test_tags=slow
 @test "a candidate whose totals can no longer be read fails" {
     run -1 gate pingpong --base "$exporter" --candidate "$OBJECTS/renamed.o" --margin 90% --time-limit 20s
     [[ $output == *"REGRESSION: the base's totals can be read and the candidate's cannot"*process_run_time*"--accept totals"* ]]
@@ -138,6 +141,7 @@ budgets() {
     holds 'c("share by cgroup") | .verdict == "regression" and .limit == 0.3'
 }
 
+# bats test_tags=slow
 @test "the verdict says when the attach kinds differ, and bounds what that costs" {
     only_on_real_cpus
     run gate pingpong --base "$OBJECTS/several.o:program=typed" --candidate "$OBJECTS/several.o:program=classic" --time-limit 8s

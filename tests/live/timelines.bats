@@ -45,6 +45,7 @@ load live
     eventually 20 nothing_remains "$pid"
 }
 
+# bats test_tags=slow
 @test "switches that find the buffer full are counted and marked" {
     only_on_real_cpus
     (($(nproc) <= 4)) || skip "with more CPUs the buffer takes too long to fill"

@@ -140,6 +140,7 @@ with_entry() {
     [[ $output == *"PASS: "*"some changed lines of nested never ran"*steps.h:1* ]]
 }
 
+# bats test_tags=slow
 @test "run warns of a program whose main path never ran, and only of that" {
     switchmark run pingpong --variant "$needs_entry" --passes cost --blocks 1 --interval 100ms --out out
     holds 'warned("main path")'

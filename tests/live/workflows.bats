@@ -30,6 +30,7 @@ sides() {
     install -m 644 "$OBJECTS/exporter.o" head/source
 }
 
+# bats test_tags=slow
 @test "the gate template builds both sides, retries when inconclusive, and then fails with the reason" {
     needs sudo
     sides
@@ -47,6 +48,7 @@ sides() {
     [[ $output == *"no verdict on the change"* ]]
 }
 
+# bats test_tags=slow
 @test "the hosted template fails a candidate that does more work, and annotates the line" {
     needs sudo
     sides
