@@ -15,12 +15,6 @@
 #define ASSUMED_CALL_NS 20
 #define ASSUMED_INSTRUCTION_NS 0.3
 
-static bool same_helper(const char *left, const char *right)
-{
-    return left == right || text_equal(left, right);
-}
-
-/* The text of the nearest line of code below (1) or above (-1). NULL if there is none. */
 static const char *neighbour(const struct program_result *program, struct source_place place,
                              int way)
 {
@@ -62,7 +56,7 @@ static void add_change(struct pool *pool, cause_list *causes, struct versions ve
                        struct cause change)
 {
     EACH(known, *causes) {
-        if (!same_helper(known->helper, change.helper) ||
+        if (!text_same(known->helper, change.helper) ||
             !work_same_place(known->place, change.place))
             continue;
         if (change.after > 0 && (known->after == 0 || old_neighbours(versions, change.place) <
@@ -161,11 +155,10 @@ static void rank_program(struct pool *pool, struct work_pair pair,
         struct ranked_cause entry = {*cause, 0, weight_of(cause) * program->work.runs};
         double group_change = 0;
         EACH(other, changes) {
-            entry.group_weight += same_helper(other->helper, cause->helper)
-                                      ? weight_of(other) * program->work.runs
-                                      : 0;
+            entry.group_weight +=
+                text_same(other->helper, cause->helper) ? weight_of(other) * program->work.runs : 0;
             group_change +=
-                same_helper(other->helper, cause->helper) ? other->after - other->before : 0;
+                text_same(other->helper, cause->helper) ? other->after - other->before : 0;
         }
         if (cause->after > cause->before && entry.group_weight > 0 && group_change > -LEAST_CHANGE)
             PUSH(pool, *ranked, entry);

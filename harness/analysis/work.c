@@ -17,6 +17,14 @@ bool work_is_counted(const struct program_result *program)
     return program && !isnan(program->work.runs);
 }
 
+double work_most_runs(const struct variant_result *variant)
+{
+    double runs = 0;
+    EACH(program, variant->programs)
+        runs = fmax(runs, program->work.runs);
+    return runs;
+}
+
 void work_summarise(struct scenario_result *scenario)
 {
     EACH(variant, scenario->variants)

@@ -9,6 +9,8 @@
 /* Says of each counted program whether it ran, where the cost pass has not. */
 void work_summarise(struct scenario_result *scenario);
 bool work_is_counted(const struct program_result *program);
+/* The counted runs of its busiest program. */
+double work_most_runs(const struct variant_result *variant);
 /* Of the programs that were counted: the switch program, or else the busiest. May be NULL. */
 const struct program_result *work_leading_program(const struct variant_result *variant);
 /* "file.c:12", or "instruction 12". */

@@ -125,6 +125,11 @@ bool text_equal(const char *left, const char *right)
     return left && right && strcmp(left, right) == 0;
 }
 
+bool text_same(const char *left, const char *right)
+{
+    return left == right || text_equal(left, right);
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

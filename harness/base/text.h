@@ -16,6 +16,8 @@ const char *text_join(struct pool *pool, text_list pieces, const char *separator
 const char *text_shell_words(struct pool *pool, text_list words);
 /* Either may be NULL, which equals nothing. */
 bool text_equal(const char *left, const char *right);
+/* The same, but NULL equals NULL. */
+bool text_same(const char *left, const char *right);
 bool text_starts(const char *text, const char *prefix);
 bool text_list_has(text_list list, const char *text);
 /* Appends the text unless the list has it already. Returns its position. */

@@ -27,10 +27,9 @@ static bool add_variants(const struct arguments *arguments, struct scenario *sce
     scenario->rates_from = "the command line";
     EACH(operand, arguments->operands) {
         struct variant_spec *spec = ADD(arguments->pool, scenario->variants);
-        if (!spec_parse(arguments->pool, *operand, NULL, &scenario->setup, spec, err))
+        if (!spec_parse(arguments->pool, *operand, NULL, &scenario->setup, spec, err) ||
+            !spec_check_countable(spec, err))
             return false;
-        if (spec->builtin && !spec->builtin->embedded)
-            return REJECT(err, "%s has no BPF program, so there is nothing to count", spec->name);
         if (text_list_has(*names, spec->name))
             spec->name = pool_printf(arguments->pool, "%s (2)", spec->name);
         PUSH(arguments->pool, *names, spec->name);

@@ -2,6 +2,7 @@
 #include "gate/gate.h"
 
 #include "analysis/causes.h"
+#include "analysis/work.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "gate/cost_evidence.h"
@@ -113,8 +114,7 @@ static bool count_runs(struct live_gate *gate, double runs, uint64_t until_ns, s
         if (!work_pass_block(gate->counting, err))
             return false;
         EACH(variant, gate->session->out->variants)
-            EACH(program, variant->programs)
-                most = fmax(most, program->work.runs);
+            most = fmax(most, work_most_runs(variant));
     }
     return true;
 }
@@ -148,7 +148,7 @@ static bool measure_work(struct live_gate *gate, uint64_t deadline_ns, uint64_t 
 }
 
 /* Once one pass has found a regression, the next need not resolve its comparisons. */
-static bool note_failure(struct live_gate *gate, enum pass pass)
+static void note_failure(struct live_gate *gate, enum pass pass)
 {
     SCOPED_POOL(pool);
     judgement_list judgements = policy_judge(pool, &gate->policy, gate->session->out, pass);
@@ -160,7 +160,6 @@ static bool note_failure(struct live_gate *gate, enum pass pass)
         gate->failed = gate->failed || failed;
     }
     gate->failed_once_aged = gate->failed_once_aged && !failed_fresh;
-    return true;
 }
 
 static bool measure(struct live_gate *gate, const struct gate_options *options,
@@ -168,11 +167,17 @@ static bool measure(struct live_gate *gate, const struct gate_options *options,
 {
     const bool *passes = gate->session->scenario->passes;
     uint64_t kept_ns = passes[PASS_WORK] ? MIN(COUNTING_NS, left_ns(deadline_ns) / 3) : 0;
-    return (!passes[PASS_ACCURACY] ||
-            (measure_errors(gate, deadline_ns, err) && note_failure(gate, PASS_ACCURACY))) &&
-           (!passes[PASS_COST] ||
-            (measure_cost(gate, deadline_ns - kept_ns, err) && note_failure(gate, PASS_COST))) &&
-           (!passes[PASS_WORK] || measure_work(gate, deadline_ns, options->counting_limit_ns, err));
+    if (passes[PASS_ACCURACY]) {
+        if (!measure_errors(gate, deadline_ns, err))
+            return false;
+        note_failure(gate, PASS_ACCURACY);
+    }
+    if (passes[PASS_COST]) {
+        if (!measure_cost(gate, deadline_ns - kept_ns, err))
+            return false;
+        note_failure(gate, PASS_COST);
+    }
+    return !passes[PASS_WORK] || measure_work(gate, deadline_ns, options->counting_limit_ns, err);
 }
 
 static bool can_accept(const struct session *session, const char *name)

@@ -49,12 +49,6 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
            (budget->metric != BUDGET_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
 }
 
-static bool check_countable(const struct variant_spec *spec, struct error *err)
-{
-    return !spec->builtin || spec->builtin->embedded ||
-           REJECT(err, "%s has no BPF program, so there is nothing to count", spec->name);
-}
-
 static void plan_sides(struct pool *pool, struct scenario *scenario,
                        const struct gate_options *options)
 {
@@ -87,7 +81,8 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
     memset(scenario->passes, 0, sizeof scenario->passes);
     options->compares_error = as_given.passes[PASS_ACCURACY] && !options->by_work;
     if (options->base && options->by_work &&
-        !(check_countable(options->base, err) && check_countable(options->candidate, err)))
+        !(spec_check_countable(options->base, err) &&
+          spec_check_countable(options->candidate, err)))
         return false;
     if (options->base)
         plan_sides(pool, scenario, options);

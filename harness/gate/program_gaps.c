@@ -82,6 +82,17 @@ static void add_unseen_gap(struct look *look, const struct program_result *progr
     judgement->need = work_patience(look);
 }
 
+/* `unreached` is NULL if every changed line ran. */
+static void add_side_path_gap(struct look *look, const struct program_result *program,
+                              const char *unreached)
+{
+    if (!unreached)
+        return;
+    struct check *check = &add_gap(look, program, CAUSE_SIDE_PATH)->check;
+    check->detail = unreached;
+    check->advisory = true;
+}
+
 static void add_reach_gap(struct look *look, const struct program_result *program)
 {
     const struct program_result *before = program_counterpart(look->candidate, program, look->base);
@@ -100,10 +111,8 @@ static void add_reach_gap(struct look *look, const struct program_result *progra
         struct judgement *judgement = add_gap(look, program, CAUSE_MAIN_PATH);
         judgement->check.detail = work_unreached_lines(look->pool, program, NULL);
         judgement->need = work_patience(look);
-    } else if (work_unreached_lines(look->pool, program, before)) {
-        struct check *check = &add_gap(look, program, CAUSE_SIDE_PATH)->check;
-        check->detail = work_unreached_lines(look->pool, program, before);
-        check->advisory = true;
+    } else {
+        add_side_path_gap(look, program, work_unreached_lines(look->pool, program, before));
     }
 }
 

@@ -50,14 +50,6 @@ enum need work_patience(const struct look *look)
     return wall_ns < PATIENCE_NS ? NEED_IF_TIME : NEED_NONE;
 }
 
-static double most_runs(const struct variant_result *variant)
-{
-    double runs = 0;
-    EACH(program, variant->programs)
-        runs = fmax(runs, program->work.runs);
-    return runs;
-}
-
 static double sum_of(const struct look *look, const double *amounts)
 {
     double sum = 0;
@@ -94,7 +86,7 @@ static void settle_need(const struct look *look, const struct variant_result *va
                         struct judgement *judgement, enum need if_open)
 {
     struct check *check = &judgement->check;
-    bool young = most_runs(variant) < mature_calls(variant);
+    bool young = work_most_runs(variant) < mature_calls(variant);
     judgement->need = young ? work_patience(look) : NEED_NONE;
     judgement->need = check_is(check, VERDICT_INCONCLUSIVE) ? if_open : judgement->need;
     if (block_count(look->scenario) < LEAST_BLOCKS) {
@@ -104,7 +96,7 @@ static void settle_need(const struct look *look, const struct variant_result *va
         check->cause = CAUSE_FEW_CALLS;
     } else if (young && check_is(check, VERDICT_PASS)) {
         check->cause = CAUSE_YOUNG;
-        check->calls = most_runs(variant);
+        check->calls = work_most_runs(variant);
     }
 }
 

@@ -8,7 +8,7 @@
 static void note_change(struct pool *pool, text_list *changes, const char *what, const char *old,
                         const char *new)
 {
-    if (old != new && !text_equal(old, new))
+    if (!text_same(old, new))
         result_note(pool, changes, "%s: %s, then %s", what, old ? old : "not stated",
                     new ? new : "not stated");
 }

@@ -131,8 +131,7 @@ bool spec_same(const struct variant_spec *left, const struct variant_spec *right
     if (left->builtin || right->builtin)
         return left->builtin == right->builtin && left->value == right->value &&
                left->off_ms == right->off_ms;
-    return text_equal(left->sha256, right->sha256) &&
-           (left->program == right->program || text_equal(left->program, right->program)) &&
+    return text_equal(left->sha256, right->sha256) && text_same(left->program, right->program) &&
            object_same_constants(left, right, ignored);
 }
 
@@ -175,4 +174,10 @@ bool spec_attributes(const struct variant_spec *spec, size_t metric)
         return true;
     return spec->builtin ? spec->totals != TOTALS_PROCFS
                          : spec->layout.counter_fields[metric - 1] != NULL;
+}
+
+bool spec_check_countable(const struct variant_spec *spec, struct error *err)
+{
+    return !spec->builtin || spec->builtin->embedded ||
+           REJECT(err, "%s has no BPF program, so there is nothing to count", spec->name);
 }

@@ -116,3 +116,5 @@ bool spec_bills_cgroups(const struct variant_spec *spec);
 bool spec_has_switch_program(const struct variant_spec *spec);
 /* Whether it keeps a total for this metric, of which time is the first. */
 bool spec_attributes(const struct variant_spec *spec, size_t metric);
+/* Refuses one whose work cannot be counted. */
+bool spec_check_countable(const struct variant_spec *spec, struct error *err);

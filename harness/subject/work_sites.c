@@ -122,7 +122,7 @@ static uint32_t call_for(struct builder *self, struct source_place place, uint32
     const char *map = map_name(self, helper, at);
     EACH(call, self->work->calls)
         if (call->place.file == place.file && call->place.line == place.line &&
-            text_equal(call->helper, helper) && (call->map == map || text_equal(call->map, map)))
+            text_equal(call->helper, helper) && text_same(call->map, map))
             return (uint32_t)(call - self->work->calls.items);
     PUSH(self->pool, self->work->calls, (struct call_work){place, helper, map, 0});
     return (uint32_t)self->work->calls.count - 1;
