@@ -67,7 +67,7 @@ $(BUILD)/switchmark: $(call objects,$(wildcard harness/cli/*.c)) $(BUILD)/libswi
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Workloads are measured, not checked, so a sanitizer build leaves them plain.
-$(BUILD)/switchmark-load: $(wildcard workloads/*.[ch]) harness/base/random.c harness/workload/progress_page.h | $(AFTER_SETUP)
+$(BUILD)/switchmark-load: $(wildcard workloads/*.[ch]) harness/base/random.c harness/keeper/progress_page.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $(filter %.c,$^) -pthread -lm -o $@
 

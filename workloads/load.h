@@ -1,7 +1,7 @@
 /* switchmark-load: small programs with known behaviour. This is what its modes share. */
 #pragma once
 
-#include "workload/progress_page.h"
+#include "keeper/progress_page.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -15,6 +15,7 @@
 #define ASSUMED_CALL_NS 20
 #define ASSUMED_INSTRUCTION_NS 0.3
 
+/* The text of the nearest line of code below (1) or above (-1). NULL if there is none. */
 static const char *neighbour(const struct program_result *program, struct source_place place,
                              int way)
 {

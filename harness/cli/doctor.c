@@ -104,7 +104,7 @@ static void examine_tools(struct pool *pool)
         {"gnuplot", "figures", "apt install gnuplot-nox"},
     };
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
-        bool found = scenario_find_program(pool, tools[i][0], NULL);
+        bool found = tree_find_program(pool, tools[i][0], NULL);
         say(found ? OK : LIMITED, tools[i][0],
             found ? pool_printf(pool, "for %s", tools[i][1])
                   : pool_printf(pool, "missing, and needed for %s: %s", tools[i][1], tools[i][2]));

@@ -5,27 +5,14 @@
 #include "scenario/document.h"
 
 #include <libgen.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#define LOAD_PROGRAM "switchmark-load"
 
 const struct shipped_scenario shipped_scenarios[] = {
 #include "scenarios.inc"
 };
 
 const size_t shipped_scenario_count = COUNT_OF(shipped_scenarios);
-
-const char *scenario_find_program(struct pool *pool, const char *name, const char *directory)
-{
-    char own[PATH_MAX] = "";
-    const char *beside = NULL;
-    if (text_equal(name, LOAD_PROGRAM) && readlink("/proc/self/exe", own, sizeof own - 1) > 0)
-        beside = file_find_program(pool, pool_printf(pool, "%s/" LOAD_PROGRAM, dirname(own)), NULL);
-    return beside ? beside : file_find_program(pool, name, directory);
-}
 
 bool scenario_load(struct pool *pool, const char *name_or_path,
                    const struct surroundings *surroundings, struct scenario *scenario,
@@ -49,7 +36,7 @@ bool scenario_load(struct pool *pool, const char *name_or_path,
 bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
                            struct error *err)
 {
-    if (!scenario_find_program(pool, command.items[0], NULL))
+    if (!tree_find_program(pool, command.items[0], NULL))
         return REJECT(err, "program \"%s\" not found, or not executable", command.items[0]);
     *scenario = scenario_defaults("command");
     scenario->description = text_shell_words(pool, command);

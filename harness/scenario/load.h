@@ -27,5 +27,3 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
                     struct error *err);
 bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
                            struct error *err);
-/* The path to execute, or NULL. switchmark-load is found beside the running program. */
-const char *scenario_find_program(struct pool *pool, const char *name, const char *directory);

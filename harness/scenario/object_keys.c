@@ -109,7 +109,7 @@ static bool read_entry(const struct keys *keys, const struct node *node)
     enum { KEY, VALUE, PROGRAM, KEY_COUNT };
     static const char *const names[KEY_COUNT] = {"key", "value", "program"};
     const struct node *found[KEY_COUNT] = {0};
-    const struct object_setup *setup = &keys->scenario->setup;
+    const struct variant_setup *setup = &keys->scenario->setup;
     struct map_entry *entry = ADD(keys->pool, setup->maps.items[setup->maps.count - 1].entries);
     if (!keys_sort(keys, node, names, KEY_COUNT, found))
         return false;

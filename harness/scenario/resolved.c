@@ -83,7 +83,7 @@ static json_t *numbers_json(struct pool *pool, constant_list numbers)
     return members;
 }
 
-static json_t *maps_json(struct pool *pool, const struct object_setup *setup)
+static json_t *maps_json(struct pool *pool, const struct variant_setup *setup)
 {
     json_t *maps = json_object();
     EACH(map, setup->maps) {

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "host/counters.h"
+#include "keeper/tree.h"
 #include "subject/spec.h"
 
 #define ROUNDS_LIMIT 10000
 #define VARIANTS_LIMIT 64
 #define WORKLOADS_LIMIT 256
 #define DURATION_ONCE 0
-/* Replaced, when a workload starts, by an empty folder of its own. */
-#define SCRATCH "{scratch}"
 
 enum pass { PASS_COST, PASS_ACCURACY, PASS_SLOWDOWN, PASS_HISTOGRAM, PASS_WORK, PASS_COUNT };
 enum observer_kind { OBSERVER_UNCLAIMED, OBSERVER_FREQUENCY, OBSERVER_RSTAT, OBSERVER_COUNT };
@@ -28,14 +27,6 @@ enum budget_metric {
 extern const char *const pass_names[PASS_COUNT];
 extern const char *const observer_names[OBSERVER_COUNT];
 extern const char *const budget_metric_names[BUDGET_METRIC_COUNT];
-
-struct workload_spec {
-    text_list run;
-    text_list prepare;     /* may be empty */
-    const char *directory; /* NULL: the current one */
-    cpu_list cpus;         /* empty: all that are allowed */
-    bool counts_progress;
-};
 
 struct budget {
     struct variant_spec variant;
@@ -65,9 +56,9 @@ struct scenario {
     bool isolate;
     bool by_thread;
     bool skips_readers; /* its cost pass times the programs alone */
-    struct object_setup setup;
+    struct variant_setup setup;
     spec_list variants;
-    LIST(struct workload_spec) workloads;
+    LIST(struct tree_spec) workloads;
     LIST(struct budget) budgets;
     /* In place of workloads: work that the harness did not start. */
     bool whole_system;

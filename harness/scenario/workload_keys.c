@@ -47,7 +47,7 @@ static bool check_program(const struct keys *keys, const struct node *node, cons
                           const char *directory)
 {
     if (!keys->surroundings->check_programs || strstr(name, SCRATCH) ||
-        scenario_find_program(keys->pool, name, directory))
+        tree_find_program(keys->pool, name, directory))
         return true;
     if (strchr(name, ' '))
         return REJECT_AT(keys, node,
@@ -72,7 +72,7 @@ static bool read_command(const struct keys *keys, const struct node *node, text_
 }
 
 static bool read_directory(const struct keys *keys, const struct node *node,
-                           struct workload_spec *workload)
+                           struct tree_spec *workload)
 {
     const char *path = NULL;
     struct stat status;
@@ -134,7 +134,7 @@ bool keys_read_workload(const struct keys *keys, const struct node *node)
     static const char *const names[KEY_COUNT] = {"run",  "prepare",  "dir",
                                                  "cpus", "progress", "needs"};
     const struct node *found[KEY_COUNT] = {0};
-    struct workload_spec *workload = ADD(keys->pool, keys->scenario->workloads);
+    struct tree_spec *workload = ADD(keys->pool, keys->scenario->workloads);
     if (keys->scenario->workloads.count > WORKLOADS_LIMIT)
         return REJECT_AT(keys, node, "more than the limit of %d workloads", WORKLOADS_LIMIT);
     if (!keys_sort(keys, node, names, KEY_COUNT, found))

@@ -191,7 +191,7 @@ static bool check_name(const struct map_setup *setup, const char *what, const ch
                   what, name, known.count ? text_join(pool, known, ", ") : "none");
 }
 
-bool object_maps_check_names(const struct object_setup *setup, spec_list variants,
+bool object_maps_check_names(const struct variant_setup *setup, spec_list variants,
                              struct error *err)
 {
     SCOPED_POOL(pool);

@@ -16,5 +16,5 @@ bool object_maps_check_entries(struct pool *pool, struct bpf_object *object,
 bool object_maps_fill(struct bpf_object *object, const struct variant_spec *spec,
                       const struct counters *counters, struct error *err);
 /* Refuses a map or program that the scenario's `maps` names and none of the objects has. */
-bool object_maps_check_names(const struct object_setup *setup, spec_list variants,
+bool object_maps_check_names(const struct variant_setup *setup, spec_list variants,
                              struct error *err);

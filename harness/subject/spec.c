@@ -90,7 +90,7 @@ static const char *path_end(const char *text)
 }
 
 bool spec_parse(struct pool *pool, const char *text, const char *directory,
-                const struct object_setup *setup, struct variant_spec *spec, struct error *err)
+                const struct variant_setup *setup, struct variant_spec *spec, struct error *err)
 {
     *spec = (struct variant_spec){.name = text, .scale = 1, .counter_scale = 1, .rate = NAN};
     const char *end = path_end(text);

@@ -47,7 +47,7 @@ struct map_setup {
 };
 
 /* What a scenario says of every object in it. */
-struct object_setup {
+struct variant_setup {
     struct layout *layout; /* NULL if it names none */
     LIST(struct map_setup) maps;
 };
@@ -87,7 +87,7 @@ struct variant_spec {
     const char *program; /* the one chosen, or NULL for all */
     constant_list constants;
     struct layout layout;
-    struct object_setup setup;
+    struct variant_setup setup;
     text_list map_names;
     text_list perf_buffers; /* the perf event arrays that it writes to */
     text_list notes;        /* on what the harness chose for it */
@@ -100,7 +100,7 @@ typedef LIST(struct variant_spec) spec_list;
  * path starts from `directory` unless that is NULL. `setup` is the scenario's, or NULL.
  */
 bool spec_parse(struct pool *pool, const char *text, const char *directory,
-                const struct object_setup *setup, struct variant_spec *spec, struct error *err);
+                const struct variant_setup *setup, struct variant_spec *spec, struct error *err);
 /* The same object with its rate variable set to `rate`. */
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err);

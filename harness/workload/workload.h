@@ -1,7 +1,4 @@
-/*
- * A scenario's workloads: process trees that the harness starts and always ends.
- * Each has a keeper, a process that outlives the harness just long enough to clean up.
- */
+/* A scenario's workloads: process trees that the harness starts, each under a keeper. */
 #pragma once
 
 #include "scenario/scenario.h"

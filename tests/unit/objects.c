@@ -12,7 +12,7 @@
 #include <signal.h>
 
 static struct variant_spec parsed(struct pool *pool, const char *name,
-                                  const struct object_setup *setup)
+                                  const struct variant_setup *setup)
 {
     struct variant_spec spec;
     struct error err;
@@ -37,7 +37,7 @@ Test(fingerprint, a_setting_changes_only_the_programs_that_read_it_through_any_c
 Test(fingerprint, the_size_of_a_map_is_part_of_the_programs_that_use_it)
 {
     SCOPED_POOL(pool);
-    struct object_setup setup = {0};
+    struct variant_setup setup = {0};
     struct variant_spec before = parsed(pool, "stateful.o", NULL);
     PUSH(pool, setup.maps, (struct map_setup){.name = "seen", .max_entries = 8});
     struct variant_spec after = parsed(pool, "stateful.o", &setup);

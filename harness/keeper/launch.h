@@ -1,18 +1,19 @@
-/* Starting a workload's commands and ending its tree, from its keeper. Private to this folder. */
+/* Starting a tree's commands and ending it, from its keeper. Private to this folder. */
 #pragma once
 
-#include "scenario/scenario.h"
+#include "keeper/tree.h"
 
 #include <sys/types.h>
 
 struct launcher;
 
 /*
- * Makes the workload's cgroup and scratch folder, which go with `pool`. Its commands write to
+ * Makes the tree's cgroup and scratch folder, which go with `pool`. Its commands write to
  * `output_fd` and inherit `progress_fd`. NULL on failure.
  */
-struct launcher *launcher_new(struct pool *pool, const struct workload_spec *spec, size_t index,
-                              int output_fd, int progress_fd, struct error *err);
+struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
+                              const char *cgroup_name, int output_fd, int progress_fd,
+                              struct error *err);
 /* As the invoking user, in a process group of its own. Returns its id, or -1. */
 pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err);
 /*

@@ -1,11 +1,11 @@
-#include "workload/launch.h"
+#include "keeper/launch.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "host/access.h"
 #include "host/cgroup.h"
 #include "host/procfs.h"
-#include "scenario/load.h"
-#include "workload/progress_page.h"
+#include "keeper/progress_page.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -24,7 +24,7 @@
 #define EXIT_NOT_STARTED 127
 
 struct launcher {
-    const struct workload_spec *spec;
+    const struct tree_spec *spec;
     int output_fd;
     const char *scratch;
     const char *cgroup_parent;
@@ -63,13 +63,13 @@ static void remove_cgroups(void *argument)
 }
 
 /* The parent enables no controller, so the workloads are not scheduled as separate groups. */
-static void make_cgroup(struct pool *pool, struct launcher *launcher, size_t index)
+static void make_cgroup(struct pool *pool, struct launcher *launcher, const char *cgroup_name)
 {
     const char *own = cgroup_own(pool);
     if (!own)
         return;
     launcher->cgroup_parent = pool_printf(pool, "%s/switchmark-%d", own, getppid());
-    const char *folder = pool_printf(pool, "%s/workload-%zu", launcher->cgroup_parent, index + 1);
+    const char *folder = pool_printf(pool, "%s/%s", launcher->cgroup_parent, cgroup_name);
     pool_defer(pool, remove_cgroups, launcher);
     mkdir(launcher->cgroup_parent, 0755);
     if (mkdir(folder, 0755) != 0)
@@ -111,8 +111,9 @@ static bool mentions_scratch(text_list words)
     return false;
 }
 
-struct launcher *launcher_new(struct pool *pool, const struct workload_spec *spec, size_t index,
-                              int output_fd, int progress_fd, struct error *err)
+struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
+                              const char *cgroup_name, int output_fd, int progress_fd,
+                              struct error *err)
 {
     struct launcher *launcher = NEW(pool, struct launcher);
     *launcher = (struct launcher){.spec = spec, .output_fd = output_fd, .cgroup_fd = -1};
@@ -123,7 +124,7 @@ struct launcher *launcher_new(struct pool *pool, const struct workload_spec *spe
         if (!launcher->scratch)
             return NULL;
     }
-    make_cgroup(pool, launcher, index);
+    make_cgroup(pool, launcher, cgroup_name);
     if (progress_fd >= 0 && fcntl(progress_fd, F_SETFD, 0) == 0)
         setenv(PROGRESS_FD_VARIABLE, pool_printf(pool, "%d", progress_fd), true);
     /* A workload's make must not join the job server of a make that started the harness. */
@@ -176,7 +177,7 @@ pid_t launcher_start(struct launcher *launcher, text_list command, struct error 
         arguments[i] = with_scratch(pool, launcher, command.items[i]);
     const char *directory = with_scratch(pool, launcher, launcher->spec->directory);
     const char *found =
-        strchr(command.items[0], '/') ? NULL : scenario_find_program(pool, arguments[0], NULL);
+        strchr(command.items[0], '/') ? NULL : tree_find_program(pool, arguments[0], NULL);
 
     pid_t child = fork_into(launcher->cgroup_fd);
     if (child == 0) {

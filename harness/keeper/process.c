@@ -1,10 +1,10 @@
-#include "workload/keeper.h"
+#include "keeper/process.h"
 
 #include "base/clock.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "host/cgroup.h"
-#include "workload/launch.h"
+#include "keeper/launch.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -25,9 +25,10 @@
 #define LINGER_NS (5 * SECOND_NS)
 #define WAKE_MS 20
 
-struct keeper {
+struct keeping {
     struct keeper_task task;
     struct launcher *launcher;
+    int socket;
     int signals;
     int output;
     char tail[TAIL_SIZE + 1];
@@ -41,17 +42,17 @@ struct keeper {
     bool left_daemons;
 };
 
-static void tell(const struct keeper *keeper, enum keeper_news news, double cpu_ns,
+static void tell(const struct keeping *keeper, enum keeper_news news, double cpu_ns,
                  const char *text)
 {
     struct keeper_message message = {
         .news = news, .left_daemons = keeper->left_daemons, .cpu_ns = cpu_ns};
     strncpy(message.text, text ? text : "", sizeof message.text - 1);
-    send(keeper->task.socket, &message, sizeof message, MSG_NOSIGNAL);
+    send(keeper->socket, &message, sizeof message, MSG_NOSIGNAL);
 }
 
 /* Keeps only the end, so a flood of output takes no memory. */
-static void read_output(struct keeper *keeper)
+static void read_output(struct keeping *keeper)
 {
     char chunk[65536];
     ssize_t got = read(keeper->output, chunk, sizeof chunk);
@@ -66,7 +67,7 @@ static void read_output(struct keeper *keeper)
     keeper->tail[keeper->tail_length] = '\0';
 }
 
-static void reap(struct keeper *keeper)
+static void reap(struct keeping *keeper)
 {
     int status = 0;
     pid_t child = 0;
@@ -79,18 +80,18 @@ static void reap(struct keeper *keeper)
     keeper->has_children = child == 0;
 }
 
-static void read_order(struct keeper *keeper)
+static void read_order(struct keeping *keeper)
 {
     char order = 0;
-    keeper->orphaned = keeper->orphaned || recv(keeper->task.socket, &order, 1, 0) <= 0;
+    keeper->orphaned = keeper->orphaned || recv(keeper->socket, &order, 1, 0) <= 0;
     keeper->started = keeper->started || order == ORDER_START;
     keeper->stopping = keeper->stopping || order == ORDER_STOP || keeper->orphaned;
 }
 
 /* Waits for one thing to happen, and takes note of it. */
-static void attend(struct keeper *keeper, int timeout_ms)
+static void attend(struct keeping *keeper, int timeout_ms)
 {
-    struct pollfd sources[] = {{keeper->orphaned ? -1 : keeper->task.socket, POLLIN, 0},
+    struct pollfd sources[] = {{keeper->orphaned ? -1 : keeper->socket, POLLIN, 0},
                                {keeper->signals, POLLIN, 0},
                                {keeper->output, POLLIN, 0}};
     struct signalfd_siginfo received;
@@ -105,7 +106,7 @@ static void attend(struct keeper *keeper, int timeout_ms)
     reap(keeper);
 }
 
-static bool command_failed(struct keeper *keeper, text_list command, struct error *err)
+static bool command_failed(struct keeping *keeper, text_list command, struct error *err)
 {
     SCOPED_POOL(pool);
     int status = keeper->command_status;
@@ -125,7 +126,7 @@ static bool command_failed(struct keeper *keeper, text_list command, struct erro
 }
 
 /* Returns when the command has ended well, or the keeper has been told to stop. */
-static bool run_command(struct keeper *keeper, text_list command, struct error *err)
+static bool run_command(struct keeping *keeper, text_list command, struct error *err)
 {
     if (!command.count || keeper->stopping)
         return true;
@@ -139,7 +140,7 @@ static bool run_command(struct keeper *keeper, text_list command, struct error *
 }
 
 /* A command that daemonises has not ended while its descendants live. */
-static void await_descendants(struct keeper *keeper)
+static void await_descendants(struct keeping *keeper)
 {
     bool bounded = keeper->task.ends_by_itself;
     uint64_t deadline_ns = clock_now_ns() + LINGER_NS;
@@ -148,9 +149,9 @@ static void await_descendants(struct keeper *keeper)
     keeper->left_daemons = keeper->has_children && !keeper->stopping;
 }
 
-static bool run_workload(struct keeper *keeper, struct error *err)
+static bool run_tree(struct keeping *keeper, struct error *err)
 {
-    const struct workload_spec *spec = keeper->task.spec;
+    const struct tree_spec *spec = keeper->task.spec;
     while (!keeper->stopping) {
         if (!run_command(keeper, spec->run, err))
             return false;
@@ -166,7 +167,7 @@ static bool run_workload(struct keeper *keeper, struct error *err)
 }
 
 /* Orphans come to the keeper, so ending its children again and again ends the whole tree. */
-static void end_tree(struct keeper *keeper)
+static void end_tree(struct keeping *keeper)
 {
     uint64_t deadline_ns = clock_now_ns() + GRACE_NS;
     reap(keeper);
@@ -181,7 +182,7 @@ static void end_tree(struct keeper *keeper)
     }
 }
 
-static double workload_cpu_ns(const struct keeper *keeper)
+static double tree_cpu_ns(const struct keeping *keeper)
 {
     struct rusage usage;
     if (launcher_cgroup(keeper->launcher))
@@ -191,43 +192,44 @@ static double workload_cpu_ns(const struct keeper *keeper)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
 }
 
-static bool serve(struct keeper *keeper, struct error *err)
+static bool serve(struct keeping *keeper, struct error *err)
 {
     if (!run_command(keeper, keeper->task.spec->prepare, err))
         return false;
     tell(keeper, NEWS_READY, 0, launcher_cgroup(keeper->launcher));
     while (!keeper->started && !keeper->stopping)
         attend(keeper, -1);
-    double before_ns = workload_cpu_ns(keeper);
-    if (!run_workload(keeper, err))
+    double before_ns = tree_cpu_ns(keeper);
+    if (!run_tree(keeper, err))
         return false;
     while (!keeper->stopping)
         attend(keeper, -1);
     end_tree(keeper);
     /* The last task is reaped a moment before its last switch, which completes its total. */
     poll(NULL, 0, 2);
-    tell(keeper, NEWS_STOPPED, workload_cpu_ns(keeper) - before_ns, NULL);
+    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, NULL);
     return true;
 }
 
 /* Holding on to a BPF descriptor would keep the programs of a killed harness loaded. */
-static bool keep_only(struct keeper_task *task)
+static bool keep_only(struct keeping *keeper)
 {
+    struct keeper_task *task = &keeper->task;
     enum { SOCKET_FD = 3, PROGRESS_FD, FIRST_UNUSED };
-    int socket = fcntl(task->socket, F_DUPFD, FIRST_UNUSED);
+    int socket = fcntl(keeper->socket, F_DUPFD, FIRST_UNUSED);
     int progress = task->progress_fd < 0 ? -1 : fcntl(task->progress_fd, F_DUPFD, FIRST_UNUSED);
     int null = open("/dev/null", O_RDWR);
     if (socket < 0 || null < 0)
         return false;
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
-    task->socket = dup3(socket, SOCKET_FD, O_CLOEXEC);
+    keeper->socket = dup3(socket, SOCKET_FD, O_CLOEXEC);
     task->progress_fd = progress < 0 ? -1 : dup2(progress, PROGRESS_FD);
     closefrom(progress < 0 ? PROGRESS_FD : FIRST_UNUSED);
-    return task->socket >= 0;
+    return keeper->socket >= 0;
 }
 
-static bool set_up(struct pool *pool, struct keeper *keeper, struct error *err)
+static bool set_up(struct pool *pool, struct keeping *keeper, struct error *err)
 {
     static const int watched[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
     sigset_t mask;
@@ -245,17 +247,17 @@ static bool set_up(struct pool *pool, struct keeper *keeper, struct error *err)
         pipe2(pipe_ends, O_CLOEXEC) != 0 || fcntl(pipe_ends[0], F_SETFL, O_NONBLOCK) != 0)
         return FAIL(err, "cannot set up its keeper: %m");
     keeper->output = pipe_ends[0];
-    keeper->launcher = launcher_new(pool, keeper->task.spec, keeper->task.index, pipe_ends[1],
+    keeper->launcher = launcher_new(pool, keeper->task.spec, keeper->task.cgroup_name, pipe_ends[1],
                                     keeper->task.progress_fd, err);
     return keeper->launcher != NULL;
 }
 
-void keeper_main(struct keeper_task task)
+void keeper_main(struct keeper_task task, int socket)
 {
-    if (!keep_only(&task))
+    struct keeping keeper = {.task = task, .socket = socket};
+    if (!keep_only(&keeper))
         _exit(1);
     struct pool *pool = pool_new();
-    struct keeper keeper = {.task = task};
     struct error err;
     if (!set_up(pool, &keeper, &err) || !serve(&keeper, &err))
         tell(&keeper, NEWS_FAILED, 0, err.message);

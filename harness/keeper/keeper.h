@@ -1,0 +1,53 @@
+/*
+ * A keeper is a process that starts one process tree and always ends it. It outlives the harness
+ * just long enough to clean up.
+ */
+#pragma once
+
+#include "keeper/tree.h"
+
+#include <poll.h>
+#include <sys/types.h>
+
+/* From the harness. Closing the socket, as its death does, means stop, clean up and exit. */
+enum keeper_order { ORDER_START = 'g', ORDER_STOP = 's' };
+
+enum keeper_news { NEWS_READY, NEWS_ENDED, NEWS_FAILED, NEWS_STOPPED };
+
+struct keeper_task {
+    const struct tree_spec *spec;
+    const char *title;       /* for messages */
+    const char *cgroup_name; /* unique among the trees that run at one time */
+    bool repeat;
+    bool ends_by_itself; /* so what it leaves behind is not waited for */
+    int progress_fd;     /* or -1 */
+};
+
+/* What the harness knows of one. */
+struct keeper {
+    pid_t pid; /* everything that it starts is the tree */
+    const char *title;
+    const char *cgroup; /* the tree's folder, once it is ready; NULL where none could be made */
+    bool heard[NEWS_STOPPED + 1];
+    bool left_daemons;
+    double cpu_ns; /* once it has stopped */
+};
+
+/* Keepers that are ordered about together. */
+struct keepers {
+    struct pool *pool;
+    LIST(struct keeper) all;
+    LIST(struct pollfd) sockets;
+};
+
+/* Their trees end with `pool`. */
+struct keepers *keepers_new(struct pool *pool);
+/* The keeper runs the tree's "prepare", says that it is ready, and waits for ORDER_START. */
+bool keepers_add(struct keepers *keepers, struct keeper_task task, struct error *err);
+bool keepers_order(struct keepers *keepers, enum keeper_order order, struct error *err);
+/* Returns at the deadline, or when all have said `news`. Fails if a tree has, with its output. */
+bool keepers_listen(struct keepers *keepers, enum keeper_news news, uint64_t deadline_ns,
+                    struct error *err);
+bool keepers_all_said(const struct keepers *keepers, enum keeper_news news);
+/* Ends every process of their trees, and waits until all are reaped. */
+bool keepers_stop(struct keepers *keepers, struct error *err);

@@ -1,0 +1,16 @@
+/* The keeper's own process, and what it tells the harness. Private to this folder. */
+#pragma once
+
+#include "keeper/keeper.h"
+
+#define KEEPER_TEXT_SIZE 3072
+
+struct keeper_message {
+    enum keeper_news news;
+    bool left_daemons;
+    double cpu_ns;               /* when stopped */
+    char text[KEEPER_TEXT_SIZE]; /* when ready, the cgroup's folder; on failure, the cause */
+};
+
+/* Call it in a child of the harness. */
+_Noreturn void keeper_main(struct keeper_task task, int socket);

@@ -1,0 +1,18 @@
+/* A process tree that the harness starts: what to run, and how. */
+#pragma once
+
+#include "host/cpus.h"
+
+/* Replaced, when a tree starts, by an empty folder of its own. */
+#define SCRATCH "{scratch}"
+
+struct tree_spec {
+    text_list run;
+    text_list prepare;     /* may be empty */
+    const char *directory; /* NULL: the current one */
+    cpu_list cpus;         /* empty: all that are allowed */
+    bool counts_progress;
+};
+
+/* The path to execute, or NULL. switchmark-load is found beside the running program. */
+const char *tree_find_program(struct pool *pool, const char *name, const char *directory);
