@@ -20,7 +20,7 @@ _switchmark() {
     *,--table) words='rounds summary processes' ;;
     *,--observe | observe,observe) words='unclaimed frequency rstat' ;;
     *,--variant | *,--base | *,--candidate | explain,explain) words=$(_switchmark_listed "$program" Variants list) ;;
-    *,--out | *,-o | *,--output | *,--object | *,--cgroup | *,--) ;;
+    *,--out | *,-o | *,--output | *,--object | *,--agents | *-cmd | *,--cgroup | *,--) ;;
     run,* | gate,* | record,* | list,*) words=$(_switchmark_listed "$program" Scenarios list) ;;
     esac
     if ((COMP_CWORD == 1)); then

@@ -10,7 +10,8 @@ C_FILES = $(shell find bpf harness workloads tests -name '*.[ch]')
 
 .PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench
 
-test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(BUILD)/tests/rewriting $(TEST_OBJECTS)
+test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(BUILD)/tests/rewriting $(BUILD)/tests/agent \
+	$(TEST_OBJECTS)
 
 test: test-programs
 	$(MAKE) test-unit
@@ -54,6 +55,10 @@ $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BYTECODE_SUPPO
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcriterion -o $@
 
 $(BUILD)/tests/rewriting: $(BUILD)/obj/tests/live/rewriting.o $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/tests/agent: $(BUILD)/obj/tests/live/agent.o $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 

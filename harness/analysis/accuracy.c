@@ -39,13 +39,30 @@ static struct metric_error *error_of(struct pool *pool, error_list *errors, cons
     return error;
 }
 
+static bool bills_processes(const struct scorer *scorer, size_t variant, size_t metric)
+{
+    return scorer->scorings[variant].attributes[metric] &&
+           !scorer->scenario->variants.items[variant].agent.by_cgroup;
+}
+
+/* The others would judge a total that was set equal to truth. */
+static void keep_scores_of_split(double scores[SCORE_COUNT])
+{
+    for (int score = 0; score < SCORE_COUNT; score++)
+        if (score != SCORE_SHARE && score != SCORE_MISSED && score != SCORE_TOP10)
+            scores[score] = NAN;
+}
+
 static bool can_score(const struct scorer *scorer, size_t variant, size_t metric, enum scope scope)
 {
     const struct scoring *scoring = &scorer->scorings[variant];
     if (!scoring->attributes[metric] || (scope == SCOPE_THREAD && !scoring->by_thread))
         return false;
+    if ((scope != SCOPE_CGROUP && !bills_processes(scorer, variant, metric)) ||
+        (scope == SCOPE_INTERVAL && scoring->lags))
+        return false;
     if (scope == SCOPE_VS_PROBE)
-        return scoring->probe != SIZE_MAX && scorer->scorings[scoring->probe].attributes[metric];
+        return scoring->probe != SIZE_MAX && bills_processes(scorer, scoring->probe, metric);
     return !scoring->is_truth[metric];
 }
 
@@ -61,11 +78,13 @@ static void score_scope(const struct scorer *scorer, const struct table *table, 
             double scores[SCORE_COUNT];
             score_column(table, against, VARIANT_COLUMN(index), metric,
                          metric ? variant->counter_scale : variant->scale, scores);
+            if (variant->agent.split_only)
+                keep_scores_of_split(scores);
             struct metric_error *error = error_of(scorer->pool, &variant->errors[scope],
                                                   scorer->scenario->metrics.items[metric]);
             for (int score = 0; score < SCORE_COUNT; score++)
                 PUSH(scorer->pool, error->scores[score].samples, scores[score]);
-            if (metric == 0 && scope == SCOPE_PROCESS)
+            if (metric == 0 && scope == result_main_scope(variant))
                 PUSH(scorer->pool, variant->misbilled_joules.samples,
                      scores[SCORE_SHARE] * scorer->round->dynamic_joules);
         }
@@ -81,7 +100,7 @@ static void copy_row(const struct scorer *scorer, const struct table *table, siz
         struct values *values = column == TRUTH_COLUMN ? truth : &attributed->items[column - 1];
         values->count = table->metric_count;
         for (size_t metric = 0; metric < table->metric_count; metric++) {
-            bool known = column == TRUTH_COLUMN || scorer->scorings[column - 1].attributes[metric];
+            bool known = column == TRUTH_COLUMN || bills_processes(scorer, column - 1, metric);
             values->of[metric] = known ? table_cells(table, row, column)[metric] : NAN;
         }
     }
@@ -94,14 +113,14 @@ static void keep_processes(const struct scorer *scorer, const struct table *tabl
     double total_ns = 0;
     round->cpu_ns = 0;
     for (size_t row = 0; row < table->rows.count; row++) {
-        const struct logged_process *process =
-            &scorer->log->processes.items[table->rows.items[row].process];
         double time_ns = table_cells(table, row, TRUTH_COLUMN)[0];
         total_ns += time_ns;
         if (table->rows.items[row].background) {
             copy_row(scorer, table, row, &round->background_truth, &round->background_attributed);
             continue;
         }
+        const struct logged_process *process =
+            &scorer->log->processes.items[table->rows.items[row].process];
         struct process_row *kept = ADD(scorer->pool, scorer->scenario->processes);
         *kept = (struct process_row){.round = round->round,
                                      .pid = process->local_pid,
@@ -122,8 +141,7 @@ static void keep_load(const struct scorer *scorer, const struct table *table)
         struct load_point *point = ADD(scorer->pool, scorer->round->load);
         point->end_ns = *end_ns;
         for (size_t variant = 0; variant < variant_count; variant++)
-            PUSH(scorer->pool, point->attributed_ns,
-                 scorer->scorings[variant].attributes[0] ? 0 : NAN);
+            PUSH(scorer->pool, point->attributed_ns, bills_processes(scorer, variant, 0) ? 0 : NAN);
     }
     for (size_t row = 0; row < table->rows.count; row++) {
         if (table->rows.items[row].background)
@@ -144,12 +162,14 @@ static void score_window(const struct scorer *scorer, size_t step)
     for (size_t index = 0; index < scorer->scenario->variants.count; index++) {
         struct variant_result *variant = &scorer->scenario->variants.items[index];
         double scores[SCORE_COUNT];
-        if (!scorer->scorings[index].attributes[0])
+        if (!can_score(scorer, index, 0, SCOPE_INTERVAL))
             continue;
         if (step == variant->windows.count)
             ADD_BLANK(scorer->pool, variant->windows, window_error_shape)->window_ns =
                 ldexp(scorer->scenario->interval_ns, (int)step);
         score_column(&table, TRUTH_COLUMN, VARIANT_COLUMN(index), 0, variant->scale, scores);
+        if (variant->agent.split_only)
+            keep_scores_of_split(scores);
         PUSH(scorer->pool, variant->windows.items[step].wape.samples, scores[SCORE_WAPE]);
         PUSH(scorer->pool, variant->windows.items[step].share.samples, scores[SCORE_SHARE]);
     }
@@ -161,7 +181,7 @@ static void keep_extras(const struct scorer *scorer)
         struct variant_result *variant = &scorer->scenario->variants.items[index];
         const struct log_column *column = &scorer->log->columns[VARIANT_COLUMN(index)];
         double attributed_ns = 0;
-        if (!scorer->scorings[index].attributes[0])
+        if (!bills_processes(scorer, index, 0))
             continue;
         PUSH(scorer->pool, variant->idle_ns.samples, column->idle_ns);
         EACH(point, scorer->round->load)

@@ -9,6 +9,7 @@ struct scoring {
     bool attributes[METRIC_MAX]; /* all false if it was not in this round */
     bool is_truth[METRIC_MAX];   /* it stands in for truth, and cannot be scored */
     bool by_thread;
+    bool lags; /* its charges may come intervals late */
     bool has_standard_error;
     size_t probe; /* the variant that error_vs_probe sets it against, or SIZE_MAX */
 };

@@ -56,10 +56,11 @@ uint32_t charge_log_owner(const struct charge_log *log, const struct charge *cha
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge)
 {
     bool thread_only = charge->owner == OWNER_THREAD_COPY;
-    if (charge->pid == 0 && !thread_only)
+    bool has_process = charge->owner != OWNER_NO_PROCESS;
+    if (charge->pid == 0 && !thread_only && has_process)
         log->columns[column].idle_ns += charge->values[0];
-    uint32_t process = charge_log_owner(log, charge);
-    if (process == INDEX_NONE)
+    uint32_t process = has_process ? charge_log_owner(log, charge) : INDEX_NONE;
+    if (process == INDEX_NONE && has_process)
         return;
     struct logged_charge *entry = ADD(log->pool, log->entries);
     *entry = (struct logged_charge){process,
@@ -71,6 +72,28 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
                                     charge->names_cgroup,
                                     charge->cgroup_id};
     memcpy(entry->values, charge->values, sizeof entry->values);
-    if (log->processes.items[process].workload)
+    if (has_process && log->processes.items[process].workload)
         log->columns[column].squares_ns2 += charge->squares_ns2;
+}
+
+const struct logged_process *charge_log_billed(const struct charge_log *log,
+                                               const struct logged_charge *entry)
+{
+    static const struct logged_process background = {.local_pid = 1};
+    return entry->process == INDEX_NONE ? &background : &log->processes.items[entry->process];
+}
+
+void charge_log_scale_to_truth(struct charge_log *log, size_t column)
+{
+    double true_ns = 0;
+    double billed = 0;
+    EACH(entry, log->entries) {
+        double amount = charge_log_billed(log, entry)->local_pid ? entry->values[0] : 0;
+        true_ns += entry->column == TRUTH_COLUMN ? amount : 0;
+        billed += entry->column == column ? amount : 0;
+    }
+    double scale = billed > 0 ? true_ns / billed : 0;
+    EACH(entry, log->entries)
+        entry->values[0] *= entry->column == column ? scale : 1;
+    log->columns[column].idle_ns *= scale;
 }

@@ -23,8 +23,8 @@ struct logged_process {
 };
 
 struct logged_charge {
-    uint32_t process;
-    uint32_t tid; /* 0 if not known */
+    uint32_t process; /* INDEX_NONE if the charge named none */
+    uint32_t tid;     /* 0 if not known */
     uint32_t interval;
     uint16_t column;
     bool thread_only; /* its process has been charged already */
@@ -59,3 +59,8 @@ void charge_log_add_thread(struct charge_log *log, uint32_t process, uint32_t ti
 /* The process that a charge made in the current interval belongs to, or INDEX_NONE. */
 uint32_t charge_log_owner(const struct charge_log *log, const struct charge *charge);
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge);
+/* The entry's process, or one that stands for the background. */
+const struct logged_process *charge_log_billed(const struct charge_log *log,
+                                               const struct logged_charge *entry);
+/* For figures that are only a split: scales the column's time so that it adds up to truth's. */
+void charge_log_scale_to_truth(struct charge_log *log, size_t column);

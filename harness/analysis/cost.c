@@ -150,12 +150,17 @@ static void summarise_cost(struct pool *pool, const struct scenario_result *scen
     cost->net_ns_per_call = estimate_median(paired(pool, scenario, own, "empty", false), ALPHA_95);
     cost->cost_vs_probe =
         estimate_ratio(paired(pool, scenario, own, variant->baseline, true), ALPHA_95);
-    cost->reader_fraction = estimate_within(estimate_mean(drains, ALPHA_95), 0, 1);
+    /* An agent drains its own maps, within its slots. */
+    cost->reader_fraction = variant->agent.name
+                                ? (struct estimate){0}
+                                : estimate_within(estimate_mean(drains, ALPHA_95), 0, 1);
     cost->cpu_fraction = sum_of(slot_fraction(scenario, own, NULL), cost->reader_fraction);
-    struct estimate buffers = slot_fraction(scenario, own, BUFFER_READER);
-    if (buffers.value > 0)
-        cost->reader_fraction = sum_of(cost->reader_fraction, buffers);
-    cost->lower_bound = cost->lower_bound || cost_overflows(own);
+    struct estimate in_slots =
+        slot_fraction(scenario, own, variant->agent.name ? AGENT_PROCESSES : BUFFER_READER);
+    if (in_slots.value > 0)
+        cost->reader_fraction = sum_of(cost->reader_fraction, in_slots);
+    cost->lower_bound =
+        cost->lower_bound || cost_overflows(own) || variant->agent.other_programs.count;
     EACH(program, variant->programs)
         if (own.count && text_equal(program->role, ROLE_ATTACHED))
             summarise_program(scenario, variant->name, own, program);
@@ -194,5 +199,8 @@ void cost_summarise(struct pool *pool, struct scenario_result *scenario)
     EACH(variant, scenario->variants) {
         summarise_cost(pool, scenario, variant);
         summarise_slowdown(pool, scenario, variant);
+        variant->agent.startup_ns = estimate_ratio(variant->agent.startup_ns.samples, ALPHA_95);
+        variant->agent.startup_cpu_ns =
+            estimate_ratio(variant->agent.startup_cpu_ns.samples, ALPHA_95);
     }
 }

@@ -1,6 +1,7 @@
 #include "analysis/recommend.h"
 
 #include "base/text.h"
+#include "subject/agent.h"
 
 struct standing {
     const struct variant_result *variant;
@@ -15,13 +16,15 @@ static struct standing standing_in(const struct variant_result *variant)
 {
     if (!variant)
         return (struct standing){NULL, NAN, NAN, NAN};
-    struct estimate share = result_score(variant, SCOPE_PROCESS, TIME_METRIC, SCORE_SHARE);
+    struct estimate share =
+        result_score(variant, result_main_scope(variant), TIME_METRIC, SCORE_SHARE);
     return (struct standing){variant, variant->cost.cpu_fraction.value, share.value, share.high};
 }
 
 static bool beats(struct standing left, struct standing right)
 {
-    return left.cost < right.cost && left.error < right.error;
+    return left.cost < right.cost && left.error < right.error &&
+           result_main_scope(left.variant) == result_main_scope(right.variant);
 }
 
 bool recommend_on_frontier(const struct scenario_result *scenario,
@@ -74,22 +77,50 @@ static standing_list contenders(struct pool *pool, const struct result *result)
     return standings;
 }
 
-static const struct standing *cheapest(standing_list standings, double max_error, bool kepler_only)
+/* Among those that `competes` lets in, which is given `group`. NULL if none qualifies. */
+static const struct standing *
+cheapest(standing_list standings, double max_error,
+         bool (*competes)(const struct variant_result *, const char *), const char *group)
 {
     const struct standing *best = NULL;
     EACH(standing, standings)
-        if (standing->error_bound <= max_error &&
-            (!kepler_only || !isnan(standing->variant->kepler_rate)) &&
+        if (standing->error_bound <= max_error && competes(standing->variant, group) &&
             (!best || standing->cost < best->cost))
             best = standing;
     return best;
 }
 
+static bool is_scored_by(const struct variant_result *variant, const char *scope)
+{
+    return text_equal(scope_names[result_main_scope(variant)], scope);
+}
+
+static bool is_kepler_rate(const struct variant_result *variant, const char *unused)
+{
+    (void)unused;
+    return !isnan(variant->kepler_rate);
+}
+
+static bool is_rate_of(const struct variant_result *variant, const char *agent)
+{
+    return variant->agent.setting && text_equal(variant->agent.name, agent);
+}
+
+/* An error by cgroup is the smaller for what cancels within each, so it counts only among its like.
+ */
+static const char *finest_scope(standing_list standings)
+{
+    EACH(standing, standings)
+        if (result_main_scope(standing->variant) == SCOPE_PROCESS)
+            return scope_names[SCOPE_PROCESS];
+    return scope_names[SCOPE_CGROUP];
+}
+
 static const char *marked_name(struct pool *pool, const struct variant_result *variant)
 {
-    return variant->cost.lower_bound
-               ? pool_printf(pool, "%s (whose cost is a lower bound)", variant->name)
-               : variant->name;
+    return pool_printf(pool, "%s%s%s", variant->name,
+                       variant->cost.lower_bound ? " (whose cost is a lower bound)" : "",
+                       variant->agent.by_cgroup ? " (scored by cgroup)" : "");
 }
 
 static const char *why_none(const struct result *result, standing_list standings)
@@ -133,6 +164,50 @@ static const char *frontier_sentence(struct pool *pool, standing_list standings)
                        text_join(pool, names, ", "));
 }
 
+static const char *advise_kepler(struct pool *pool, standing_list standings,
+                                 struct recommendation *advice)
+{
+    const struct standing *best = cheapest(standings, advice->max_error, is_kepler_rate, NULL);
+    if (best) {
+        advice->kepler_setting =
+            pool_printf(pool, KEPLER_RATE_SETTING "=%.0f", best->variant->kepler_rate);
+        return pool_printf(pool, " For Kepler, set %s.", advice->kepler_setting);
+    }
+    EACH(standing, standings)
+        if (advice->variant && is_kepler_rate(standing->variant, NULL))
+            return " None of the Kepler rates measured qualifies.";
+    return "";
+}
+
+/* What the real Kepler showed takes the place of what its models did. */
+static const char *advise_settings(struct pool *pool, standing_list standings,
+                                   struct recommendation *advice)
+{
+    text_list agents = {0};
+    text_list clauses = {0};
+    bool real_kepler = false;
+    EACH(standing, standings) {
+        const struct agent_result *agent = &standing->variant->agent;
+        if (!agent->setting || text_list_has(agents, agent->name))
+            continue;
+        const struct standing *best =
+            cheapest(standings, advice->max_error, is_rate_of, agent->name);
+        const char *setting = best ? best->variant->agent.setting : NULL;
+        PUSH(pool, agents, agent->name);
+        PUSH(pool, advice->agents, (struct agent_advice){agent->name, setting});
+        PUSH(pool, clauses,
+             setting ? pool_printf(pool, " For %s, set %s.", agent->name, setting)
+                     : pool_printf(pool, " For %s, none of the rates measured qualifies.",
+                                   agent->name));
+        if (!real_kepler && text_starts(agent->setting, KEPLER_RATE_SETTING "=")) {
+            real_kepler = true;
+            advice->kepler_setting = setting;
+        }
+    }
+    return pool_printf(pool, "%s%s", real_kepler ? "" : advise_kepler(pool, standings, advice),
+                       text_join(pool, clauses, ""));
+}
+
 struct recommendation recommend(struct pool *pool, const struct result *result, double max_error)
 {
     struct recommendation advice = {.max_error = max_error};
@@ -144,27 +219,19 @@ struct recommendation recommend(struct pool *pool, const struct result *result, 
         advice.summary = pool_printf(pool, "No recommendation: %s.", obstacle);
         return advice;
     }
-    const struct standing *best = cheapest(standings, max_error, false);
-    const struct standing *kepler = cheapest(standings, max_error, true);
-    const char *kepler_clause = "";
-    EACH(standing, standings)
-        if (best && !isnan(standing->variant->kepler_rate))
-            kepler_clause = " None of the Kepler rates measured qualifies.";
-    if (kepler) {
-        advice.kepler_setting =
-            pool_printf(pool, "EXPERIMENTAL_BPF_SAMPLE_RATE=%.0f", kepler->variant->kepler_rate);
-        kepler_clause = pool_printf(pool, " For Kepler, set %s.", advice.kepler_setting);
-    }
+    const struct standing *best =
+        cheapest(standings, max_error, is_scored_by, finest_scope(standings));
     advice.variant = best ? best->variant->name : NULL;
+    const char *settings = advise_settings(pool, standings, &advice);
     advice.frontier = frontier_sentence(pool, standings);
     advice.summary =
         best ? pool_printf(pool,
                            "Use %s: the cheapest variant whose share error, to the top of its "
                            "interval, stays within %g%%.%s",
-                           marked_name(pool, best->variant), max_error * 100, kepler_clause)
+                           marked_name(pool, best->variant), max_error * 100, settings)
              : pool_printf(pool,
                            "No variant qualifies: none has a share error that, to the top of its "
-                           "interval, stays within %g%%.",
-                           max_error * 100);
+                           "interval, stays within %g%%.%s",
+                           max_error * 100, settings);
     return advice;
 }

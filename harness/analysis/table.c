@@ -35,7 +35,7 @@ struct table table_build(struct pool *pool, const struct charge_log *log, size_t
     struct index cgroups =
         scope == SCOPE_CGROUP ? workload_cgroups(scope_pool, log) : (struct index){0};
     EACH(entry, log->entries) {
-        const struct logged_process *process = &log->processes.items[entry->process];
+        const struct logged_process *process = charge_log_billed(log, entry);
         if (!process->local_pid || (scope == SCOPE_THREAD ? !entry->tid : entry->thread_only))
             continue;
         uint64_t key = row_key(entry, process, scope, &cgroups);

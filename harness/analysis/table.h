@@ -6,7 +6,8 @@
 #include "result/result.h"
 
 struct table_row {
-    uint32_t process; /* the first that fell in it */
+    uint32_t
+        process; /* the first that fell in it; may be INDEX_NONE in a row that is not a process's */
     uint32_t window;
     bool background; /* all that is not the workload is pooled in one row for each window */
 };

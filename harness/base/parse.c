@@ -1,6 +1,7 @@
 #include "base/parse.h"
 
 #include "base/clock.h"
+#include "base/leaders.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -183,4 +184,46 @@ text_list parse_split(struct pool *pool, const char *text, char separator)
             return pieces;
         text = end + 1;
     }
+}
+
+bool parse_words(struct pool *pool, const char *text, text_list *words, struct error *err)
+{
+    static const char spaces[] = " \t\n";
+    char *out = pool_alloc(pool, strlen(text) + 1, 1);
+    *words = (text_list){0};
+    for (text += strspn(text, spaces); *text; text += strspn(text, spaces)) {
+        char quote = 0;
+        PUSH(pool, *words, out);
+        for (; *text && (quote || !strchr(spaces, *text)); text++) {
+            if (*text == quote)
+                quote = 0;
+            else if (!quote && strchr("'\"", *text))
+                quote = *text;
+            else if (*text == '\\' && text[1] &&
+                     (!quote || (quote == '"' && strchr("\"\\$`", text[1]))))
+                *out++ = *++text;
+            else if (!quote && strchr("|&;<>", *text))
+                return REJECT(err,
+                              "no shell runs it, so \"%c\" means nothing; quote it, or use sh -c",
+                              *text);
+            else
+                *out++ = *text;
+        }
+        if (quote)
+            return REJECT(err, "a quote (%c) is not closed", quote);
+        *out++ = '\0';
+    }
+    return words->count || REJECT(err, "the command is empty");
+}
+
+text_list parse_nearest(struct pool *pool, const char *text, text_list names, size_t most)
+{
+    struct leaders leaders = {0};
+    text_list nearest = {0};
+    EACH(name, names)
+        leaders_offer(&leaders, MIN(most, LEADERS_MOST), *name,
+                      1 / (1 + (double)edit_distance(text, *name)));
+    for (size_t i = 0; i < leaders.count; i++)
+        PUSH(pool, nearest, leaders.items[i]);
+    return nearest;
 }

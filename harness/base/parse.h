@@ -26,3 +26,7 @@ bool parse_name(const char *text, const char *what, const void *rows, size_t cou
 
 /* The pieces between `separator`s, less surrounding spaces. Empty pieces are kept. */
 text_list parse_split(struct pool *pool, const char *text, char separator);
+/* Splits a command at white space, honouring quotes and backslashes. Nothing is expanded. */
+bool parse_words(struct pool *pool, const char *text, text_list *words, struct error *err);
+/* Up to `most` of the names, the nearest to `text` first. */
+text_list parse_nearest(struct pool *pool, const char *text, text_list names, size_t most);

@@ -152,3 +152,11 @@ void *list_add(struct pool *pool, void *list, size_t item_size)
 {
     return list_extend(pool, list, item_size, 1);
 }
+
+bool id_list_has(id_list list, uint32_t id)
+{
+    EACH(item, list)
+        if (*item == id)
+            return true;
+    return false;
+}

@@ -58,3 +58,6 @@ void *list_extend(struct pool *pool, void *list, size_t item_size, size_t count)
 
 typedef LIST(const char *) text_list;
 typedef LIST(double) number_list;
+typedef LIST(uint32_t) id_list;
+
+bool id_list_has(id_list list, uint32_t id);

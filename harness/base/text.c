@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/random.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -150,4 +152,41 @@ size_t text_list_add_new(struct pool *pool, text_list *list, const char *text)
             return position;
     PUSH(pool, *list, pool_strdup(pool, text));
     return list->count - 1;
+}
+
+const char *text_replace(struct pool *pool, const char *text, const char *old, const char *new)
+{
+    text_list pieces = {0};
+    for (const char *at = strstr(text, old); at; at = strstr(text, old)) {
+        PUSH(pool, pieces, pool_printf(pool, "%.*s", (int)(at - text), text));
+        text = at + strlen(old);
+    }
+    PUSH(pool, pieces, text);
+    return text_join(pool, pieces, new);
+}
+
+const char *text_hide_credentials(struct pool *pool, const char *text)
+{
+    text_list pieces = {0};
+    for (const char *at = strstr(text, "://"); at; at = strstr(text, "://")) {
+        const char *rest = at + strlen("://");
+        const char *end = rest + strcspn(rest, " \n");
+        const char *login_end = memrchr(rest, '@', (size_t)(end - rest));
+        const char *host = login_end ? login_end + 1 : rest;
+        PUSH(pool, pieces,
+             pool_printf(pool, "%.*s%.*s", (int)(rest - text), text, (int)strcspn(host, "? \n"),
+                         host));
+        text = end;
+    }
+    PUSH(pool, pieces, text);
+    return text_join(pool, pieces, "");
+}
+
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+    do {
+        hash ^= (unsigned char)*text;
+        hash = random_next(&hash);
+    } while (*text++);
+    return hash;
 }

@@ -101,6 +101,7 @@ static void examine_tools(struct pool *pool)
         {"make", "the build scenarios", "apt install make"},
         {"cc", "the build scenarios", "apt install gcc libc6-dev"},
         {"stress-ng", "the staircase scenario", "apt install stress-ng"},
+        {"curl", "scoring agents", "apt install curl"},
         {"gnuplot", "figures", "apt install gnuplot-nox"},
     };
     for (size_t i = 0; i < COUNT_OF(tools); i++) {

@@ -10,19 +10,24 @@
 #include <sys/param.h>
 
 #define DEFAULT_MARGIN 0.05
+#define DEFAULT_LIMIT_NS (60 * SECOND_NS)
+#define DEFAULT_LIMIT_WITH_AGENTS_NS (300 * SECOND_NS)
 /* For writing the result and drawing its figures. */
 #define REPORTING_NS SECOND_NS
 /* Without --time-limit. Starting up comes on top, and under emulation takes far longer. */
 #define COUNTING_LIMIT_NS (10 * SECOND_NS)
 
 static const struct option gate_options[] = {
-    {"base", "SPEC", "the variant or object as it was"},
+    {"base", "SPEC", "the variant, object or agent as it was"},
     {"candidate", "SPEC", "as it would become"},
+    {"base-cmd", "COMMAND",
+     "in place of --base: an agent to start, judged on cost; no shell runs it"},
+    {"candidate-cmd", "COMMAND", "likewise for --candidate"},
     {"by", "WHAT", "time (default), or work: counts alone, which hold on a noisy host"},
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
     {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
     {"accept", "LIST", "programs, counters, totals or hooks that may go uncompared"},
-    {"time-limit", "TIME", "for the whole gate (default 60s)"},
+    {"time-limit", "TIME", "for the whole gate (default 60s; with agents, 5m)"},
     {"self-check", NULL, "find the smallest regression that this machine resolves"},
     {0},
 };
@@ -33,6 +38,12 @@ static bool read_margin(const struct arguments *arguments, const char *option, d
     const char *text = argument(arguments, option);
     *margin = DEFAULT_MARGIN;
     return !text || parse_fraction(text, 0.999, margin, err) || CONTEXT(err, "--%s", option);
+}
+
+static bool has_side(const struct arguments *arguments, const char *side)
+{
+    return argument(arguments, side) ||
+           argument(arguments, pool_printf(arguments->pool, "%s-cmd", side));
 }
 
 static bool read_limits(const struct arguments *arguments, struct gate_options *options,
@@ -48,7 +59,7 @@ static bool read_limits(const struct arguments *arguments, struct gate_options *
         .by_work = way == 1, .counting_limit_ns = time_limit ? UINT64_MAX : COUNTING_LIMIT_NS};
     if (options->by_work && argument(arguments, "self-check"))
         return REJECT(err, "--self-check is of the timed gate; leave out --by work");
-    *time_limit_ns = 60 * SECOND_NS;
+    *time_limit_ns = DEFAULT_LIMIT_NS;
     if (!read_margin(arguments, "margin", &options->margin, err) ||
         !read_margin(arguments, "error-margin", &options->error_margin, err))
         return false;
@@ -60,34 +71,49 @@ static bool read_limits(const struct arguments *arguments, struct gate_options *
             if (**name)
                 PUSH(arguments->pool, options->accepted, *name);
     }
-    if (!argument(arguments, "base") != !argument(arguments, "candidate"))
+    if (has_side(arguments, "base") != has_side(arguments, "candidate"))
         return REJECT(err, "--base and --candidate go together");
     if (argument(arguments, "self-check") &&
-        (argument(arguments, "base") || arguments->operands.count > 1))
+        (has_side(arguments, "base") || arguments->operands.count > 1))
         return REJECT(err, "--self-check brings its own programs, and takes at most one scenario");
     return !time_limit || parse_duration(time_limit, time_limit_ns, err) ||
            CONTEXT(err, "--time-limit");
 }
 
+static bool read_side(const struct arguments *arguments, const char *side,
+                      struct scenario *scenario, struct variant_spec *spec, struct error *err)
+{
+    struct pool *pool = arguments->pool;
+    const char *command = argument(arguments, pool_printf(pool, "%s-cmd", side));
+    if (!command)
+        return spec_parse(pool, argument(arguments, side), NULL, &scenario->setup, spec, err) ||
+               CONTEXT(err, "--%s", side);
+    if (argument(arguments, side))
+        return REJECT(err, "--%s and --%s-cmd both give that side; give one", side, side);
+    const struct agent_spec *agent = agent_from_command(pool, side, command, err);
+    if (!agent)
+        return CONTEXT(err, "--%s-cmd", side);
+    PUSH(pool, scenario->setup.agents, agent);
+    *spec = spec_of_agent(pool, agent, NULL);
+    return true;
+}
+
 /* An object is read afresh for each scenario, since each may name its own layout. */
-static bool read_sides(const struct arguments *arguments, const struct scenario *scenario,
+static bool read_sides(const struct arguments *arguments, struct scenario *scenario,
                        struct gate_options *options, struct error *err)
 {
     struct variant_spec *sides = NEW_ARRAY(arguments->pool, struct variant_spec, 2);
-    if (!argument(arguments, "base"))
+    if (!has_side(arguments, "base"))
         return true;
-    if (!spec_parse(arguments->pool, argument(arguments, "base"), NULL, &scenario->setup, &sides[0],
-                    err))
-        return CONTEXT(err, "--base");
-    if (!spec_parse(arguments->pool, argument(arguments, "candidate"), NULL, &scenario->setup,
-                    &sides[1], err))
-        return CONTEXT(err, "--candidate");
+    if (!read_side(arguments, "base", scenario, &sides[0], err) ||
+        !read_side(arguments, "candidate", scenario, &sides[1], err))
+        return false;
     if (text_equal(sides[0].name, sides[1].name))
         sides[1].name = pool_printf(arguments->pool, "%s (candidate)", sides[1].name);
     if (plan_names_variants(arguments) && !scenario->budgets.count)
-        return REJECT(err,
-                      "--variant, --rates and --object do not apply to --base and --candidate; "
-                      "give each side its rate, as sampled:N or PATH.o:SAMPLE_RATE=N");
+        return REJECT(
+            err, "--variant, --rates and --object do not apply to --base and --candidate; "
+                 "give each side its rate, as sampled:N, agent:NAME:N or PATH.o:SAMPLE_RATE=N");
     options->base = &sides[0];
     options->candidate = &sides[1];
     return true;
@@ -124,11 +150,15 @@ static enum status run_gate(const struct arguments *arguments, struct error *err
     options.scenario_count = scenarios.count;
     for (size_t i = 0; !self_check && i < scenarios.count; i++) {
         each[i] = options;
-        if (!read_sides(arguments, &scenarios.items[i], &each[i], err) ||
-            !gate_plan(arguments->pool, &scenarios.items[i], &each[i],
+        if (!read_sides(arguments, &scenarios.items[i], &each[i], err))
+            return err->status;
+        if (scenarios.items[i].setup.agents.count && !argument(arguments, "time-limit"))
+            time_limit_ns = DEFAULT_LIMIT_WITH_AGENTS_NS;
+    }
+    for (size_t i = 0; !self_check && i < scenarios.count; i++)
+        if (!gate_plan(arguments->pool, &scenarios.items[i], &each[i],
                        time_limit_ns / scenarios.count, err))
             return err->status;
-    }
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
@@ -156,6 +186,7 @@ const struct command gate_command = {
         "  sudo switchmark gate --base old.o --candidate new.o\n"
         "  sudo switchmark gate --base old.o:SAMPLE_RATE=1000 --candidate new.o:SAMPLE_RATE=1000\n"
         "  sudo switchmark gate --by work --margin 1% --base old.o --candidate new.o\n"
+        "  sudo switchmark gate --base-cmd 'old/agent -v' --candidate-cmd 'new/agent -v'\n"
         "  sudo switchmark gate budgets.yaml\n"
         "  sudo switchmark gate --self-check\n",
     .most_operands = SIZE_MAX,

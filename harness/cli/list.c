@@ -35,6 +35,8 @@ static bool list(const struct arguments *arguments, struct error *err)
                    : "",
                builtin->models ? pool_printf(arguments->pool, "; models %s", builtin->models) : "");
     printf("  %-15s %s\n", "PATH.o", "your own object; add :VAR=VALUE,... to set its constants");
+    printf("  %-15s %s\n", "agent:NAME",
+           "a whole program that the scenario describes under \"agents\"");
     printf("\nObservers:\n  %s\n",
            text_join(arguments->pool, (text_list){(const char **)observer_names, OBSERVER_COUNT, 0},
                      ", "));

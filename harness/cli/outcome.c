@@ -61,7 +61,9 @@ static const char *repeating_command(const struct arguments *arguments, int64_t 
             continue;
         PUSH(pool, words, pool_printf(pool, "--%s", given->name));
         if (given->value != OPTION_GIVEN)
-            PUSH(pool, words, given->value);
+            PUSH(pool, words,
+                 strstr(given->name, "-cmd") ? agent_public_command(pool, given->value)
+                                             : given->value);
     }
     if (plan_environment_rates(arguments) && !text_equal(arguments->all.items[0], "explain"))
         PUSH(pool, words, pool_printf(pool, "--rates=%s", plan_environment_rates(arguments)));

@@ -6,19 +6,22 @@
 #include "scenario/load.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DEFAULT_RATES "0,10,100,1000"
-#define RATE_LIMIT 1000000000
 
 const struct option variant_options[] = {
-    {"variant", "SPEC", "NAME[:N] or PATH.o[:VAR=VALUE,...]; repeatable; replaces the list"},
+    {"variant", "SPEC",
+     "NAME[:N], PATH.o[:VAR=VALUE,...] or agent:NAME; repeatable; replaces the list"},
     {"rates", "LIST", "such as 0,10,100: probe for 0, sampled:N for the others"},
     {0},
 };
 
 const struct option live_options[] = {
     {"object", "PATH.o", "--rates sweeps this object's SAMPLE_RATE instead"},
+    {"agents", "FILE", "measure the agents of this file; --rates fills their {rate}"},
     {"cgroup", "PATH", "score the work in this cgroup, for --duration"},
     {"system", NULL, "score all the work on this host, for --duration"},
     {0},
@@ -34,7 +37,7 @@ const char *plan_environment_rates(const struct arguments *arguments)
 {
     const char *rate = getenv(KEPLER_RATE_SETTING);
     if (!rate || !*rate || argument(arguments, "variant") || argument(arguments, "rates") ||
-        argument(arguments, "base"))
+        argument(arguments, "base") || argument(arguments, "base-cmd"))
         return NULL;
     return pool_printf(arguments->pool, "0,%s", rate);
 }
@@ -60,36 +63,118 @@ static bool add_rates(struct pool *pool, const char *rates, const struct variant
     return true;
 }
 
+static bool takes_rate(const struct variant_spec *spec)
+{
+    return spec->agent && !isnan(spec->rate) && !strchr(spec->name + strlen(AGENT_PREFIX), ':');
+}
+
+/* What --rates sweeps: the object; else the agents that --variant names, or failing that all. */
+static bool find_swept(const struct arguments *arguments, const struct scenario *scenario,
+                       spec_list *swept, struct error *err)
+{
+    struct pool *pool = arguments->pool;
+    const char *path = argument(arguments, "object");
+    struct variant_spec spec;
+    struct error ignored;
+    if (path) {
+        if (!spec_parse(pool, path, NULL, &scenario->setup, ADD(pool, *swept), err))
+            return CONTEXT(err, "--object");
+        return swept->items->path ||
+               REJECT(err, "--object: %s is a %s, not a file", path,
+                      swept->items->agent ? "whole agent" : "built-in variant");
+    }
+    EACH(given, arguments->options)
+        if (text_equal(given->name, "variant") && text_starts(given->value, AGENT_PREFIX) &&
+            spec_parse(pool, given->value, NULL, &scenario->setup, &spec, &ignored) &&
+            takes_rate(&spec))
+            PUSH(pool, *swept, spec);
+    if (swept->count)
+        return true;
+    EACH(agent, scenario->setup.agents)
+        if (agent_has_placeholder(*agent, RATE_PLACEHOLDER))
+            PUSH(pool, *swept, spec_of_agent(pool, *agent, NULL));
+    return true;
+}
+
+/* With nothing to sweep, the rates are the models'. */
+static bool sweep(struct pool *pool, const char *rates, spec_list swept, struct scenario *scenario,
+                  struct error *err)
+{
+    EACH(spec, swept)
+        if (!add_rates(pool, rates, spec, scenario, err))
+            return false;
+    return swept.count || add_rates(pool, rates, NULL, scenario, err);
+}
+
+static bool add_named_variants(const struct arguments *arguments, spec_list swept,
+                               struct scenario *scenario, struct error *err)
+{
+    struct pool *pool = arguments->pool;
+    bool sweeps_agents = argument(arguments, "rates") && !argument(arguments, "object");
+    EACH(given, arguments->options) {
+        struct variant_spec spec;
+        if (text_equal(given->name, "variant") &&
+            (!spec_parse(pool, given->value, NULL, &scenario->setup, &spec, err) ||
+             (!(sweeps_agents && takes_rate(&spec)) &&
+              !scenario_add_variant(pool, scenario, spec, err))))
+            return false;
+        if (text_equal(given->name, "rates") && !sweep(pool, given->value, swept, scenario, err))
+            return CONTEXT(err, "--rates");
+    }
+    return true;
+}
+
+/* Unless --variant chooses among the agents, --agents and --rates leave none of them out. */
+static bool add_other_agents(const struct arguments *arguments, struct scenario *scenario,
+                             struct error *err)
+{
+    if (argument(arguments, "variant") && !argument(arguments, "agents"))
+        return true;
+    EACH(given, arguments->options)
+        if (text_equal(given->name, "variant") && text_starts(given->value, AGENT_PREFIX))
+            return true;
+    EACH(agent, scenario->setup.agents) {
+        bool listed = false;
+        EACH(spec, scenario->variants)
+            listed = listed || spec->agent == *agent;
+        if (!listed && !scenario_add_variant(arguments->pool, scenario,
+                                             spec_of_agent(arguments->pool, *agent, NULL), err))
+            return false;
+    }
+    return true;
+}
+
 static bool apply_variants(const struct arguments *arguments, struct scenario *scenario,
                            struct error *err)
 {
     struct pool *pool = arguments->pool;
     const char *from_environment = plan_environment_rates(arguments);
-    const char *path = argument(arguments, "object");
-    struct variant_spec object;
-    if (!plan_names_variants(arguments) && !from_environment)
+    spec_list swept = {0};
+    if (!plan_names_variants(arguments) && !from_environment && !argument(arguments, "agents"))
         return true;
-    if (path && !spec_parse(pool, path, NULL, &scenario->setup, &object, err))
-        return CONTEXT(err, "--object");
-    if (path && object.builtin)
-        return REJECT(err, "--object: %s is a built-in variant, not a file", path);
+    if (!find_swept(arguments, scenario, &swept, err))
+        return false;
     scenario->variants = (spec_list){0};
     scenario->rates_from = from_environment ? KEPLER_RATE_SETTING : "the command line";
-    EACH(given, arguments->options) {
-        struct variant_spec spec;
-        if (text_equal(given->name, "variant") &&
-            (!spec_parse(pool, given->value, NULL, &scenario->setup, &spec, err) ||
-             !scenario_add_variant(pool, scenario, spec, err)))
-            return false;
-        if (text_equal(given->name, "rates") &&
-            !add_rates(pool, given->value, path ? &object : NULL, scenario, err))
-            return CONTEXT(err, "--rates");
-    }
-    if (from_environment)
-        return add_rates(pool, from_environment, path ? &object : NULL, scenario, err) ||
-               CONTEXT(err, KEPLER_RATE_SETTING);
-    return !path || argument(arguments, "rates") ||
-           add_rates(pool, DEFAULT_RATES, &object, scenario, err);
+    if (!add_named_variants(arguments, swept, scenario, err))
+        return false;
+    if (from_environment && !sweep(pool, from_environment, swept, scenario, err))
+        return CONTEXT(err, KEPLER_RATE_SETTING);
+    if (!from_environment && argument(arguments, "object") && !argument(arguments, "rates") &&
+        !sweep(pool, DEFAULT_RATES, swept, scenario, err))
+        return false;
+    return add_other_agents(arguments, scenario, err);
+}
+
+static bool load_agents(const struct arguments *arguments, uint64_t seed, struct scenario *scenario,
+                        struct error *err)
+{
+    struct surroundings surroundings = {cpus_allowed(arguments->pool), seed, true};
+    EACH(given, arguments->options)
+        if (text_equal(given->name, "agents") &&
+            !scenario_load_agents(arguments->pool, given->value, &surroundings, scenario, err))
+            return CONTEXT(err, "--agents");
+    return true;
 }
 
 bool plan_apply_settings(const struct arguments *arguments, struct scenario *scenario,
@@ -159,7 +244,8 @@ bool plan_scenarios(const struct arguments *arguments, const char *default_name,
         /* Reports tell scenarios apart by name. */
         while (text_list_add_new(arguments->pool, &names, scenario->name) != position)
             scenario->name = pool_printf(arguments->pool, "%s (%zu)", scenario->name, position + 1);
-        if (!plan_apply_options(arguments, scenario, err))
+        if (!load_agents(arguments, seed, scenario, err) ||
+            !plan_apply_options(arguments, scenario, err))
             return false;
     }
     return true;

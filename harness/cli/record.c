@@ -47,7 +47,8 @@ static enum status run_record(const struct arguments *arguments, struct error *e
     struct pool *pool = arguments->pool;
     const char *path = argument(arguments, "output");
     bool with_result = argument(arguments, "out") || argument(arguments, "passes") ||
-                       argument(arguments, "observe") || plan_names_variants(arguments);
+                       argument(arguments, "observe") || plan_names_variants(arguments) ||
+                       argument(arguments, "agents");
     struct outcome outcome;
     scenario_list scenarios = {0};
     if (!outcome_begin(arguments, &outcome, err) ||

@@ -37,6 +37,7 @@ const struct command run_command = {
     .examples = "  sudo switchmark run quick\n"
                 "  sudo switchmark run mixed build --rates 0,10,100 --variant exact\n"
                 "  sudo switchmark run --object kepler.bpf.o --rates 0,1000 --out results/kepler\n"
+                "  sudo switchmark run mixed --agents examples/kepler.yaml --rates 0,10,1000\n"
                 "  sudo switchmark run --passes accuracy -- make -B -j4\n"
                 "  sudo switchmark run --cgroup /system.slice --duration 30s\n",
     .most_operands = SIZE_MAX,

@@ -14,6 +14,8 @@ static struct evidence cpu_fraction(const struct look *look, slot_list own, cons
         evidence_of(cost_fractions(pool, own, NULL, look->scenario->cpus), SAMPLING_MANY);
     struct evidence reader =
         evidence_of(cost_drain_fractions(pool, look->scenario, variant), SAMPLING_FEW);
+    if (result_variant(look->scenario, variant)->agent.name)
+        return whole;
     whole.mean += reader.mean;
     whole.slack = evidence_radius(&reader, look->alpha);
     return whole;
@@ -35,14 +37,17 @@ static struct evidence cost_evidence(const struct look *look, enum budget_metric
     return evidence;
 }
 
-/* Those in which a long-lived load ran alone, in the later half of its life. */
-static slot_list aged_slots(struct pool *pool, const struct scenario_result *scenario)
+/* Those in which a long-lived load ran alone, in the later half of its life; or agents' long ones.
+ */
+static slot_list aged_slots(struct pool *pool, const struct look *look)
 {
+    const struct scenario_result *scenario = look->scenario;
     slot_list slots = {0};
     size_t count = scenario->long_lived_slots.count;
     EACH(kept, scenario->long_lived_slots)
         if (kept->alone &&
-            2 * kept->slot.block >= scenario->long_lived_slots.items[count - 1].slot.block)
+            (look->policy->with_agents ||
+             2 * kept->slot.block >= scenario->long_lived_slots.items[count - 1].slot.block))
             PUSH(pool, slots, kept->slot);
     return slots;
 }
@@ -71,7 +76,8 @@ static void doubt_fraction(const struct look *look, const struct variant_result 
     } else if (variant->unreadable && !text_list_has(look->policy->accepted, ACCEPT_TOTALS)) {
         look_doubt(judgement, CAUSE_UNREADABLE);
         judgement->check.about = ACCEPT_TOTALS;
-    } else if (variant->cost.lower_bound && !variant->sha256) {
+    } else if ((variant->cost.lower_bound && !variant->sha256) ||
+               variant->agent.other_programs.count) {
         look_doubt(judgement, CAUSE_LOWER_BOUND);
     }
 }
@@ -84,8 +90,8 @@ static void judge_cost(const struct look *look, const struct budget *budget,
     struct check *check = &judgement->check;
     struct check later = *check;
     struct evidence fresh = cost_evidence(look, budget->metric, variant, scenario->slots);
-    struct evidence aged = cost_evidence(look, budget->metric, variant, aged_slots(pool, scenario));
-    bool few_blocks = cost_slots(pool, scenario->slots, variant->name).count < LEAST_BLOCKS;
+    struct evidence aged = cost_evidence(look, budget->metric, variant, aged_slots(pool, look));
+    bool few_blocks = cost_slots(pool, scenario->slots, variant->name).count < least_blocks(look);
     fresh.slack = few_blocks ? INFINITY : fresh.slack;
     evidence_judge(&fresh, look->alpha, check);
     evidence_judge(&aged, look->alpha, &later);
@@ -97,10 +103,13 @@ static void judge_cost(const struct look *look, const struct budget *budget,
     }
     if (check_is(check, VERDICT_INCONCLUSIVE))
         judgement->need = NEED_ALWAYS;
-    else if (long_lived_calls(scenario, variant->name) < mature_calls(variant))
+    else if (!look->policy->with_agents &&
+             long_lived_calls(scenario, variant->name) < mature_calls(variant))
         judgement->need = NEED_IF_TIME;
     if (few_blocks || isnan(check->value)) {
-        check->cause = few_blocks || !scenario->drains.count ? CAUSE_FEW_BLOCKS : CAUSE_FEW_CALLS;
+        check->cause = few_blocks || (!scenario->drains.count && !variant->agent.name)
+                           ? CAUSE_FEW_BLOCKS
+                           : CAUSE_FEW_CALLS;
         return;
     }
     doubt_reach(look, budget, variant, judgement);
@@ -120,7 +129,8 @@ static void judge_error(const struct look *look, const struct budget *budget,
     struct check *check = &judgement->check;
     const char *metric = budget->counter ? budget->counter : TIME_METRIC;
     struct evidence evidence = evidence_of(
-        result_score(variant, SCOPE_PROCESS, metric, scores[budget->metric]).samples, SAMPLING_FEW);
+        result_score(variant, result_main_scope(variant), metric, scores[budget->metric]).samples,
+        SAMPLING_FEW);
     evidence_judge(&evidence, look->alpha, check);
     judgement->need =
         check_is(check, VERDICT_INCONCLUSIVE) && !isnan(check->value) ? NEED_ALWAYS : NEED_NONE;

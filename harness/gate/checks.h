@@ -2,8 +2,11 @@
 #pragma once
 
 #include "analysis/pairing.h"
-#include "gate/evidence.h"
+#include "gate/cost_evidence.h"
 #include "gate/policy.h"
+
+/* Shared by the checks of one pass, and at most half of it lies on the side of a regression. */
+#define REGRESSION_ALPHA 0.01
 
 /* One look at a scenario's samples. */
 struct look {
@@ -24,6 +27,14 @@ void look_doubt(struct judgement *judgement, const char *cause);
 bool check_is(const struct check *check, const char *verdict);
 
 void add_cost_checks(struct look *look);
+void add_agent_checks(struct look *look);
+/* Adds a ratio of costs. `programs` are both NULL for the whole cost. */
+struct judgement *add_cost_ratio(struct look *look, const char *name, struct pairing programs,
+                                 const struct evidence *ratio);
+/* After the check of the whole cost. `base_ns` is the base's for each unit of work. */
+void add_hook_check(struct look *look, double base_ns);
+/* With fewer blocks than this, their luck would decide. */
+size_t least_blocks(const struct look *look);
 /* For a gate by work, which cannot tell what a dearer kind of hook costs. */
 void add_untimed_hooks(struct look *look);
 void add_program_gaps(struct look *look);

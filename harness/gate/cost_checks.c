@@ -4,7 +4,6 @@
 #include "analysis/cost.h"
 #include "analysis/statistics.h"
 #include "base/text.h"
-#include "gate/cost_evidence.h"
 
 /* A program with less of the whole cost than this is called too seldom to resolve the margin... */
 #define MINOR_PART 0.05
@@ -18,8 +17,8 @@ static struct pairing sides_of(const struct look *look)
     return (struct pairing){look->base->name, look->candidate->name};
 }
 
-static struct judgement *add_ratio(struct look *look, const char *name, struct pairing programs,
-                                   const struct evidence *ratio)
+struct judgement *add_cost_ratio(struct look *look, const char *name, struct pairing programs,
+                                 const struct evidence *ratio)
 {
     struct judgement *judgement =
         look_add(look, programs.base ? CHECK_PROGRAM : CHECK_COST, name, programs.candidate);
@@ -33,6 +32,11 @@ static struct judgement *add_ratio(struct look *look, const char *name, struct p
     return judgement;
 }
 
+size_t least_blocks(const struct look *look)
+{
+    return look->policy->with_agents ? LEAST_AGENT_BLOCKS : LEAST_BLOCKS;
+}
+
 static bool has_few_samples(const struct look *look)
 {
     SCOPED_POOL(pool);
@@ -42,7 +46,7 @@ static bool has_few_samples(const struct look *look)
 
 static void add_total(struct look *look, const struct cost_evidence *total)
 {
-    struct judgement *judgement = add_ratio(look, "cost", (struct pairing){0}, &total->ratio);
+    struct judgement *judgement = add_cost_ratio(look, "cost", (struct pairing){0}, &total->ratio);
     judgement->check.change_ns = EXACTLY(total->base_ns * (judgement->check.value - 1));
     if (has_few_samples(look)) {
         judgement->check.cause = CAUSE_FEW_BLOCKS;
@@ -63,7 +67,7 @@ static void add_long_lived(struct look *look, const char *name, struct pairing p
                            const struct evidence *ratio, bool changed)
 {
     struct judgement *judgement =
-        add_ratio(look, pool_printf(look->pool, "%s, long-lived", name), programs, ratio);
+        add_cost_ratio(look, pool_printf(look->pool, "%s, long-lived", name), programs, ratio);
     struct check *check = &judgement->check;
     bool worse = evidence_looks_worse(ratio, check) ||
                  (!programs.base && check->value > LOAD_ALLOWANCE * check->limit);
@@ -115,7 +119,7 @@ static void add_program(struct look *look, const struct program_result *base,
     struct cost_evidence fresh =
         fresh_evidence(look->scenario, sides_of(look), programs, look->alpha);
     struct evidence aged = long_lived_evidence(look->scenario, sides_of(look), programs);
-    struct judgement *judgement = add_ratio(look, name, programs, &fresh.ratio);
+    struct judgement *judgement = add_cost_ratio(look, name, programs, &fresh.ratio);
     struct check *check = &judgement->check;
     check->change_ns = EXACTLY(fresh.base_ns * (check->value - 1));
     if (!changed) {
@@ -179,7 +183,7 @@ static bool are_harmless(const struct look *look, struct hook_changes changes)
 }
 
 /* The kernel's statistics leave out the call into a program, but the workload pays for it. */
-static void add_hooks(struct look *look, double base_ns)
+void add_hook_check(struct look *look, double base_ns)
 {
     struct hook_changes changes = hook_changes(look);
     if (!changes.described.count)
@@ -189,7 +193,8 @@ static void add_hooks(struct look *look, double base_ns)
     struct evidence ratio = difference;
     ratio.mean = 1 + difference.mean / base_ns;
     ratio.standard_error /= base_ns;
-    struct judgement *judgement = add_ratio(look, "cost with hooks", (struct pairing){0}, &ratio);
+    struct judgement *judgement =
+        add_cost_ratio(look, "cost with hooks", (struct pairing){0}, &ratio);
     struct check *check = &judgement->check;
     check->kind = CHECK_HOOKS;
     check->about = ACCEPT_HOOKS;
@@ -218,7 +223,7 @@ void add_cost_checks(struct look *look)
     struct evidence aged = long_lived_evidence(look->scenario, sides_of(look), whole);
     add_total(look, &total);
     add_long_lived(look, "cost", whole, &aged, true);
-    add_hooks(look, total.base_ns);
+    add_hook_check(look, total.base_ns);
     EACH(program, look->candidate->programs) {
         const struct program_result *before =
             program_counterpart(look->candidate, program, look->base);

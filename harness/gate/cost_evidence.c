@@ -86,6 +86,8 @@ static double add_reader(struct pool *pool, const struct scenario_result *scenar
         evidence_of(cost_drain_fractions(pool, scenario, variant), SAMPLING_FEW);
     struct evidence rest =
         evidence_of(cost_fractions(pool, side->slots, NULL, scenario->cpus), SAMPLING_MANY);
+    if (result_variant(scenario, variant)->agent.name)
+        return 0;
     side->reader_cpus = reader.mean * scenario->cpus;
     return evidence_radius(&reader, alpha) / (reader.mean + rest.mean);
 }

@@ -5,6 +5,8 @@
 
 /* With fewer, the first blocks' luck would decide. */
 #define LEAST_BLOCKS 16
+/* Theirs last seconds, not milliseconds. */
+#define LEAST_AGENT_BLOCKS 6
 
 /* Blocks are merged until each side has this many calls or units, so that a mean is one. */
 #define LEAST_IN_BATCH 20

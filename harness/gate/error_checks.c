@@ -29,7 +29,7 @@ static void add_difference(struct look *look, enum scope scope, const char *metr
     number_list base = error_samples(look, look->base, scope, metric, score);
     number_list candidate = error_samples(look, look->candidate, scope, metric, score);
     number_list differences = {0};
-    bool is_main = scope == SCOPE_PROCESS && text_equal(metric, TIME_METRIC);
+    bool is_main = scope == result_main_scope(look->base) && text_equal(metric, TIME_METRIC);
     for (size_t round = 0; round < MIN(base.count, candidate.count); round++)
         PUSH(look->pool, differences, candidate.items[round] - base.items[round]);
     struct evidence evidence = evidence_of(differences, SAMPLING_FEW);
@@ -37,7 +37,7 @@ static void add_difference(struct look *look, enum scope scope, const char *metr
     if (isnan(evidence.mean) && !is_main)
         return;
     const char *name = score_names[score];
-    if (!is_main)
+    if (!is_main || scope == SCOPE_CGROUP)
         name = scope == SCOPE_CGROUP ? pool_printf(look->pool, "%s by cgroup", name)
                                      : pool_printf(look->pool, "%s in %s", name, metric);
     struct judgement *judgement = look_add(look, CHECK_ERROR, name, metric);
@@ -111,7 +111,8 @@ void add_error_checks(struct look *look)
             is_accepted(look, metrics.items[metric]) && !rows_billed(look, look->candidate, metric);
         if (dropped || !text_list_has(look->base->bills, metrics.items[metric]))
             continue;
-        add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_WAPE);
+        if (!look->base->agent.split_only && !look->candidate->agent.split_only)
+            add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_WAPE);
         add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_SHARE);
     }
     /* A built-in variant that keeps no cgroup is scored by the true one, as an exporter looks it
@@ -119,7 +120,7 @@ void add_error_checks(struct look *look)
     if (text_list_has(look->base->bills, BILLS_CGROUP) && look->candidate->sha256 &&
         !text_list_has(look->candidate->bills, BILLS_CGROUP))
         add_gap(look, BILLS_CGROUP, CAUSE_UNREADABLE);
-    else if (text_list_has(look->candidate->bills, BILLS_CGROUP))
+    else if (text_list_has(look->candidate->bills, BILLS_CGROUP) || look->base->agent.by_cgroup)
         add_difference(look, SCOPE_CGROUP, TIME_METRIC, SCORE_SHARE);
     for (size_t metric = 0; metric < metrics.count; metric++)
         add_billing_gap(look, metric);

@@ -2,9 +2,6 @@
 
 #include "analysis/statistics.h"
 
-#define TYPICAL_BLOCKS 100
-/* So low that three samples give an interval. */
-#define TYPICAL_ROUNDS 0.25
 #define USUAL_NOISE_ERRORS 1.5
 
 struct evidence evidence_of(number_list samples, enum sampling sampling)
@@ -26,15 +23,17 @@ struct evidence evidence_of(number_list samples, enum sampling sampling)
 
 double evidence_radius(const struct evidence *evidence, double alpha)
 {
+    /* The last is so low that three samples give an interval. */
+    static const double typical_counts[] = {
+        [SAMPLING_MANY] = 100, [SAMPLING_SOME] = 12, [SAMPLING_FEW] = 0.25};
     double radius = 0;
     if (isnan(evidence->standard_error))
         return INFINITY;
     if (evidence->sampling == SAMPLING_FIXED)
         radius = evidence->standard_error * student_quantile(1 - alpha / 2, evidence->count);
     else
-        radius = sequential_radius(
-            evidence->standard_error * sqrt(evidence->count), evidence->count, alpha,
-            evidence->sampling == SAMPLING_MANY ? TYPICAL_BLOCKS : TYPICAL_ROUNDS);
+        radius = sequential_radius(evidence->standard_error * sqrt(evidence->count),
+                                   evidence->count, alpha, typical_counts[evidence->sampling]);
     return radius + evidence->slack;
 }
 

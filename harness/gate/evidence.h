@@ -6,6 +6,7 @@
 /* How the samples came, which decides the interval. */
 enum sampling {
     SAMPLING_MANY,  /* one more at each look, up to hundreds: blocks */
+    SAMPLING_SOME,  /* the same, up to tens: agents' blocks */
     SAMPLING_FEW,   /* the same, but only a handful: rounds and drains */
     SAMPLING_FIXED, /* always the same number: long-lived loads */
 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "gate/cost_evidence.h"
 #include "gate/loop.h"
+#include "measure/agent_pass.h"
 #include "measure/paired_pass.h"
 #include "measure/passes.h"
 #include "measure/work_pass.h"
@@ -24,6 +25,7 @@ struct live_gate {
     struct session *session;
     struct policy policy;
     struct paired_pass *paired;
+    struct blocks *with_agents;
     struct work_pass *counting;
     bool failed;
     bool failed_once_aged;
@@ -102,6 +104,25 @@ static bool measure_cost(struct live_gate *gate, uint64_t deadline_ns, struct er
     return unless_out_of_time(done, err) && (!gate->paired || paired_pass_end(gate->paired, err));
 }
 
+static bool take_agent_block(void *context, struct error *err)
+{
+    struct live_gate *gate = context;
+    return agent_pass_block(gate->with_agents,
+                            policy_wants_long_block(&gate->policy, gate->session->out), err);
+}
+
+static bool measure_agents(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct sampler sampler = {take_agent_block, now_ns, gate, gate->session->scenario->blocks};
+    clock_limit_waits(deadline_ns);
+    gate->with_agents = agent_pass_begin(pool, gate->session, err);
+    bool done = gate->with_agents && gate_loop(&gate->policy, gate->session->out, PASS_COST,
+                                               &sampler, deadline_ns, gate->failed, err);
+    return unless_out_of_time(done, err) &&
+           (!gate->with_agents || blocks_end(gate->with_agents, err));
+}
+
 static bool take_work_block(void *context, struct error *err)
 {
     return work_pass_block(((struct live_gate *)context)->counting, err);
@@ -173,7 +194,8 @@ static bool measure(struct live_gate *gate, const struct gate_options *options,
         note_failure(gate, PASS_ACCURACY);
     }
     if (passes[PASS_COST]) {
-        if (!measure_cost(gate, deadline_ns - kept_ns, err))
+        if (!(gate->policy.with_agents ? measure_agents : measure_cost)(gate, deadline_ns - kept_ns,
+                                                                        err))
             return false;
         note_failure(gate, PASS_COST);
     }
@@ -182,8 +204,9 @@ static bool measure(struct live_gate *gate, const struct gate_options *options,
 
 static bool can_accept(const struct session *session, const char *name)
 {
+    /* An agent's programs are not known yet. */
     EACH(variant, session->out->variants)
-        if (result_program(variant, name))
+        if (result_program(variant, name) || variant->agent.name)
             return true;
     return text_equal(name, ACCEPT_TOTALS) || text_equal(name, ACCEPT_HOOKS) ||
            text_equal(name, BILLS_CGROUP) || text_list_has(session->out->metrics, name);
@@ -220,6 +243,8 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
                    uint64_t deadline_ns, struct error *err)
 {
     SCOPED_POOL(pool);
+    /* An agent that never becomes ready must not outlast the limit either. */
+    clock_limit_waits(scenario_has_agents(scenario) ? deadline_ns : UINT64_MAX);
     struct live_gate gate = {
         .session = session_open(pool, run, scenario, err),
         .policy = {.base = options->base ? options->base->name : NULL,
@@ -227,12 +252,14 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
                    .margin = options->margin,
                    .error_margin = options->error_margin,
                    .by_work = options->by_work,
+                   .with_agents = scenario_has_agents(scenario),
                    .compares_error = options->compares_error,
                    .emulated = result_is_emulated(run.result),
                    .budgets = scenario->budgets.items,
                    .budget_count = scenario->budgets.count,
                    .accepted = options->accepted,
                    .scenario_count = options->scenario_count}};
+    clock_limit_waits(UINT64_MAX);
     if (!gate.session)
         return false;
     deadline_ns -= MIN(STOPPING_NS, left_ns(deadline_ns) / 4);
@@ -259,7 +286,7 @@ void gate_conclude(struct pool *pool, struct result *result, const struct gate_o
         gate->identical = spec_same(options->base, options->candidate, NULL);
     }
     const struct check *check = causes_check_to_explain(gate);
-    if (check)
+    if (check && !causes_pair_of(result, check).after->agent.name)
         gate->causes =
             causes_likeliest(pool, causes_pair_of(result, check), causes_program_of(check));
 }

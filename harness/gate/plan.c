@@ -42,11 +42,26 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
                       spec->why_no_totals ? spec->why_no_totals : "it attributes nothing");
     bool is_per_switch = budget->metric < BUDGET_CPU_FRACTION ||
                          (budget_pass(budget->metric) == PASS_WORK && !budget->program);
-    if (is_per_switch && !spec_has_switch_program(spec))
+    if (budget_pass(budget->metric) == PASS_WORK && spec->agent)
+        return spec_check_countable(spec, err);
+    if (spec->agent && !spec->agent->metrics.unit_ns &&
+        (budget->metric == BUDGET_WAPE || budget->metric == BUDGET_COVERAGE))
+        return REJECT(err, "%s has no %s: its figures are only a split", spec->name, metric);
+    if (is_per_switch && !spec_has_switch_program(spec) && !spec->agent)
         return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);
     scenario->passes[budget_pass(budget->metric)] = true;
     return scenario_add_variant(pool, scenario, *spec, err) &&
            (budget->metric != BUDGET_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
+}
+
+static bool check_side(const struct variant_spec *spec, bool by_work, struct error *err)
+{
+    if (spec->agent && agent_is_deployed(spec->agent))
+        return REJECT(err,
+                      "%s is deployed, so its cost cannot be interleaved with another's; give it "
+                      "\"run\", or check it against budgets",
+                      spec->name);
+    return !by_work || spec_check_countable(spec, err);
 }
 
 static void plan_sides(struct pool *pool, struct scenario *scenario,
@@ -56,7 +71,8 @@ static void plan_sides(struct pool *pool, struct scenario *scenario,
     scenario->passes[PASS_COST] = !options->by_work;
     /* Counts show what a change reached, and why it costs more. Without one they show nothing. */
     scenario->passes[PASS_WORK] =
-        options->by_work || !spec_same(options->base, options->candidate, NULL);
+        (options->by_work || !spec_same(options->base, options->candidate, NULL)) &&
+        !options->base->agent && !options->candidate->agent;
     scenario->passes[PASS_ACCURACY] = options->compares_error &&
                                       options->base->totals != TOTALS_NONE &&
                                       options->candidate->totals != TOTALS_NONE;
@@ -80,9 +96,8 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
     scenario->variants = (spec_list){0};
     memset(scenario->passes, 0, sizeof scenario->passes);
     options->compares_error = as_given.passes[PASS_ACCURACY] && !options->by_work;
-    if (options->base && options->by_work &&
-        !(spec_check_countable(options->base, err) &&
-          spec_check_countable(options->candidate, err)))
+    if (options->base && !(check_side(options->base, options->by_work, err) &&
+                           check_side(options->candidate, options->by_work, err)))
         return false;
     if (options->base)
         plan_sides(pool, scenario, options);

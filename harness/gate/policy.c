@@ -6,8 +6,6 @@
 
 #include <sys/param.h>
 
-/* Shared by the checks of one pass, and at most half of it lies on the side of a regression. */
-#define REGRESSION_ALPHA 0.01
 /* With fewer, an interval on an error resolves nothing. */
 #define LEAST_ROUNDS 3
 
@@ -36,9 +34,11 @@ void look_doubt(struct judgement *judgement, const char *cause)
     judgement->need = MIN(judgement->need, isnan(judgement->check.value) ? NEED_ALWAYS : NEED_NONE);
 }
 
-/* A timer's interrupt is in no program's statistics. */
+/* A timer's interrupt is in no program's statistics. An agent may not hold all that it loads. */
 static bool hides_cost(const struct variant_result *variant, const struct variant_result *other)
 {
+    if (variant->agent.name)
+        return variant->agent.other_programs.count;
     return !variant->sha256 && variant->cost.lower_bound &&
            (other->sha256 || !other->cost.lower_bound);
 }
@@ -111,11 +111,14 @@ static enum pass deciding_pass(const struct policy *policy)
 static void add_comparisons(struct look *look, enum pass pass)
 {
     if (pass == deciding_pass(look->policy)) {
-        (pass == PASS_WORK ? add_work_checks : add_cost_checks)(look);
+        if (pass == PASS_WORK)
+            add_work_checks(look);
+        else
+            (look->policy->with_agents ? add_agent_checks : add_cost_checks)(look);
         add_program_gaps(look);
         add_totals_gap(look);
     }
-    if (pass == PASS_WORK)
+    if (pass == PASS_WORK && !look->base->agent.name && !look->candidate->agent.name)
         add_reach_gaps(look);
     if (pass == PASS_ACCURACY && look->policy->compares_error)
         add_error_checks(look);
@@ -153,6 +156,16 @@ bool policy_wants_more(judgement_list judgements, bool failed, bool early)
     if (failed)
         return greatest == NEED_ALWAYS;
     return greatest >= (early ? NEED_IF_TIME : NEED_UNLESS_FAILED);
+}
+
+bool policy_wants_long_block(const struct policy *policy, const struct scenario_result *scenario)
+{
+    SCOPED_POOL(pool);
+    judgement_list judgements = policy_judge(pool, policy, scenario, PASS_COST);
+    EACH(judgement, judgements)
+        if (judgement->check.long_lived && judgement->need >= NEED_UNLESS_FAILED)
+            return true;
+    return !scenario->long_lived_slots.count;
 }
 
 /* Moves up to `most` checks from the front of `from`, as far as its budgets. */

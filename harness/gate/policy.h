@@ -16,7 +16,8 @@ struct policy {
     const char *candidate;
     double margin;
     double error_margin;
-    bool by_work; /* counts decide, and nothing is timed */
+    bool by_work;     /* counts decide, and nothing is timed */
+    bool with_agents; /* so the blocks are few and long */
     bool compares_error;
     bool emulated;
     const struct budget *budgets;
@@ -46,6 +47,8 @@ judgement_list policy_judge(struct pool *pool, const struct policy *policy,
 /* `failed` is whether another pass has found a regression, and `early` the first half of the time.
  */
 bool policy_wants_more(judgement_list judgements, bool failed, bool early);
+/* With agents: whether the next block should be a long one. */
+bool policy_wants_long_block(const struct policy *policy, const struct scenario_result *scenario);
 /* All of a scenario's checks, in the order of a report. */
 check_list policy_checks(struct pool *pool, const struct policy *policy,
                          const struct scenario_result *scenario);

@@ -4,8 +4,10 @@
 #include "base/parse.h"
 #include "base/text.h"
 
-#include <ftw.h>
+#include <fcntl.h>
+#include <fts.h>
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -69,15 +71,63 @@ double cgroup_cpu_ns(const char *folder)
     return file_number(pool_printf(pool, "%s/cpu.stat", folder), "usage_usec ") * 1000;
 }
 
-static int remove_folder(const char *path, const struct stat *status, int kind, struct FTW *walk)
+/* The cgroup and all beneath it, each after its children. */
+static text_list folders_from(struct pool *pool, const char *folder)
 {
-    (void)status, (void)walk;
-    if (kind == FTW_DP)
-        rmdir(path);
-    return 0;
+    text_list folders = {0};
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL},
+                         FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
+    if (!walk)
+        return folders;
+    for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk))
+        if (entry->fts_info == FTS_DP)
+            PUSH(pool, folders, pool_strdup(pool, entry->fts_path));
+    fts_close(walk);
+    return folders;
 }
 
 void cgroup_remove(const char *folder)
 {
-    nftw(folder, remove_folder, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    SCOPED_POOL(pool);
+    text_list folders = folders_from(pool, folder);
+    EACH(each, folders)
+        rmdir(*each);
+}
+
+id_list cgroup_processes(struct pool *pool, const char *folder)
+{
+    SCOPED_POOL(scope);
+    text_list folders = folders_from(scope, folder);
+    id_list pids = {0};
+    EACH(each, folders) {
+        text_list lines = lines_of(scope, pool_printf(scope, "%s/cgroup.procs", *each));
+        EACH(line, lines) {
+            uint32_t pid = (uint32_t)strtoul(*line, NULL, 10);
+            if (pid)
+                PUSH(pool, pids, pid);
+        }
+    }
+    return pids;
+}
+
+/* A runtime may put a monitor beside the container, under the same id, as crio-conmon-ID. */
+uint64_t cgroup_id_by_name(const char *part)
+{
+    SCOPED_POOL(pool);
+    const char *root = folder_of(pool, "/");
+    text_list folders = root ? folders_from(pool, root) : (text_list){0};
+    const char *shortest = NULL;
+    struct stat status;
+    EACH(folder, folders)
+        if (strstr(basename(*folder), part) &&
+            (!shortest || strlen(basename(*folder)) < strlen(basename(shortest))))
+            shortest = *folder;
+    return shortest && stat(shortest, &status) == 0 ? status.st_ino : 0;
+}
+
+bool cgroup_kill(const char *folder)
+{
+    SCOPED_POOL(pool);
+    int fd = pool_fd(pool, open(pool_printf(pool, "%s/cgroup.kill", folder), O_WRONLY | O_CLOEXEC));
+    return write(fd, "1", 1) == 1;
 }

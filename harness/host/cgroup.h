@@ -12,3 +12,9 @@ bool cgroup_find(struct pool *pool, const char *path, const char **folder, uint6
 double cgroup_cpu_ns(const char *folder);
 /* Removes an empty cgroup and those beneath it. */
 void cgroup_remove(const char *folder);
+/* The processes in a cgroup and beneath it, less those outside this PID namespace. */
+id_list cgroup_processes(struct pool *pool, const char *folder);
+/* The id of the cgroup whose own name holds `part`, as a container's holds its id; else 0. */
+uint64_t cgroup_id_by_name(const char *part);
+/* Sends SIGKILL to all that is in it and beneath it. */
+bool cgroup_kill(const char *folder);

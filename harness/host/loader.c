@@ -254,19 +254,13 @@ bool loader_stats(struct bpf_object *object, struct program_stats *stats, struct
     return true;
 }
 
-double loader_one_map_bytes(const struct bpf_map *map)
-{
-    SCOPED_POOL(pool);
-    return file_number(pool_printf(pool, "/proc/self/fdinfo/%d", bpf_map__fd(map)), "memlock:");
-}
-
 double loader_map_bytes(struct bpf_object *object)
 {
     struct bpf_map *map = NULL;
     double bytes = 0;
     bpf_object__for_each_map(map, object)
         if (bpf_map__fd(map) >= 0)
-            bytes += loader_one_map_bytes(map);
+            bytes += map_bytes_of(bpf_map__fd(map));
     return bytes;
 }
 

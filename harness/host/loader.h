@@ -43,7 +43,6 @@ bool loader_attach_all(struct pool *pool, struct bpf_object *object, uint64_t pe
 bool loader_stats(struct bpf_object *object, struct program_stats *stats, struct error *err);
 /* What the kernel says that the object's maps occupy. */
 double loader_map_bytes(struct bpf_object *object);
-double loader_one_map_bytes(const struct bpf_map *map);
 /* The first entry of a per-CPU array, once for each possible CPU, or NULL. */
 void *loader_per_cpu(struct pool *pool, struct bpf_object *object, const char *map, size_t *count,
                      struct error *err);

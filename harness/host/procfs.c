@@ -1,5 +1,7 @@
 #include "host/procfs.h"
 
+#include "base/file.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,7 +10,14 @@
 #include <unistd.h>
 
 /* Field numbers as in proc(5). */
-enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM = 15, STAT_START = 22 };
+enum {
+    STAT_PARENT = 4,
+    STAT_USER = 14,
+    STAT_SYSTEM,
+    STAT_REAPED_USER,
+    STAT_REAPED_SYSTEM,
+    STAT_START = 22
+};
 
 static bool read_process(int proc, const char *name, struct procfs_process *process)
 {
@@ -30,9 +39,10 @@ static bool read_process(int proc, const char *name, struct procfs_process *proc
     uint64_t fields[STAT_START + 1];
     for (int field = STAT_PARENT; field <= STAT_START; field++)
         fields[field] = strtoull(rest, &rest, 10);
-    *process =
-        (struct procfs_process){(uint32_t)strtoul(name, NULL, 10), (uint32_t)fields[STAT_PARENT],
-                                fields[STAT_USER] + fields[STAT_SYSTEM], fields[STAT_START]};
+    *process = (struct procfs_process){
+        (uint32_t)strtoul(name, NULL, 10), (uint32_t)fields[STAT_PARENT],
+        fields[STAT_USER] + fields[STAT_SYSTEM],
+        fields[STAT_REAPED_USER] + fields[STAT_REAPED_SYSTEM], fields[STAT_START]};
     return true;
 }
 
@@ -57,4 +67,16 @@ uint32_t procfs_own_pid(void)
     char link[32] = "";
     return readlink("/proc/self", link, sizeof link - 1) > 0 ? (uint32_t)strtoul(link, NULL, 10)
                                                              : 0;
+}
+
+bool procfs_check_own(struct error *err)
+{
+    return procfs_own_pid() == (uint32_t)getpid() ||
+           FAIL(err,
+                "/proc belongs to another PID namespace; mount this one's (unshare --mount-proc)");
+}
+
+const char *procfs_name(struct pool *pool, uint32_t pid)
+{
+    return file_text(pool, pool_printf(pool, "/proc/%u/comm", pid));
 }

@@ -5,7 +5,10 @@
 #include "host/tracepoint.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
+#include <string.h>
 
 bool program_stats_enable(struct pool *pool, struct error *err)
 {
@@ -41,32 +44,95 @@ bool program_stats_forced(void)
     return file_number("/proc/sys/kernel/bpf_stats_enabled", NULL) > 0;
 }
 
-/* NULL for one that has been unloaded meanwhile. */
-static const char *name_of(struct pool *pool, uint32_t id)
+/* The name of its first function. NULL if it was loaded without BTF. */
+static const char *name_in_btf(struct pool *pool, int fd)
+{
+    struct bpf_func_info function = {0};
+    struct bpf_prog_info info = {.nr_func_info = 1,
+                                 .func_info_rec_size = sizeof function,
+                                 .func_info = (uintptr_t)&function};
+    __u32 size = sizeof info;
+    if (bpf_obj_get_info_by_fd(fd, &info, &size) != 0 || !info.btf_id || !function.type_id)
+        return NULL;
+    struct btf *btf = btf__load_from_kernel_by_id(info.btf_id);
+    const struct btf_type *type = btf ? btf__type_by_id(btf, function.type_id) : NULL;
+    const char *name = type ? pool_strdup(pool, btf__name_by_offset(btf, type->name_off)) : NULL;
+    btf__free(btf);
+    return name;
+}
+
+bool program_describe(struct pool *pool, int program_fd, struct loaded_program *program)
+{
+    struct bpf_prog_info info;
+    if (!read_info(program_fd, &info))
+        return false;
+    bool is_short = *info.name && strlen(info.name) < BPF_OBJ_NAME_LEN - 1;
+    const char *full = is_short ? NULL : name_in_btf(pool, program_fd);
+    const char *type = libbpf_bpf_prog_type_str(info.type);
+    full = full && text_starts(full, info.name) ? full : NULL;
+    *program =
+        (struct loaded_program){.id = info.id,
+                                .name = text_printable(pool, full ? full : info.name),
+                                .name_may_be_cut = !full && !is_short && *info.name,
+                                .type = type ? type : "unknown",
+                                .tag = "",
+                                .stats = {info.run_time_ns, info.run_cnt, info.recursion_misses}};
+    for (size_t i = 0; i < sizeof info.tag; i++)
+        program->tag = pool_printf(pool, "%s%02x", program->tag, info.tag[i]);
+    if (!*program->name)
+        program->name = pool_printf(pool, "unnamed_%s", program->tag);
+    return true;
+}
+
+id_list program_maps(struct pool *pool, int program_fd)
+{
+    struct bpf_prog_info info;
+    __u32 size = sizeof info;
+    id_list ids = {0};
+    if (!read_info(program_fd, &info) || !info.nr_map_ids)
+        return ids;
+    info = (struct bpf_prog_info){.nr_map_ids = info.nr_map_ids,
+                                  .map_ids = (uintptr_t)EXTEND(pool, ids, info.nr_map_ids)};
+    return bpf_obj_get_info_by_fd(program_fd, &info, &size) == 0 ? ids : (id_list){0};
+}
+
+double map_bytes_of(int map_fd)
+{
+    SCOPED_POOL(pool);
+    return file_number(pool_printf(pool, "/proc/self/fdinfo/%d", map_fd), "memlock:");
+}
+
+bool programs_added_since(uint32_t *id)
+{
+    uint32_t before = *id;
+    for (__u32 next = 0; bpf_prog_get_next_id(*id, &next) == 0;)
+        *id = next;
+    return *id != before;
+}
+
+/* False for one that has been unloaded meanwhile. */
+static bool describe_by_id(struct pool *pool, uint32_t id, struct loaded_program *program)
 {
     SCOPED_POOL(scope);
-    struct bpf_prog_info info;
-    return read_info(pool_fd(scope, bpf_prog_get_fd_by_id(id)), &info)
-               ? text_printable(pool, info.name)
-               : NULL;
+    return program_describe(pool, pool_fd(scope, bpf_prog_get_fd_by_id(id)), program);
 }
 
 bool programs_list(struct pool *pool, program_list *programs, struct error *err)
 {
     *programs = (program_list){0};
     for (__u32 id = 0; bpf_prog_get_next_id(id, &id) == 0;) {
-        const char *name = name_of(pool, id);
-        if (name)
-            PUSH(pool, *programs, (struct loaded_program){id, name});
+        struct loaded_program program;
+        if (describe_by_id(pool, id, &program))
+            PUSH(pool, *programs, program);
     }
     return errno == ENOENT || FAIL(err, "cannot list BPF programs: %m");
 }
 
 static void add_name(struct pool *pool, text_list *names, uint32_t id)
 {
-    const char *name = name_of(pool, id);
-    if (name)
-        PUSH(pool, *names, pool_printf(pool, "%s (id %u)", name, id));
+    struct loaded_program program;
+    if (describe_by_id(pool, id, &program))
+        PUSH(pool, *names, pool_printf(pool, "%s (id %u)", program.name, id));
 }
 
 /* tp_btf and raw_tp programs both attach by a raw tracepoint link. */

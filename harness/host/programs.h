@@ -11,7 +11,11 @@ struct program_stats {
 
 struct loaded_program {
     uint32_t id;
-    const char *name; /* the first 15 characters */
+    const char *name;
+    bool name_may_be_cut; /* the kernel keeps 15 characters, and it has no BTF to give the rest */
+    const char *type;
+    const char *tag; /* a hash of its code */
+    struct program_stats stats;
 };
 
 typedef LIST(struct loaded_program) program_list;
@@ -22,6 +26,14 @@ bool program_stats_read(int program_fd, struct program_stats *stats, struct erro
 struct program_stats program_stats_growth(struct program_stats before, struct program_stats after);
 /* Whether someone has switched statistics on for good. */
 bool program_stats_forced(void);
+/* False for a descriptor that is not a program's. */
+bool program_describe(struct pool *pool, int program_fd, struct loaded_program *program);
+/* The maps that its code uses. */
+id_list program_maps(struct pool *pool, int program_fd);
+/* What the kernel says that a map occupies. */
+double map_bytes_of(int map_fd);
+/* Whether any program has a higher id. If so, raises `*id` to the highest. */
+bool programs_added_since(uint32_t *id);
 bool programs_list(struct pool *pool, program_list *programs, struct error *err);
 /* Everything attached to sched_switch, as "name (id N)". */
 text_list programs_on_switch(struct pool *pool);

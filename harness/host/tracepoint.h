@@ -8,7 +8,5 @@ int tracepoint_open(struct pool *pool, const char *event, struct error *err);
 /* The program stays attached until `pool` dies. `event` must last as long. */
 bool tracepoint_attach(struct pool *pool, const char *event, int program_fd, struct error *err);
 
-typedef LIST(uint32_t) id_list;
-
 /* The programs attached to the tracepoint that `event_fd` is open on. */
 id_list tracepoint_programs(struct pool *pool, int event_fd);

@@ -64,6 +64,8 @@ static bool receive(struct keepers *keepers, size_t index, struct error *err)
         return FAIL(err, "%s: %s", keeper->title, message.text);
     if (message.news == NEWS_READY && *message.text)
         keeper->cgroup = pool_strdup(keepers->pool, message.text);
+    if (message.news == NEWS_STOPPED)
+        keeper->last_output = pool_strdup(keepers->pool, message.text);
     keeper->heard[message.news] = true;
     keeper->left_daemons = message.left_daemons;
     keeper->cpu_ns = message.cpu_ns;

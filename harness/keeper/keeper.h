@@ -30,7 +30,8 @@ struct keeper {
     const char *cgroup; /* the tree's folder, once it is ready; NULL where none could be made */
     bool heard[NEWS_STOPPED + 1];
     bool left_daemons;
-    double cpu_ns; /* once it has stopped */
+    double cpu_ns;           /* once it has stopped, as is the next */
+    const char *last_output; /* a clause to end a message with; empty if it printed nothing */
 };
 
 /* Keepers that are ordered about together. */

@@ -117,7 +117,8 @@ struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
 {
     struct launcher *launcher = NEW(pool, struct launcher);
     *launcher = (struct launcher){.spec = spec, .output_fd = output_fd, .cgroup_fd = -1};
-    learn_user(pool, launcher);
+    if (!spec->is_agent)
+        learn_user(pool, launcher);
     if (mentions_scratch(spec->run) || mentions_scratch(spec->prepare) ||
         (spec->directory && strstr(spec->directory, SCRATCH))) {
         launcher->scratch = file_temporary_directory(pool, err);
@@ -130,6 +131,8 @@ struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
     /* A workload's make must not join the job server of a make that started the harness. */
     unsetenv("MAKEFLAGS");
     unsetenv("MFLAGS");
+    EACH(setting, spec->environment)
+        putenv((char *)*setting);
     access_restore_limit();
     return launcher;
 }
@@ -137,11 +140,7 @@ struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
 static const char *with_scratch(struct pool *pool, const struct launcher *launcher,
                                 const char *word)
 {
-    const char *mark = word ? strstr(word, SCRATCH) : NULL;
-    if (!mark)
-        return word;
-    return pool_printf(pool, "%.*s%s%s", (int)(mark - word), word, launcher->scratch,
-                       with_scratch(pool, launcher, mark + strlen(SCRATCH)));
+    return word && launcher->scratch ? text_replace(pool, word, SCRATCH, launcher->scratch) : word;
 }
 
 /* Returns the step that failed. */
@@ -210,21 +209,13 @@ static void signal_child(const struct procfs_process *process, void *context)
     syscall(SYS_pidfd_send_signal, fd, signalling->number, NULL, 0);
 }
 
-static bool kill_cgroup(const struct launcher *launcher)
-{
-    SCOPED_POOL(pool);
-    return launcher->cgroup &&
-           write(pool_fd(pool, openat(launcher->cgroup_fd, "cgroup.kill", O_WRONLY | O_CLOEXEC)),
-                 "1", 1) == 1;
-}
-
 void launcher_signal(struct launcher *launcher, int number)
 {
     struct signalling signalling = {procfs_own_pid(), number};
     struct error ignored;
     siginfo_t member;
-    if (number == SIGKILL)
-        kill_cgroup(launcher);
+    if (number == SIGKILL && launcher->cgroup)
+        cgroup_kill(launcher->cgroup);
     /* While a child of ours is in the group, its id is still ours. */
     if (launcher->group > 0 &&
         waitid(P_PGID, (id_t)launcher->group, &member, WEXITED | WNOHANG | WNOWAIT) == 0)

@@ -14,7 +14,7 @@ struct launcher;
 struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
                               const char *cgroup_name, int output_fd, int progress_fd,
                               struct error *err);
-/* As the invoking user, in a process group of its own. Returns its id, or -1. */
+/* In a process group of its own; but for an agent, as the invoking user. Returns its id, or -1. */
 pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err);
 /*
  * Signals the last command's group and this process's children; SIGKILL reaches the whole

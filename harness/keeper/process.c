@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "host/cgroup.h"
+#include "host/priority.h"
 #include "keeper/launch.h"
 
 #include <fcntl.h>
@@ -106,6 +107,25 @@ static void attend(struct keeping *keeper, int timeout_ms)
     reap(keeper);
 }
 
+static const char *last_output(struct pool *pool, struct keeping *keeper)
+{
+    text_list shown = {0};
+    read_output(keeper);
+    const char *tail = text_hide_credentials(pool, keeper->tail);
+    EACH(secret, keeper->task.spec->secrets)
+        tail = text_replace(pool, tail, *secret, "[hidden]");
+    text_list lines = parse_split(pool, tail, '\n');
+    /* A line whose beginning has been dropped could hold the end of a secret. */
+    size_t first = keeper->tail_length == TAIL_SIZE && keeper->task.spec->secrets.count;
+    for (size_t i = lines.count > TAIL_LINES ? lines.count - TAIL_LINES : first; i < lines.count;
+         i++)
+        if (*lines.items[i])
+            PUSH(pool, shown, text_shorten(pool, text_printable(pool, lines.items[i]), 200));
+    return shown.count
+               ? pool_printf(pool, "; its last output:\n  %s", text_join(pool, shown, "\n  "))
+               : "";
+}
+
 static bool command_failed(struct keeping *keeper, text_list command, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -114,15 +134,9 @@ static bool command_failed(struct keeping *keeper, text_list command, struct err
                           ? pool_printf(pool, "was killed by signal %d (%s)", WTERMSIG(status),
                                         strsignal(WTERMSIG(status)))
                           : pool_printf(pool, "exited with status %d", WEXITSTATUS(status));
-    read_output(keeper);
-    text_list lines = parse_split(pool, keeper->tail, '\n');
-    text_list shown = {0};
-    for (size_t i = lines.count > TAIL_LINES ? lines.count - TAIL_LINES : 0; i < lines.count; i++)
-        if (*lines.items[i])
-            PUSH(pool, shown, text_shorten(pool, text_printable(pool, lines.items[i]), 200));
-    return FAIL(err, "%s %s%s%s",
-                text_shorten(pool, text_printable(pool, text_shell_words(pool, command)), 120), how,
-                shown.count ? "; its last output:\n  " : "", text_join(pool, shown, "\n  "));
+    const char *words = text_hide_credentials(pool, text_shell_words(pool, command));
+    return FAIL(err, "%s %s%s", text_shorten(pool, text_printable(pool, words), 120), how,
+                last_output(pool, keeper));
 }
 
 /* Returns when the command has ended well, or the keeper has been told to stop. */
@@ -156,6 +170,8 @@ static bool run_tree(struct keeping *keeper, struct error *err)
         if (!run_command(keeper, spec->run, err))
             return false;
         await_descendants(keeper);
+        if (spec->is_agent && !keeper->stopping)
+            return command_failed(keeper, spec->run, err);
         if (!keeper->task.repeat) {
             tell(keeper, NEWS_ENDED, 0, NULL);
             break;
@@ -194,6 +210,7 @@ static double tree_cpu_ns(const struct keeping *keeper)
 
 static bool serve(struct keeping *keeper, struct error *err)
 {
+    SCOPED_POOL(pool);
     if (!run_command(keeper, keeper->task.spec->prepare, err))
         return false;
     tell(keeper, NEWS_READY, 0, launcher_cgroup(keeper->launcher));
@@ -207,7 +224,7 @@ static bool serve(struct keeping *keeper, struct error *err)
     end_tree(keeper);
     /* The last task is reaped a moment before its last switch, which completes its total. */
     poll(NULL, 0, 2);
-    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, NULL);
+    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, last_output(pool, keeper));
     return true;
 }
 
@@ -242,6 +259,8 @@ static bool set_up(struct pool *pool, struct keeping *keeper, struct error *err)
     /* Its own session and name keep it clear of signals that are meant for the harness. */
     setsid();
     prctl(PR_SET_NAME, "sm-keeper");
+    if (keeper->task.spec->is_agent)
+        priority_raise();
     keeper->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
     if (keeper->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
         pipe2(pipe_ends, O_CLOEXEC) != 0 || fcntl(pipe_ends[0], F_SETFL, O_NONBLOCK) != 0)

@@ -9,7 +9,8 @@ struct keeper_message {
     enum keeper_news news;
     bool left_daemons;
     double cpu_ns;               /* when stopped */
-    char text[KEEPER_TEXT_SIZE]; /* when ready, the cgroup's folder; on failure, the cause */
+    char text[KEEPER_TEXT_SIZE]; /* the cgroup's folder, the cause of a failure, or the last output
+                                  */
 };
 
 /* Call it in a child of the harness. */

@@ -12,6 +12,10 @@ struct tree_spec {
     const char *directory; /* NULL: the current one */
     cpu_list cpus;         /* empty: all that are allowed */
     bool counts_progress;
+    /* It keeps the harness's privileges, runs at the highest priority, and must not end. */
+    bool is_agent;
+    text_list environment; /* NAME=VALUE, added to the harness's own */
+    text_list secrets;     /* blanked out wherever its output is quoted */
 };
 
 /* The path to execute, or NULL. switchmark-load is found beside the running program. */

@@ -9,7 +9,11 @@
 #include "result/fields.h"
 #include "scenario/describe.h"
 
+#include <sys/param.h>
 #include <unistd.h>
+
+/* While an agent's last figures come in. It may drop a process's series soon after. */
+#define SETTLING_SCRAPE_NS SECOND_NS
 
 struct round {
     struct session *session;
@@ -44,6 +48,51 @@ static bool attach_variants(struct pool *pool, struct round *round, struct error
     return true;
 }
 
+/* A scrape takes long, so agents go before the subjects that are read in an instant. */
+static bool scrape_agents(struct round *round, struct error *err)
+{
+    const spec_list *specs = &round->session->scenario->variants;
+    EACH(spec, *specs) {
+        struct subject *subject = round->subjects[spec - specs->items];
+        if (subject && spec->agent && !subject_poll_now(subject, err))
+            return false;
+    }
+    return true;
+}
+
+static bool tend(void *context, struct error *err)
+{
+    struct round *round = context;
+    return truth_tend(round->truth, err) && observers_tend(round->observers, err);
+}
+
+static bool tend_truth(void *context, struct error *err)
+{
+    const struct round *round = context;
+    return !round->truth || truth_tend(round->truth, err);
+}
+
+/*
+ * With no workload running, figures that lag catch up, so both ends of a round are the same for
+ * the agent as for truth. Work that the harness did not start never pauses.
+ */
+static bool let_agents_settle(struct round *round, struct error *err)
+{
+    const struct scenario *scenario = round->session->scenario;
+    struct wait_options waiting = {NULL, round->subjects, scenario->variants.count, tend_truth,
+                                   round};
+    uint64_t settle_ns = 0;
+    for (size_t i = 0; scenario->workloads.count && i < scenario->variants.count; i++)
+        if (round->subjects[i])
+            settle_ns = MAX(settle_ns, spec_settle_ns(&scenario->variants.items[i]));
+    for (uint64_t end_ns = clock_now_ns() + settle_ns; clock_now_ns() < end_ns;)
+        if (!scrape_agents(round, err) ||
+            !session_wait(round->session, &waiting,
+                          MIN(end_ns, clock_now_ns() + SETTLING_SCRAPE_NS), err))
+            return false;
+    return true;
+}
+
 /* The truth reader attaches last, so when it has seen a task end, every variant has. */
 static bool open_truth(struct pool *pool, struct round *round, struct error *err)
 {
@@ -74,11 +123,11 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
     round->cross_checks =
         round->workloads ? cross_checks_open(pool, session, round->workloads, err) : NULL;
     if (!round->cross_checks || !program_stats_enable(pool, err) ||
-        !attach_variants(pool, round, err))
+        !attach_variants(pool, round, err) || !let_agents_settle(round, err))
         return false;
     round->observers =
         observers_open(pool, scenario->observers, session->run.pool, &session->out->observers);
-    if (!open_truth(pool, round, err))
+    if (!open_truth(pool, round, err) || !scrape_agents(round, err))
         return false;
     for (size_t i = 0; i < scenario->variants.count; i++)
         if (round->subjects[i] && !subject_reset(round->subjects[i], err))
@@ -96,6 +145,8 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     size_t count = session->scenario->variants.count;
     charge_list *charges = NEW_ARRAY(pool, charge_list, count);
     double scales[COUNTER_MAX] = {0};
+    if (!scrape_agents(round, err))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (round->subjects[i] && !subject_drain(round->subjects[i], pool, &charges[i], err))
             return false;
@@ -109,12 +160,6 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     if (session->run.recorder)
         session->run.recorder->end_interval(session->run.recorder, scales);
     return true;
-}
-
-static bool tend(void *context, struct error *err)
-{
-    struct round *round = context;
-    return truth_tend(round->truth, err) && observers_tend(round->observers, err);
 }
 
 static bool run_workloads(struct round *round, struct error *err)
@@ -170,6 +215,7 @@ static bool wind_down(struct round *round, struct round_result *out, struct erro
     out->wall_ns = part.wall_ns;
     out->harness_cpu_ns = part.harness_cpu_ns;
     return truth_settle(round->truth, awaits_release(round), err) &&
+           let_agents_settle(round, err) &&
            (!round->session->run.recorder || truth_finish_recording(round->truth, err)) &&
            close_interval(round, end_ns, err);
 }
@@ -182,10 +228,10 @@ static bool take_stock(struct round *round, struct error *err)
         struct usage usage;
         if (!round->subjects[i])
             continue;
-        if (!subject_usage(round->subjects[i], pool, &usage, err))
+        if (!subject_usage(round->subjects[i], pool, &usage, err) ||
+            !session_retire(session, i, round->subjects[i], err))
             return false;
         session->bpf_time_ns += (double)(usage.on_switch.run_time_ns + usage.other_time_ns);
-        session_retire(session, i, round->subjects[i]);
     }
     if (truth_losses(round->truth) > 0) {
         session->out->truth.suspect = true;
@@ -244,6 +290,9 @@ static bool score_round(struct session *session, const bool *chosen, struct erro
     for (size_t counter = 0; counter < session->counted.count; counter++)
         for (size_t i = 0; i < count && !session->counted_in_rounds[counter].running_ns; i++)
             scorings[i].attributes[1 + counter] = false;
+    for (size_t i = 0; i < count; i++)
+        if (session->out->variants.items[i].agent.split_only)
+            charge_log_scale_to_truth(round.log, VARIANT_COLUMN(i));
     accuracy_score_round(session->run.pool, round.log, scorings, by_cgroup, &out, session->out);
     PUSH(session->run.pool, session->out->rounds, out);
     return true;

@@ -9,17 +9,32 @@
 #define WARM_UP_NS (20 * MILLISECOND_NS)
 /* Loading and unloading, for estimates of the time remaining only. */
 #define CHANGEOVER_NS (60 * MILLISECOND_NS)
+#define AGENT_CHANGEOVER_NS (500 * MILLISECOND_NS)
 
 static bool plays(const struct variant_spec *spec, enum pass pass)
 {
     if (pass == PASS_HISTOGRAM)
         return spec_has_switch_program(spec);
-    return pass == PASS_SLOWDOWN || spec->totals != TOTALS_PROCFS;
+    if (pass == PASS_SLOWDOWN)
+        return !spec->agent || spec_is_started_agent(spec);
+    return spec->totals != TOTALS_PROCFS;
 }
 
-static uint64_t block_ns(const struct scenario *scenario, size_t players)
+/* `spec` may be NULL. */
+static uint64_t warm_up_ns(const struct variant_spec *spec)
 {
-    return players * (scenario->slot_ns + WARM_UP_NS + CHANGEOVER_NS);
+    return WARM_UP_NS + (spec && spec_is_started_agent(spec) ? spec_settle_ns(spec) : 0);
+}
+
+static uint64_t block_ns(const struct scenario *scenario, enum pass pass)
+{
+    uint64_t total_ns = pass == PASS_SLOWDOWN ? slot_length_ns(scenario, NO_VARIANT) : 0;
+    EACH(spec, scenario->variants)
+        if (plays(spec, pass))
+            total_ns += slot_length_ns(scenario, (size_t)(spec - scenario->variants.items)) +
+                        warm_up_ns(spec) +
+                        (spec_is_started_agent(spec) ? AGENT_CHANGEOVER_NS : CHANGEOVER_NS);
+    return total_ns;
 }
 
 uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass)
@@ -27,7 +42,7 @@ uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass)
     size_t players = pass == PASS_SLOWDOWN;
     EACH(spec, scenario->variants)
         players += plays(spec, pass);
-    return order_balanced_blocks(scenario->blocks, players) * block_ns(scenario, players);
+    return order_balanced_blocks(scenario->blocks, players) * block_ns(scenario, pass);
 }
 
 static struct blocks *begin(struct pool *pool, struct session *session, enum pass pass,
@@ -70,7 +85,7 @@ size_t blocks_player(struct blocks *blocks, size_t position)
     if (position == 0)
         session_step(blocks->session, pool_printf(pool, "%s block", pass_names[blocks->pass]),
                      blocks->done + 1, blocks->planned,
-                     block_ns(blocks->session->scenario, blocks->players.count));
+                     block_ns(blocks->session->scenario, blocks->pass));
     return blocks->players.items[order_at(&blocks->order, blocks->done, position)];
 }
 
@@ -85,20 +100,28 @@ bool blocks_wait(const struct blocks *blocks, struct subject *subject, uint64_t 
 bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t player,
                     struct subject **subject, struct error *err)
 {
-    *subject =
-        player == NO_VARIANT ? NULL : session_load(blocks->session, pool, player, false, err);
-    return (player == NO_VARIANT || (*subject && subject_activate(*subject, err))) &&
-           blocks_wait(blocks, *subject, WARM_UP_NS, err);
+    const struct scenario *scenario = blocks->session->scenario;
+    const struct variant_spec *spec =
+        player == NO_VARIANT ? NULL : &scenario->variants.items[player];
+    *subject = spec ? session_load(blocks->session, pool, player, false, err) : NULL;
+    if ((spec && !(*subject && subject_activate(*subject, err))) ||
+        !blocks_wait(blocks, *subject, warm_up_ns(spec), err))
+        return false;
+    if (spec && spec->agent)
+        subject_poll_every(*subject, scenario->interval_ns);
+    return true;
 }
 
-/* A variant with a period of its own gets whole periods. */
+/* A variant with a period of its own gets whole periods. An agent's is taken to be the interval. */
 uint64_t slot_length_ns(const struct scenario *scenario, size_t player)
 {
     const struct variant_spec *spec =
         player == NO_VARIANT ? NULL : &scenario->variants.items[player];
     enum value_kind kind = spec && spec->builtin ? spec->builtin->value_kind : VALUE_NONE;
     uint64_t period_ns = 1;
-    if (kind == VALUE_WINDOW || kind == VALUE_MILLISECONDS)
+    if (spec ? spec->agent != NULL : scenario_has_agents(scenario))
+        period_ns = scenario->interval_ns;
+    else if (kind == VALUE_WINDOW || kind == VALUE_MILLISECONDS)
         period_ns = (spec->value + spec->off_ms) * MILLISECOND_NS;
     else if (kind == VALUE_HERTZ)
         period_ns = SECOND_NS / spec->value;
@@ -112,7 +135,8 @@ bool blocks_end(struct blocks *blocks, struct error *err)
     if (!workloads_stop(blocks->workloads, err))
         return false;
     tally_add_since(&whole, blocks->began);
-    if (session->scenario->workloads.count) {
+    /* An agent's own processes would pass for a stranger's. */
+    if (session->scenario->workloads.count && !scenario_has_agents(session->scenario)) {
         session->foreign_ns += whole.machine.busy_ns - whole.harness_cpu_ns -
                                workloads_total_cpu_ns(blocks->workloads);
         session->foreign_wall_ns += whole.wall_ns;

@@ -1,21 +1,15 @@
 #include "measure/changeover.h"
 
 #include "base/text.h"
+#include "host/priority.h"
 #include "host/tracepoint.h"
 #include "subject/roles.h"
 
 #include <bpf/bpf.h>
 #include <malloc.h>
 #include <string.h>
-#include <sys/resource.h>
 
-#define HIGHEST_NICE (-20)
 #define KEPT_BYTES (48 << 20)
-
-static void restore_nice(void *nice)
-{
-    setpriority(PRIO_PROCESS, 0, *(int *)nice);
-}
 
 /* The kernel patches code and waits for RCU whenever a tracepoint has, or had, under two programs.
  */
@@ -33,10 +27,7 @@ static void hold_tracepoint(struct pool *pool, const char *event)
 void changeover_hasten(struct pool *pool, spec_list variants)
 {
     text_list events = {0};
-    int *nice = NEW(pool, int);
-    *nice = getpriority(PRIO_PROCESS, 0);
-    setpriority(PRIO_PROCESS, 0, HIGHEST_NICE);
-    pool_defer(pool, restore_nice, nice);
+    priority_raise_for(pool);
     /* libbpf reads megabytes of the kernel's types for each load; faulting those in takes half its
      * time. */
     mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 2);

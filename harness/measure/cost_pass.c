@@ -12,15 +12,14 @@ static bool measure_slot(struct blocks *blocks, size_t position, struct slot *sl
 {
     SCOPED_POOL(pool);
     size_t player = blocks_player(blocks, position);
-    struct slot_rule rule = {CALLS_PER_SAMPLE,
-                             SLOT_GROWTH_LIMIT * slot_length_ns(blocks->session->scenario, player)};
+    uint64_t length_ns = slot_length_ns(blocks->session->scenario, player);
+    struct slot_rule rule = {length_ns, CALLS_PER_SAMPLE, SLOT_GROWTH_LIMIT * length_ns};
     struct subject *subject = NULL;
     if (!blocks_warm_up(pool, blocks, player, &subject, err) ||
         !slot_measure(blocks, player, subject, rule, slot, err))
         return false;
     slot->position = (int64_t)position;
-    session_retire(blocks->session, player, subject);
-    return true;
+    return session_retire(blocks->session, player, subject, err);
 }
 
 bool cost_block(struct blocks *blocks, struct error *err)
@@ -43,13 +42,16 @@ bool cost_readers(struct blocks *blocks, size_t intervals, struct error *err)
     SCOPED_POOL(pool);
     struct session *session = blocks->session;
     size_t count = session->scenario->variants.count;
+    const struct variant_spec *specs = session->scenario->variants.items;
     struct subject **subjects = NEW_ARRAY(pool, struct subject *, count);
     struct wait_options waiting = {
         .workloads = blocks->workloads, .subjects = subjects, .subject_count = count};
     timed_reader_list readers = {0};
+    uint64_t interval_ns = 0; /* with no reader there is nothing to wait for */
     for (size_t i = 0; i < count; i++) {
-        if (!session->usable[i] || session->scenario->variants.items[i].totals == TOTALS_NONE)
+        if (!session->usable[i] || specs[i].totals == TOTALS_NONE || specs[i].agent)
             continue;
+        interval_ns = session->scenario->interval_ns;
         subjects[i] = session_load(session, pool, i, false, err);
         if (!subjects[i] || !subject_activate(subjects[i], err))
             return false;
@@ -57,21 +59,20 @@ bool cost_readers(struct blocks *blocks, size_t intervals, struct error *err)
     for (size_t i = 0; i < count; i++) {
         if (subjects[i] && !subject_reset(subjects[i], err))
             return false;
-        if (session->usable[i])
+        if (session->usable[i] && !specs[i].agent)
             PUSH(pool, readers,
                  (struct timed_reader){i, subjects[i],
                                        subjects[i] ? subject_reader_ns(subjects[i]) : 0});
     }
     for (size_t interval = 0; interval < intervals; interval++) {
         uint64_t began_ns = clock_now_ns();
-        session_step(session, "readers, interval", interval + 1, intervals,
-                     session->scenario->interval_ns);
-        if (!session_wait(session, &waiting, began_ns + session->scenario->interval_ns, err) ||
+        session_step(session, "readers, interval", interval + 1, intervals, interval_ns);
+        if (!session_wait(session, &waiting, began_ns + interval_ns, err) ||
             !slot_drain_readers(session, readers, clock_now_ns() - began_ns, err))
             return false;
     }
     EACH(reader, readers)
-        if (reader->subject)
-            session_retire(session, reader->player, reader->subject);
+        if (reader->subject && !session_retire(session, reader->player, reader->subject, err))
+            return false;
     return true;
 }

@@ -134,7 +134,8 @@ static bool drain_if_due(struct paired_pass *self, struct error *err)
 static bool measure_alone(struct blocks *blocks, size_t player, struct subject *subject,
                           struct slot *slot, struct error *err)
 {
-    struct slot_rule rule = {CALLS_PER_SAMPLE, LONGEST_SLOT_NS};
+    struct slot_rule rule = {slot_length_ns(blocks->session->scenario, player), CALLS_PER_SAMPLE,
+                             LONGEST_SLOT_NS};
     bool measured = subject_activate(subject, err) &&
                     blocks_wait(blocks, subject, WARM_UP_NS, err) &&
                     slot_measure(blocks, player, subject, rule, slot, err);
@@ -169,9 +170,9 @@ static bool measure_block(struct paired_pass *self, struct error *err)
         slot->position = (int64_t)position;
     }
     EACH(player, blocks->players) {
-        if (self->options.alone_too && !measure_long_lived_alone(self, *player, err))
+        if ((self->options.alone_too && !measure_long_lived_alone(self, *player, err)) ||
+            !session_retire(session, *player, fresh[*player], err))
             return false;
-        session_retire(session, *player, fresh[*player]);
     }
     return true;
 }
@@ -193,6 +194,7 @@ bool paired_pass_block(struct paired_pass *pass, struct error *err)
 bool paired_pass_end(struct paired_pass *pass, struct error *err)
 {
     EACH(load, pass->long_lived)
-        session_retire(pass->blocks->session, load->player, load->subject);
+        if (!session_retire(pass->blocks->session, load->player, load->subject, err))
+            return false;
     return blocks_end(pass->blocks, err);
 }

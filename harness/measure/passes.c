@@ -78,8 +78,11 @@ uint64_t measure_expected_ns(const struct scenario *scenario)
     uint64_t total_ns =
         scenario->passes[PASS_COST] ? reader_samples(scenario) * scenario->interval_ns : 0;
     size_t scored = 0;
-    EACH(spec, scenario->variants)
+    uint64_t round_ns = scenario->duration_ns;
+    EACH(spec, scenario->variants) {
         scored += spec->totals != TOTALS_NONE;
+        round_ns = MAX(round_ns, scenario->duration_ns + 2 * spec_settle_ns(spec));
+    }
     for (int pass = 0; pass < PASS_COUNT; pass++) {
         if (!scenario->passes[pass])
             continue;
@@ -89,9 +92,9 @@ uint64_t measure_expected_ns(const struct scenario *scenario)
             total_ns += WORK_BLOCKS * WORK_BLOCK_NS;
             continue;
         }
-        total_ns += pass == PASS_ACCURACY ? scenario->rounds * (scenario->isolate ? scored : 1) *
-                                                scenario->duration_ns
-                                          : blocks_expected_ns(scenario, pass);
+        total_ns += pass == PASS_ACCURACY
+                        ? scenario->rounds * (scenario->isolate ? scored : 1) * round_ns
+                        : blocks_expected_ns(scenario, pass);
     }
     return total_ns;
 }

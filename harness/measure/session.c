@@ -38,16 +38,19 @@ struct subject *session_load_counting(struct session *session, struct pool *pool
     return subject_open(pool, &session->scenario->variants.items[index], &options, err);
 }
 
-void session_retire(struct session *session, size_t index, struct subject *subject)
+bool session_retire(struct session *session, size_t index, struct subject *subject,
+                    struct error *err)
 {
     struct variant_result *out = &session->out->variants.items[index];
     subject_add_failures(subject, session->run.pool, &out->failures);
-    out->map_bytes = fmax(out->map_bytes, subject_map_bytes(subject));
+    if (!session->scenario->variants.items[index].agent)
+        out->map_bytes = fmax(out->map_bytes, subject_map_bytes(subject));
     if (!session->scenario->variants.items[index].builtin)
-        return;
+        return subject_describe(subject, session->run.pool, out, err);
     out->failed_calls = 0;
     EACH(failure, out->failures)
         out->failed_calls += failure->count;
+    return true;
 }
 
 /* A built-in variant that this kernel cannot run is dropped. Any other failure ends the run. */
@@ -154,11 +157,13 @@ bool session_wait(const struct session *session, const struct wait_options *wait
         for (size_t i = 0; i < waiting->subject_count; i++)
             if (waiting->subjects[i] && !subject_tend(waiting->subjects[i], &wake_ns, err))
                 return false;
-        if (!workloads_wait(waiting->workloads, wake_ns, err) ||
+        if (!(waiting->workloads ? workloads_wait(waiting->workloads, wake_ns, err)
+                                 : clock_sleep_until(wake_ns, err)) ||
             (waiting->on_wake && !waiting->on_wake(waiting->context, err)))
             return false;
         session->run.progress->pulse();
-    } while (clock_now_ns() < deadline_ns && !workloads_ended(waiting->workloads));
+    } while (clock_now_ns() < deadline_ns &&
+             !(waiting->workloads && workloads_ended(waiting->workloads)));
     return true;
 }
 

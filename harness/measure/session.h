@@ -61,11 +61,13 @@ struct subject *session_load(struct session *session, struct pool *pool, size_t 
 /* The same, rewritten to count its work into the result. */
 struct subject *session_load_counting(struct session *session, struct pool *pool, size_t index,
                                       struct error *err);
-/* Adds the variant's failed calls to the result. Call it last before unloading. */
-void session_retire(struct session *session, size_t index, struct subject *subject);
+/* Adds its failed calls, or what was found of an agent, to the result. Call it last before
+ * unloading. */
+bool session_retire(struct session *session, size_t index, struct subject *subject,
+                    struct error *err);
 
 struct wait_options {
-    struct workloads *workloads;
+    struct workloads *workloads;     /* NULL while they are not running */
     struct subject *const *subjects; /* those that poll get their turns; entries may be NULL */
     size_t subject_count;
     bool (*on_wake)(void *context, struct error *err); /* may be NULL */

@@ -1,5 +1,6 @@
 #include "measure/slot.h"
 
+#include "analysis/cost.h"
 #include "base/clock.h"
 #include "base/random.h"
 
@@ -25,11 +26,14 @@ struct slot slot_of_growth(const struct blocks *blocks, size_t player, const str
                         .progress = NAN,
                         .switches = NAN,
                         .workload_cpu_ns = NAN};
-    for (size_t i = 0; i < after->components.count; i++) {
-        struct component now = after->components.items[i];
-        struct component then = before->components.items[i];
-        PUSH(blocks->session->run.pool, slot.components,
-             (struct component){now.name, now.ns - then.ns, now.calls - then.calls});
+    struct pool *pool = blocks->session->run.pool;
+    /* An agent may have loaded a program meanwhile. */
+    EACH(now, after->components) {
+        struct component then =
+            cost_of(&(struct slot){.components = before->components}, now->name);
+        PUSH(pool, slot.components,
+             (struct component){pool_strdup(pool, now->name), now->ns - then.ns,
+                                now->calls - then.calls});
     }
     return slot;
 }
@@ -56,7 +60,6 @@ bool slot_measure(struct blocks *blocks, size_t player, struct subject *subject,
 {
     SCOPED_POOL(pool);
     struct session *session = blocks->session;
-    uint64_t length_ns = slot_length_ns(session->scenario, player);
     double calls_needed =
         rule.calls_per_sample * samples_apart(&session->scenario->variants.items[player]);
     bool too_few_calls = true;
@@ -67,7 +70,7 @@ bool slot_measure(struct blocks *blocks, size_t player, struct subject *subject,
         return false;
     do {
         struct usage so_far;
-        if (!blocks_wait(blocks, subject, length_ns, err) ||
+        if (!blocks_wait(blocks, subject, rule.length_ns, err) ||
             !subject_usage(subject, pool, &so_far, err))
             return false;
         too_few_calls =

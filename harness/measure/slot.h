@@ -3,8 +3,9 @@
 
 #include "measure/blocks.h"
 
-/* When a slot has had enough calls. */
+/* When a slot is over. */
 struct slot_rule {
+    uint64_t length_ns;
     double calls_per_sample; /* for each sample that a sampling variant takes */
     uint64_t longest_ns;     /* it grows to this for want of them */
 };

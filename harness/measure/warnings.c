@@ -66,7 +66,7 @@ static void warn_about_truth(struct session *session)
              100 * session->out->lost_switches / session->in_rounds.machine.switches);
     size_t scored = 0;
     EACH(variant, session->out->variants)
-        scored += variant->errors[SCOPE_PROCESS].count > 0;
+        scored += result_is_scored(variant);
     /* A gate's two sides are meant to see the same switches. */
     if (!session->scenario->isolate && !session->run.result->gate.verdict && scored > 1 &&
         session->bpf_time_ns > BPF_TIME_LIMIT * truth->cpu_ns &&
@@ -175,6 +175,33 @@ static void warn_about_program(struct session *session, const struct variant_res
              program->name, variant->name, work_unreached_lines(pool, program, NULL));
 }
 
+static void warn_about_agent(struct session *session, const struct variant_result *variant)
+{
+    SCOPED_POOL(pool);
+    const struct variant_spec *spec =
+        &session->scenario->variants.items[variant - session->out->variants.items];
+    if (variant->agent.other_programs.count)
+        WARN(
+            session,
+            "%s's cost is a lower bound: %s appeared while it ran, but none of its processes holds "
+            "them; if a daemon runs it, give its \"pid\" or \"cgroup\"",
+            variant->name, text_join(pool, variant->agent.other_programs, ", "));
+    if (result_score(variant, result_main_scope(variant), TIME_METRIC, SCORE_MISSED).value == 1)
+        WARN(session,
+             "%s billed nothing to the workload; check its \"label\", \"key\" and \"settle\"",
+             variant->name);
+    if (variant->agent.by_cgroup && result_is_scored(variant) &&
+        session->scenario->workloads.count == 1)
+        WARN(session,
+             "%s is scored by cgroup, and one workload is one cgroup, so its share says little",
+             variant->name);
+    if (spec_settle_ns(spec) && result_is_scored(variant) && !session->scenario->workloads.count)
+        WARN(session,
+             "%s's figures lag, and this work cannot be paused, so its rounds are up to %g s off "
+             "truth's; make them long beside that",
+             variant->name, (double)spec_settle_ns(spec) / 1e9);
+}
+
 static void warn_about_variant(struct session *session, const struct variant_result *variant)
 {
     SCOPED_POOL(pool);
@@ -185,6 +212,8 @@ static void warn_about_variant(struct session *session, const struct variant_res
              "%s fills its buffers faster than they can be read, so its cost is a lower bound; "
              "\"maps\" can make a ring larger",
              variant->name);
+    if (variant->agent.name)
+        warn_about_agent(session, variant);
     EACH(program, variant->programs)
         warn_about_program(session, variant, program);
     if (short_slots)

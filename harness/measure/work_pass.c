@@ -28,7 +28,8 @@ static bool load_all(struct pool *pool, struct work_pass *self, struct session *
                      struct error *err)
 {
     for (size_t i = 0; i < session->out->variants.count; i++) {
-        if (!session->out->variants.items[i].programs.count)
+        if (!session->out->variants.items[i].programs.count ||
+            session->out->variants.items[i].agent.name)
             continue;
         struct subject *subject = session_load_counting(session, pool, i, err);
         if (!subject || !clock_sleep_until(0, err))

@@ -63,6 +63,8 @@ const char *gate_explanation(struct pool *pool, const struct result *result)
         return NULL;
     struct work_pair pair = causes_pair_of(result, check);
     const char *program = causes_program_of(check);
+    if (pair.after && pair.after->agent.name)
+        return NULL;
     if (!result->gate.causes.count) {
         if (!is_all_counted(pair.after, program) || !is_all_counted(pair.before, program))
             return "No cause is named, since not all of the work was counted.";

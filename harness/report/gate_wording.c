@@ -38,6 +38,9 @@ static const char *cause_phrase(const struct check *check)
         {CAUSE_LEFT_OUT, "left out"},
         {CAUSE_NEVER_CALLED, "never called"},
         {CAUSE_UNREADABLE, "cannot be read"},
+        {CAUSE_UNEVEN, "but the long slots differ, and they decide"},
+        {CAUSE_IDLE,
+         "but neither side ran a program or used CPU time; is a daemon doing the work?"},
         {CAUSE_BILLS_NOTHING, "only the base bills any"},
     };
     for (size_t i = 0; i < COUNT_OF(phrases); i++)
@@ -54,7 +57,7 @@ static const char *note_of(struct pool *pool, const struct check *check)
              pool_printf(pool, "%+.0f ns a %s", round(check->change_ns.value) + 0.0, check->per));
     if (of_kind(check, CHECK_ERROR))
         PUSH(pool, notes, "candidate less base");
-    if (check->long_lived || text_equal(check->cause, CAUSE_YOUNG))
+    if (!isnan(check->calls))
         PUSH(pool, notes, pool_printf(pool, "after %.0f calls", check->calls));
     if (cause_phrase(check))
         PUSH(pool, notes, cause_phrase(check));
@@ -111,6 +114,14 @@ static const char *percent_change(struct pool *pool, double ratio)
     return isnan(ratio) ? "no bound" : pool_printf(pool, "%+.*f%%", fabs(percent) < 100, percent);
 }
 
+static const char *age_phrase(struct pool *pool, const struct check *check)
+{
+    if (!check->long_lived)
+        return "";
+    return isnan(check->calls) ? "in long slots "
+                               : pool_printf(pool, "after %.0f calls ", check->calls);
+}
+
 static const char *cost_clause(struct pool *pool, const struct check *check)
 {
     const char *who = of_kind(check, CHECK_PROGRAM) ? check->about : "the candidate";
@@ -119,10 +130,11 @@ static const char *cost_clause(struct pool *pool, const struct check *check)
         return pool_printf(pool, "the cost of %s could not be measured: %s", who,
                            cause ? cause : "it was never called");
     return pool_printf(
-        pool, "%s%s costs %s a %s (%s to %s; margin %g%%)%s%s%s",
-        check->long_lived ? pool_printf(pool, "after %.0f calls ", check->calls) : "", who,
-        percent_change(pool, check->value), check->per, percent_change(pool, check->low),
-        percent_change(pool, check->high), 100 * (check->limit - 1),
+        pool, "%s%s costs %s%s (%s to %s; margin %g%%)%s%s%s", age_phrase(pool, check), who,
+        percent_change(pool, check->value),
+        text_equal(check->per, PER_WORKLOAD_TIME) ? "" : pool_printf(pool, " a %s", check->per),
+        percent_change(pool, check->low), percent_change(pool, check->high),
+        100 * (check->limit - 1),
         isfinite(check->change_ns.value)
             ? pool_printf(pool, ", %+.0f ns", round(check->change_ns.value) + 0.0)
             : "",
@@ -307,6 +319,31 @@ static bool compared_errors(const struct gate *gate)
     return false;
 }
 
+/* Where an agent's cost lies, so that work that has moved shows even if the whole is the same. */
+static void add_agents_parts(struct pool *pool, const struct result *result, text_list *clauses)
+{
+    EACH(scenario, result->scenarios) {
+        const struct variant_result *base = result_variant(scenario, result->gate.base);
+        const struct variant_result *candidate = result_variant(scenario, result->gate.candidate);
+        if (!base || !candidate || !candidate->agent.name ||
+            isnan(candidate->cost.cpu_fraction.value))
+            continue;
+        const struct cost *before = &base->cost;
+        const struct cost *after = &candidate->cost;
+        PUSH(pool, *clauses,
+             pool_printf(
+                 pool,
+                 "%sBPF went from %s%% to %s%% of the machine, and user space from %s%% to %s%%",
+                 result->scenarios.count > 1 ? pool_printf(pool, "on %s ", scenario->name) : "",
+                 page_number(pool, before->cpu_fraction.value - before->reader_fraction.value,
+                             STYLE_PERCENT),
+                 page_number(pool, after->cpu_fraction.value - after->reader_fraction.value,
+                             STYLE_PERCENT),
+                 page_number(pool, before->reader_fraction.value, STYLE_PERCENT),
+                 page_number(pool, after->reader_fraction.value, STYLE_PERCENT)));
+    }
+}
+
 void word_gate(struct pool *pool, struct result *result)
 {
     struct gate *gate = &result->gate;
@@ -319,6 +356,7 @@ void word_gate(struct pool *pool, struct result *result)
         if (check != leading && is_told(gate, check))
             PUSH(pool, clauses, clause_of(pool, result, check));
     }
+    add_agents_parts(pool, result, &clauses);
     add_the_rest(pool, gate, leading, &clauses);
     EACH(check, gate->checks)
         if (text_equal(check->cause, CAUSE_YOUNG) && text_equal(gate->verdict, VERDICT_PASS))
@@ -332,7 +370,10 @@ void word_gate(struct pool *pool, struct result *result)
     if (gate->base && !compared_errors(gate))
         PUSH(pool, clauses, "error was not compared");
     if (gate->identical)
-        PUSH(pool, clauses, "both sides are the same bytes with the same settings");
+        PUSH(pool, clauses,
+             text_starts(gate->base, "agent:")
+                 ? "both sides are the same command"
+                 : "both sides are the same bytes with the same settings");
     gate->summary = pool_printf(pool, "%s.", text_join(pool, clauses, "; "));
 }
 

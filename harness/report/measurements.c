@@ -30,6 +30,9 @@ static void add_costs(struct collector *collector, const struct variant_result *
     add(collector, "slowdown_ns_per_switch", "ns", variant->slowdown.ns_per_switch, false);
     add(collector, "p50_ns", "ns", EXACTLY(variant->histogram.p50_ns), false);
     add(collector, "p99_ns", "ns", EXACTLY(variant->histogram.p99_ns), false);
+    add(collector, "startup_ns", "ns", variant->agent.startup_ns, false);
+    add(collector, "startup_cpu_ns", "ns", variant->agent.startup_cpu_ns, false);
+    add(collector, "peak_memory_bytes", "bytes", EXACTLY(variant->agent.peak_memory_bytes), true);
     EACH(program, variant->programs) {
         struct pool *pool = collector->pool;
         add(collector, pool_printf(pool, "%s.calls_per_s", program->name), "count",
@@ -51,8 +54,8 @@ static void add_errors(struct collector *collector, const struct variant_result 
                               scope_names[scope]);
         EACH(error, variant->errors[scope]) {
             for (int score = 0; score < SCORE_COUNT; score++) {
-                bool tracked =
-                    scope == SCOPE_PROCESS && (score == SCORE_SHARE || score == SCORE_WAPE);
+                bool tracked = scope == (int)result_main_scope(variant) &&
+                               (score == SCORE_SHARE || score == SCORE_WAPE);
                 const char *unit = score == SCORE_MAE ? "amount" : "fraction";
                 add(collector,
                     pool_printf(collector->pool, "%s_%s%s", error->metric, score_names[score],

@@ -22,7 +22,8 @@ static void add_costs(struct page *page, const struct result *result,
         if (!(variant->cost.reader_fraction.value > 0))
             continue;
         table_text(page, table, variant->programs.count ? "" : variant->name);
-        const char *const cells[] = {"(its reader)", "user space", STATE_MEASURED, "", ""};
+        const char *const cells[] = {variant->agent.name ? "(its processes)" : "(its reader)",
+                                     "user space", STATE_MEASURED, "", ""};
         for (size_t i = 0; i < COUNT_OF(cells); i++)
             table_text(page, table, cells[i]);
         table_estimate(page, table, variant->cost.reader_fraction, STYLE_PERCENT);

@@ -6,7 +6,8 @@
 
 struct estimate time_score(const struct variant_result *variant, enum score score)
 {
-    return variant ? result_score(variant, SCOPE_PROCESS, TIME_METRIC, score) : NO_ESTIMATE;
+    return variant ? result_score(variant, result_main_scope(variant), TIME_METRIC, score)
+                   : NO_ESTIMATE;
 }
 
 /* Which columns and marks the overview has. */
@@ -19,6 +20,7 @@ struct overview {
     bool frontier;
     bool bounded;
     bool own_rate;
+    bool by_cgroup;
 };
 
 static struct overview overview_of(const struct result *result,
@@ -29,11 +31,13 @@ static struct overview overview_of(const struct result *result,
     EACH(variant, scenario->variants) {
         has.cost = has.cost || !isnan(variant->cost.run_time_ns) ||
                    !isnan(variant->cost.ns_per_call.value);
-        has.error = has.error || variant->errors[SCOPE_PROCESS].count;
+        has.error = has.error || result_is_scored(variant);
         has.work = has.work || !isnan(variant->work.calls);
+        has.by_cgroup = has.by_cgroup || variant->agent.by_cgroup;
         has.bounded = has.bounded || variant->cost.lower_bound;
-        has.own_rate = has.own_rate || (variant->sha256 && variant->baseline &&
-                                        !text_equal(variant->baseline, "probe"));
+        has.own_rate =
+            has.own_rate || ((variant->sha256 || variant->agent.name) && variant->baseline &&
+                             !text_equal(variant->baseline, "probe"));
     }
     has.net = has.net && has.cost;
     has.frontier = has.cost && has.error && !result->gate.verdict;
@@ -44,7 +48,7 @@ static struct overview overview_of(const struct result *result,
 static const char *overview_footnote(struct pool *pool, struct overview has)
 {
     return pool_printf(
-        pool, "%s%s%s%s%sRanges are 95%% intervals; ± gives the longer side.",
+        pool, "%s%s%s%s%s%sRanges are 95%% intervals; ± gives the longer side.",
         has.net ? "Net: less empty's cost. " : "",
         has.cost ? "Cost in ns: the switch program's. CPU: all its programs and readers, of the "
                    "whole machine. "
@@ -53,7 +57,8 @@ static const char *overview_footnote(struct pool *pool, struct overview has)
                     "scaled up. Share: the part of the energy billed to the wrong process. "
                   : "",
         has.frontier ? "• No other is better on both CPU and share. " : "",
-        has.bounded ? "† Its CPU is a lower bound. " : "");
+        has.bounded ? "† Its CPU is a lower bound. " : "",
+        has.by_cgroup ? "‡ Its errors are by cgroup, not by process. " : "");
 }
 
 static struct estimate over_base(const struct gate *gate, const struct scenario_result *scenario,
@@ -87,9 +92,10 @@ static void add_overview(struct page *page, const struct result *result,
         if (!has.cost && !has.work && !has.error)
             break;
         table_text(page, table,
-                   pool_printf(page->pool, "%s%s%s", variant->name,
+                   pool_printf(page->pool, "%s%s%s%s", variant->name,
                                has.frontier && recommend_on_frontier(scenario, variant) ? " •" : "",
-                               has.bounded && variant->cost.lower_bound ? " †" : ""));
+                               has.bounded && variant->cost.lower_bound ? " †" : "",
+                               variant->agent.by_cgroup ? " ‡" : ""));
         if (has.cost) {
             table_estimate(page, table, variant->cost.ns_per_call, STYLE_PLAIN);
             if (has.net)
@@ -112,9 +118,9 @@ static void add_overview(struct page *page, const struct result *result,
 /* Starts the variant's row, if it was scored. */
 static bool scored_row(struct page *page, struct block *table, const struct variant_result *variant)
 {
-    if (variant->errors[SCOPE_PROCESS].count)
+    if (result_is_scored(variant))
         table_text(page, table, variant->name);
-    return variant->errors[SCOPE_PROCESS].count;
+    return result_is_scored(variant);
 }
 
 static void add_other_errors(struct page *page, const struct scenario_result *scenario)
@@ -272,6 +278,7 @@ void add_scenario_tables(struct page *page, const struct result *result,
 {
     if (!result->explains.count)
         add_overview(page, result, scenario);
+    add_agent_table(page, scenario);
     add_program_tables(page, result, scenario);
     add_other_errors(page, scenario);
     add_hidden_costs(page, scenario);

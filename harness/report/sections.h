@@ -9,6 +9,7 @@ void add_scenario_tables(struct page *page, const struct result *result,
                          const struct scenario_result *scenario);
 void add_program_tables(struct page *page, const struct result *result,
                         const struct scenario_result *scenario);
+void add_agent_table(struct page *page, const struct scenario_result *scenario);
 void add_process_tables(struct page *page, const struct scenario_result *scenario);
 /* Leaves out each result that a later one, with the same label and hardware, covers whole. */
 result_list latest_of_each_host(struct pool *pool, result_list results);

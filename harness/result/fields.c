@@ -174,12 +174,20 @@ const struct shape program_shape = {OBJECT(
 )};
 #undef OWNER
 
+#define OWNER struct agent_result
+static const struct shape agent = {OBJECT(
+    FIELD(name, text), FIELD(interleaved, boolean), FIELD(setting, text), FIELD(by_cgroup, boolean),
+    FIELD(split_only, boolean), FIELD(startup_ns, estimate), FIELD(startup_cpu_ns, estimate),
+    FIELD(peak_memory_bytes, number), FIELD(processes, number), FIELD(other_programs, LIST_OF(text))
+), .nullable = true};
+#undef OWNER
+
 #define OWNER struct variant_result
 const struct shape variant_shape = {OBJECT(
     REQUIRED(name, text), FIELD(kind, text), FIELD(origin, text), FIELD(sha256, text),
     FIELD(baseline, text), FIELD(rate, number), FIELD(kepler_rate, number), FIELD(scale, number),
     FIELD(counter_scale, number), FIELD(bills, LIST_OF(text)), FIELD(unreadable, text),
-    FIELD(notes, LIST_OF(text)), FIELD(cost, cost),
+    FIELD(notes, LIST_OF(text)), FIELD(agent, agent), FIELD(cost, cost),
     FIELD(programs, LIST_OF(program_shape)), FIELD(maps, LIST_OF(map_result)),
     FIELD(largest_map_entries, number),
     FIELD(map_bytes, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
@@ -388,10 +396,16 @@ static const struct shape gate = {OBJECT(
 ), .nullable = true};
 #undef OWNER
 
+#define OWNER struct agent_advice
+static const struct shape agent_advice = {OBJECT(
+    REQUIRED(agent, text), FIELD(setting, text)
+), .one_line = true};
+#undef OWNER
+
 #define OWNER struct recommendation
 static const struct shape recommendation = {OBJECT(
     FIELD(summary, text), FIELD(max_error, number), FIELD(variant, text),
-    FIELD(kepler_setting, text), FIELD(frontier, text)
+    FIELD(kepler_setting, text), FIELD(frontier, text), IF_ANY(agents, LIST_OF(agent_advice))
 ), .nullable = true};
 #undef OWNER
 

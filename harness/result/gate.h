@@ -36,7 +36,12 @@
 #define CAUSE_SIDE_PATH "changed lines never ran"
 #define CAUSE_NOT_COUNTED "not counted"
 #define CAUSE_UNREADABLE "unreadable"
+#define CAUSE_UNEVEN "uneven"
+#define CAUSE_IDLE "idle"
 #define CAUSE_BILLS_NOTHING "bills nothing"
+
+/* What the cost of agents is for each of. */
+#define PER_WORKLOAD_TIME "second of the workload's CPU time"
 
 struct check {
     const char *name;
@@ -55,7 +60,7 @@ struct check {
     const char *about;   /* the program or metric; what --accept takes */
     const char *cause;   /* may be NULL */
     const char *detail;  /* the facts that go with the cause or kind; may be NULL */
-    const char *per;     /* what a cost is for each of: "call", "switch" or "unit of progress" */
+    const char *per;     /* what a cost is for each of, such as "call" or "switch" */
     bool long_lived;     /* the figure is from loads that had run for a while */
     double calls;        /* that each of those had had */
     bool accepted;

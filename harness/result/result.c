@@ -33,6 +33,16 @@ bool program_takes_part(const struct program_result *program)
                        text_equal(program->role, ROLE_TAIL_CALLED));
 }
 
+enum scope result_main_scope(const struct variant_result *variant)
+{
+    return variant->agent.by_cgroup ? SCOPE_CGROUP : SCOPE_PROCESS;
+}
+
+bool result_is_scored(const struct variant_result *variant)
+{
+    return variant->errors[result_main_scope(variant)].count > 0;
+}
+
 struct estimate result_score(const struct variant_result *variant, enum scope scope,
                              const char *metric, enum score score)
 {

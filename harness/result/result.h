@@ -130,9 +130,25 @@ struct program_result {
     struct program_size size;
 };
 
+#define KIND_AGENT "agent"
+
+/* What is known only of an agent. */
+struct agent_result {
+    const char *name; /* NULL if the variant is not one */
+    bool interleaved; /* it was started for each slot; else it was deployed, and ran throughout */
+    const char *setting; /* how to give it its rate */
+    bool by_cgroup;      /* its figures name cgroups, and no processes */
+    bool split_only;     /* they are in no unit of time */
+    struct estimate startup_ns;
+    struct estimate startup_cpu_ns;
+    double peak_memory_bytes;
+    double processes;
+    text_list other_programs; /* that appeared while it ran, but were not held by it */
+};
+
 struct variant_result {
     const char *name;
-    const char *kind; /* "model", "own" or "object" */
+    const char *kind; /* "model", "own", "object" or "agent" */
     const char *origin;
     const char *sha256;
     const char *baseline; /* the variant that cost_vs_probe and error_vs_probe refer to */
@@ -143,6 +159,7 @@ struct variant_result {
     text_list bills;        /* the metrics, and "cgroup", that can be read from it */
     const char *unreadable; /* why none can */
     text_list notes;        /* why something is missing, or how to read it */
+    struct agent_result agent;
     struct cost cost;
     LIST(struct program_result) programs;
     LIST(struct map_result) maps;
@@ -162,8 +179,10 @@ struct variant_result {
 
 /* The component that empties an object's ring and perf buffers. No program can have this name. */
 #define BUFFER_READER "buffer reader"
+/* Likewise, all of an agent's processes. */
+#define AGENT_PROCESSES "user space"
 
-/* What one part of a subject took: a program, or a reader. */
+/* What one part of a subject took: a program, a reader, or an agent's processes. */
 struct component {
     const char *name;
     double ns;
@@ -407,12 +426,18 @@ struct host_facts {
     const char *libbpf;
 };
 
+struct agent_advice {
+    const char *agent;
+    const char *setting; /* NULL if none that was measured qualifies */
+};
+
 struct recommendation {
     const char *summary;
     double max_error;
     const char *variant;
     const char *kepler_setting;
     const char *frontier;
+    LIST(struct agent_advice) agents;
 };
 
 struct result {
@@ -443,6 +468,9 @@ struct variant_result *result_variant(const struct scenario_result *scenario, co
 struct program_result *result_program(const struct variant_result *variant, const char *name);
 /* Whether it is attached or tail-called. `program` may be NULL. */
 bool program_takes_part(const struct program_result *program);
+/* The rows that its headline error is over: processes, or cgroups if it bills nothing finer. */
+enum scope result_main_scope(const struct variant_result *variant);
+bool result_is_scored(const struct variant_result *variant);
 /* NO_ESTIMATE if it was not measured. */
 struct estimate result_score(const struct variant_result *variant, enum scope scope,
                              const char *metric, enum score score);

@@ -46,6 +46,36 @@ static void add_programs(struct pool *pool, const struct variant_spec *spec,
         variant->largest_map_entries = spec->largest_map_entries;
 }
 
+static void describe_agent(struct pool *pool, const struct variant_spec *spec,
+                           struct variant_result *variant)
+{
+    const struct agent_spec *agent = spec->agent;
+    variant->kind = KIND_AGENT;
+    variant->agent.name = agent->name;
+    variant->agent.interleaved = !agent_is_deployed(agent);
+    variant->agent.setting = agent_setting(pool, agent, spec->value);
+    variant->agent.by_cgroup = agent->metrics.by_cgroup;
+    variant->agent.split_only = agent->metrics.url && !agent->metrics.unit_ns;
+    variant->origin =
+        pool_printf(pool, "the agent %s, %s", agent->name,
+                    agent_is_deployed(agent) ? "as it was deployed" : "started by switchmark");
+    if (agent_is_deployed(agent))
+        result_note(pool, &variant->notes,
+                    "Its cost was not interleaved: it ran throughout, so it has no slowdown and no "
+                    "start-up, and other variants were measured with it running.");
+    if (!agent->metrics.url)
+        result_note(pool, &variant->notes,
+                    "No error figures: the scenario gives it no \"metrics\".");
+    if (variant->agent.split_only)
+        result_note(
+            pool, &variant->notes,
+            "Its figures are scored as a split alone. Where they are shown as time, they are "
+            "scaled to the true total.");
+    if (agent->metrics.url && agent->settle_ns)
+        result_note(pool, &variant->notes,
+                    "Its figures lag, so it has no error by interval or window.");
+}
+
 static void describe_variant(struct pool *pool, const struct scenario *scenario,
                              const struct variant_spec *spec, struct variant_result *variant)
 {
@@ -56,7 +86,9 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
     variant->counter_scale = spec->counter_scale;
     variant->rate = spec->rate;
     variant->kepler_rate = spec->is_kepler ? spec->rate : NAN;
-    if (!spec->builtin) {
+    if (spec->agent) {
+        describe_agent(pool, spec, variant);
+    } else if (!spec->builtin) {
         variant->kind = "object";
         variant->origin =
             pool_printf(pool, "%san object%s",
@@ -99,7 +131,7 @@ struct scenario_result *describe_scenario(struct pool *pool, struct result *resu
         describe_variant(pool, scenario, spec, variant);
         variant->unreadable = spec->why_no_totals;
         for (size_t metric = 0; metric < out->metrics.count; metric++)
-            if (spec_attributes(spec, metric))
+            if (spec_attributes(spec, metric) && !variant->agent.by_cgroup)
                 PUSH(pool, variant->bills, out->metrics.items[metric]);
         if (spec_bills_cgroups(spec))
             PUSH(pool, variant->bills, BILLS_CGROUP);
@@ -151,6 +183,7 @@ struct scoring *describe_scorings(struct pool *pool, const struct scenario *scen
         bool mirrors = spec->builtin && spec->totals == TOTALS_HASH && scenario->by_thread;
         scoring->by_thread =
             spec->totals == TOTALS_TASK_STORAGE || spec->layout.keyed_by_thread || mirrors;
+        scoring->lags = spec_settle_ns(spec) > 0;
         scoring->has_standard_error = spec_is(spec, "paired");
         scoring->probe = position_of(scenario, "probe");
         if (scoring->probe == SIZE_MAX && baseline)

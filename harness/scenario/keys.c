@@ -78,3 +78,12 @@ bool keys_each(const struct keys *keys, const struct node *list,
             return false;
     return true;
 }
+
+bool keys_choice(const struct keys *keys, const struct node *node, const char *const *names,
+                 size_t count, size_t *row)
+{
+    const char *text = NULL;
+    return keys_text(keys, node, &text) &&
+           (parse_name(text, "value", names, count, sizeof *names, row, keys->err) ||
+            keys_blame(keys, node));
+}

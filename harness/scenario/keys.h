@@ -30,6 +30,16 @@ bool keys_variant(const struct keys *keys, const struct node *node, struct varia
 bool keys_each(const struct keys *keys, const struct node *list,
                bool (*read)(const struct keys *, const struct node *));
 
+/* One of `names`, by its position. */
+bool keys_choice(const struct keys *keys, const struct node *node, const char *const *names,
+                 size_t count, size_t *row);
+/* An argument list, with {cpus} and {seed} filled in. */
+bool keys_command(const struct keys *keys, const struct node *node, text_list *command);
+bool keys_directory(const struct keys *keys, const struct node *node, struct tree_spec *tree);
+bool keys_check_program(const struct keys *keys, const struct node *node, const char *name,
+                        const char *directory);
+
+bool keys_read_agent(const struct keys *keys, const struct node *node);
 bool keys_read_layout(const struct keys *keys, const struct node *node);
 bool keys_read_maps(const struct keys *keys, const struct node *node);
 bool keys_read_workload(const struct keys *keys, const struct node *node);

@@ -33,6 +33,16 @@ bool scenario_load(struct pool *pool, const char *name_or_path,
                           surroundings, scenario, err);
 }
 
+bool scenario_load_agents(struct pool *pool, const char *path,
+                          const struct surroundings *surroundings, struct scenario *scenario,
+                          struct error *err)
+{
+    struct bytes source;
+    return file_read(pool, path, DOCUMENT_SIZE_LIMIT, &source, err) &&
+           scenario_parse_agents(pool, path, dirname(pool_strdup(pool, path)), source, surroundings,
+                                 scenario, err);
+}
+
 bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
                            struct error *err)
 {

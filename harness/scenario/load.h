@@ -25,5 +25,12 @@ bool scenario_load(struct pool *pool, const char *name_or_path,
 bool scenario_parse(struct pool *pool, const char *file, const char *directory, struct bytes source,
                     const struct surroundings *surroundings, struct scenario *scenario,
                     struct error *err);
+/* Each adds a file's `agents` to the scenario, and ignores the rest of the file. */
+bool scenario_load_agents(struct pool *pool, const char *path,
+                          const struct surroundings *surroundings, struct scenario *scenario,
+                          struct error *err);
+bool scenario_parse_agents(struct pool *pool, const char *file, const char *directory,
+                           struct bytes source, const struct surroundings *surroundings,
+                           struct scenario *scenario, struct error *err);
 bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
                            struct error *err);

@@ -23,15 +23,6 @@ static bool read_counter_names(const struct keys *keys, const struct node *node,
     return true;
 }
 
-static bool read_choice(const struct keys *keys, const struct node *node, const char *const *names,
-                        size_t count, size_t *row)
-{
-    const char *text = NULL;
-    return keys_text(keys, node, &text) &&
-           (parse_name(text, "value", names, count, sizeof *names, row, keys->err) ||
-            keys_blame(keys, node));
-}
-
 static bool read_scale(const struct keys *keys, const struct node *node, double *scale)
 {
     const char *text = NULL;
@@ -74,8 +65,8 @@ bool keys_read_layout(const struct keys *keys, const struct node *node)
     if (!found[MAP] || !found[UNIT])
         return REJECT_AT(keys, node, "needs \"map\" and \"unit\"");
     if (!keys_text(keys, found[MAP], &layout->map) ||
-        !read_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
-        (found[KEY] && !read_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
+        !keys_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
+        (found[KEY] && !keys_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
         (found[TIME] && !keys_text(keys, found[TIME], &layout->time_field)) ||
         (found[CGROUP] && !keys_text(keys, found[CGROUP], &layout->cgroup_field)) ||
         (found[RATE] && !keys_text(keys, found[RATE], &layout->rate_variable)))

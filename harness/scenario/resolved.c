@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 static json_t *text_json(struct pool *pool, const char *text)
 {
@@ -118,6 +119,51 @@ static json_t *layout_json(struct pool *pool, const struct layout *layout)
         optional_scale(layout->counter_scale));
 }
 
+static json_t *metrics_json(struct pool *pool, const struct agent_metrics *metrics)
+{
+    if (!metrics->url)
+        return NULL;
+    json_t *match = json_object();
+    EACH(label, metrics->query.match)
+        json_object_set_new(match, text_valid(pool, label->name), text_json(pool, label->value));
+    return json_pack(
+        "{s:o, s:s, s:s, s:s, s:o, s:o}", "url",
+        text_json(pool, text_hide_credentials(pool, metrics->url)), "name", metrics->query.name,
+        "label", metrics->query.label, "key", metrics->by_cgroup ? "cgroup" : "process", "unit",
+        metrics->unit_ns ? json_sprintf("%gns", metrics->unit_ns) : json_string("share"), "match",
+        match);
+}
+
+/* A result is passed around, so it has the names of the environment but not the values. */
+static json_t *agent_json(struct pool *pool, const struct agent_spec *agent)
+{
+    json_t *run = json_array();
+    json_t *environment = json_object();
+    EACH(word, agent->tree.run)
+        json_array_append_new(run, text_json(pool, text_hide_credentials(pool, *word)));
+    EACH(setting, agent->tree.environment) {
+        const char *value = strchr(*setting, '=') + 1;
+        json_object_set_new(
+            environment,
+            text_valid(pool, pool_printf(pool, "%.*s", (int)(value - 1 - *setting), *setting)),
+            text_equal(value, RATE_PLACEHOLDER) ? json_string(value) : json_null());
+    }
+    return json_pack(
+        "{s:s, s:o, s:o, s:o*, s:o*, s:o*, s:o, s:o, s:o*}", "name", agent->name, "run", run, "env",
+        environment, "dir", optional_text(pool, agent->tree.directory), "pid",
+        optional_size(agent->pid), "cgroup", optional_text(pool, agent->cgroup), "settle",
+        json_sprintf("%.9gs", (double)agent->settle_ns / 1e9), "timeout",
+        duration_json(agent->timeout_ns), "metrics", metrics_json(pool, &agent->metrics));
+}
+
+static json_t *agents_json(struct pool *pool, const struct variant_setup *setup)
+{
+    json_t *agents = json_array();
+    EACH(agent, setup->agents)
+        json_array_append_new(agents, agent_json(pool, *agent));
+    return agents;
+}
+
 const char *scenario_resolved(struct pool *pool, const struct scenario *scenario)
 {
     SCOPED_POOL(scope);
@@ -149,6 +195,8 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_object_set_new(json, "layout", layout_json(scope, scenario->setup.layout));
     if (scenario->setup.maps.count)
         json_object_set_new(json, "maps", maps_json(scope, &scenario->setup));
+    if (scenario->setup.agents.count)
+        json_object_set_new(json, "agents", agents_json(scope, &scenario->setup));
     json_object_set_new(json, "workloads", workloads_json(scope, scenario));
     json_object_set_new(json, "budgets", budgets_json(scope, scenario));
     if (scenario->cgroup)

@@ -4,8 +4,12 @@
 #include "base/text.h"
 #include "subject/object_maps.h"
 
+#include <string.h>
+
 #define DEFAULT_ROUNDS 3
 #define DEFAULT_BLOCKS 12
+/* An agent's slot takes seconds. */
+#define DEFAULT_BLOCKS_WITH_AGENTS 6
 
 const char *const budget_metric_names[BUDGET_METRIC_COUNT] = {
     "cost_vs_probe", "ns_per_call", "cpu_fraction", "share",
@@ -39,7 +43,11 @@ static bool add_default_variants(struct pool *pool, struct scenario *scenario, s
 {
     static const char *const names[] = {"probe", "sampled:10", "sampled:100", "sampled:1000",
                                         "exact"};
-    scenario->rates_from = "the default list";
+    scenario->rates_from = scenario->setup.agents.count ? "the list of agents" : "the default list";
+    EACH(agent, scenario->setup.agents)
+        PUSH(pool, scenario->variants, spec_of_agent(pool, *agent, NULL));
+    if (scenario->variants.count)
+        return true;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!spec_parse(pool, names[i], NULL, NULL, ADD(pool, scenario->variants), err))
             return false;
@@ -81,6 +89,40 @@ static bool settle_passes(struct scenario *scenario, struct error *err)
     return true;
 }
 
+bool scenario_has_agents(const struct scenario *scenario)
+{
+    EACH(spec, scenario->variants)
+        if (spec->agent)
+            return true;
+    return false;
+}
+
+/* Two that are started to serve at one address cannot run side by side. */
+static bool agents_clash(const struct scenario *scenario)
+{
+    EACH(spec, scenario->variants)
+        for (const struct variant_spec *other = scenario->variants.items; other < spec; other++)
+            if (spec_is_started_agent(spec) && spec_is_started_agent(other) &&
+                text_equal(spec->agent->metrics.url, other->agent->metrics.url) &&
+                !strstr(spec->agent->metrics.url, PORT_PLACEHOLDER))
+                return true;
+    return false;
+}
+
+/* The work pass and the histogram need programs that the harness loads itself. */
+static bool drop_passes_for_agents(struct scenario *scenario, struct error *err)
+{
+    bool *passes = scenario->passes;
+    EACH(spec, scenario->variants)
+        if (!spec->agent && !spec_is(spec, "empty"))
+            return true;
+    if (!scenario_has_agents(scenario))
+        return true;
+    passes[PASS_WORK] = passes[PASS_HISTOGRAM] = false;
+    return passes[PASS_COST] || passes[PASS_ACCURACY] || passes[PASS_SLOWDOWN] ||
+           REJECT(err, "an agent loads its own programs, so it has no work pass and no histogram");
+}
+
 enum pass budget_pass(enum budget_metric metric)
 {
     if (metric >= BUDGET_HELPER_CALLS)
@@ -95,11 +137,14 @@ bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct
     if (!settle_passes(scenario, err) ||
         (!scenario->variants.count && !add_default_variants(pool, scenario, err)))
         return false;
+    uint64_t default_blocks =
+        scenario_has_agents(scenario) ? DEFAULT_BLOCKS_WITH_AGENTS : DEFAULT_BLOCKS;
+    scenario->isolate = scenario->isolate || agents_clash(scenario);
     if (!scenario->blocks)
-        scenario->blocks = scenario->rounds ? scenario->rounds : DEFAULT_BLOCKS;
+        scenario->blocks = scenario->rounds ? scenario->rounds : default_blocks;
     if (!scenario->rounds)
         scenario->rounds = DEFAULT_ROUNDS;
-    return true;
+    return drop_passes_for_agents(scenario, err);
 }
 
 bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err)
@@ -107,7 +152,7 @@ bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error 
     /* Only counting shows whether an object's cost is that of its main path. */
     EACH(spec, scenario->variants)
         scenario->passes[PASS_WORK] =
-            scenario->passes[PASS_WORK] || (scenario->passes[PASS_COST] && !spec->builtin);
+            scenario->passes[PASS_WORK] || (scenario->passes[PASS_COST] && spec->path);
     return scenario_fill_defaults(pool, scenario, err) &&
            object_maps_check_names(&scenario->setup, scenario->variants, err) &&
            (!(scenario->passes[PASS_COST] || scenario->passes[PASS_HISTOGRAM]) ||

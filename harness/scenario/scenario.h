@@ -84,13 +84,15 @@ struct scenario scenario_defaults(const char *name);
 /* Appends it, unless the list has one of that name. */
 bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
                           struct error *err);
+bool scenario_has_agents(const struct scenario *scenario);
 /* The pass that measures it. */
 enum pass budget_pass(enum budget_metric metric);
 /* Fills in the variants, passes and counts that neither the file nor the options gave. */
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err);
 /* The same for a run, which also gets `empty`, and whose `maps` are checked. */
 bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err);
-/* What a variant's cost is set against: an object's own rate 0, else `probe`. May be NULL. */
+/* What a variant's cost is set against: an object's or agent's own rate 0, else `probe`. May be
+ * NULL. */
 const struct variant_spec *scenario_baseline(const struct scenario *scenario,
                                              const struct variant_spec *spec);
 /* As JSON, with the keys of a scenario file. */

@@ -114,9 +114,9 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
                     const struct surroundings *surroundings, struct scenario *scenario,
                     struct error *err)
 {
-    enum { WORKLOADS, NAME, DESCRIPTION, VARIANTS, BUDGETS, LAYOUT, MAPS, FIRST_SETTING };
+    enum { WORKLOADS, NAME, DESCRIPTION, VARIANTS, BUDGETS, LAYOUT, MAPS, AGENTS, FIRST_SETTING };
     static const char *const sections[FIRST_SETTING] = {
-        "workloads", "name", "description", "variants", "budgets", "layout", "maps"};
+        "workloads", "name", "description", "variants", "budgets", "layout", "maps", "agents"};
     const struct keys keys = {pool, file, directory, surroundings, scenario, err};
     size_t key_count = FIRST_SETTING + setting_count;
     const char **names = NEW_ARRAY(pool, const char *, key_count);
@@ -136,6 +136,7 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
         (found[DESCRIPTION] && !keys_text(&keys, found[DESCRIPTION], &scenario->description)) ||
         (found[LAYOUT] && !keys_read_layout(&keys, found[LAYOUT])) ||
         (found[MAPS] && !keys_read_maps(&keys, found[MAPS])) ||
+        !keys_each(&keys, found[AGENTS], keys_read_agent) ||
         !keys_each(&keys, found[VARIANTS], read_variant) ||
         !keys_each(&keys, found[WORKLOADS], keys_read_workload) ||
         !keys_each(&keys, found[BUDGETS], read_budget))
@@ -149,4 +150,18 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
                          "\"counters\" and \"events\" both choose the counters; give one");
     return scenario->workloads.count ||
            REJECT_AT(&keys, &root, "a scenario needs \"workloads\", with at least one");
+}
+
+bool scenario_parse_agents(struct pool *pool, const char *file, const char *directory,
+                           struct bytes source, const struct surroundings *surroundings,
+                           struct scenario *scenario, struct error *err)
+{
+    const struct keys keys = {pool, file, directory, surroundings, scenario, err};
+    struct node root;
+    if (!document_parse(pool, file, source, &root, err))
+        return false;
+    EACH(section, root.children)
+        if (section->key && strcasecmp(section->key, "agents") == 0 && section->children.count)
+            return keys_each(&keys, section, keys_read_agent);
+    return REJECT_AT(&keys, &root, "it has no \"agents\"");
 }

@@ -115,5 +115,8 @@ static void add_failures(struct subject *subject, struct pool *pool, failure_lis
                              (double)subject->reader->lost_totals);
 }
 
-const struct subject_ops builtin_ops = {list_programs, open_builtin, programs_activate,
-                                        programs_usage, add_failures};
+const struct subject_ops builtin_ops = {.list_programs = list_programs,
+                                        .open = open_builtin,
+                                        .activate = programs_activate,
+                                        .usage = programs_usage,
+                                        .add_failures = add_failures};

@@ -112,5 +112,7 @@ static bool list_programs(struct pool *pool, struct variant_spec *spec,
     return trial.runs;
 }
 
-const struct subject_ops object_ops = {list_programs, open_object, programs_activate,
-                                       programs_usage, NULL};
+const struct subject_ops object_ops = {.list_programs = list_programs,
+                                       .open = open_object,
+                                       .activate = programs_activate,
+                                       .usage = programs_usage};

@@ -15,7 +15,9 @@ struct subject {
     struct buffer_reader *buffer_reader; /* NULL unless it writes to buffers for its loader */
     struct reader *reader;               /* of its totals; NULL if they cannot be read */
     struct reader *thread_reader;
+    struct agent_run *agent;
     uint64_t reader_ns;
+    uint64_t poll_period_ns; /* 0 unless its reader polls in its own time */
     uint64_t poll_due_ns;
     uint64_t entries_read;
 };
@@ -32,9 +34,13 @@ struct subject_ops {
     bool (*usage)(struct subject *subject, struct pool *pool, struct usage *usage,
                   struct error *err);
     void (*add_failures)(struct subject *subject, struct pool *pool, failure_list *failures);
+    /* Called several times a second while it is active. */
+    bool (*tend)(struct subject *subject, struct error *err);
+    bool (*describe)(struct subject *subject, struct pool *pool, struct variant_result *variant,
+                     struct error *err);
 };
 
-extern const struct subject_ops builtin_ops, object_ops, poller_ops;
+extern const struct subject_ops agent_ops, builtin_ops, object_ops, poller_ops;
 
 /* What a kind that is a BPF object gives programs_load() to open it with. */
 struct opening {
@@ -49,6 +55,10 @@ bool programs_load(struct subject *subject, const struct subject_options *option
 bool programs_activate(struct subject *subject, struct error *err);
 bool programs_usage(struct subject *subject, struct pool *pool, struct usage *usage,
                     struct error *err);
+/* `calls` are those of the program and of any that it replaced. */
+void usage_add_program(struct usage *usage, struct hook hook, struct program_stats stats,
+                       uint64_t calls);
+
 /* Opens and activates it, and lets it go. */
 bool subject_runs(const struct variant_spec *spec, const struct subject_options *options,
                   struct error *err);

@@ -1,6 +1,7 @@
 /* The subject that has no BPF: it polls procfs. */
 #include "subject/ops.h"
 
+#include "base/clock.h"
 #include "base/index.h"
 #include "host/procfs.h"
 
@@ -58,13 +59,13 @@ static bool open_poller(struct subject *subject, const struct subject_options *o
                         struct error *err)
 {
     (void)options;
-    if (procfs_own_pid() != (uint32_t)getpid())
-        return FAIL(
-            err, "/proc belongs to another PID namespace; mount this one's (unshare --mount-proc)");
+    if (!procfs_check_own(err))
+        return false;
     struct procfs_reader *self = NEW(subject->pool, struct procfs_reader);
     *self = (struct procfs_reader){.reader = {.drain = drain, .poll = poll_processes},
                                    .pool = subject->pool};
     subject->reader = &self->reader;
+    subject->poll_period_ns = subject->spec->value * MILLISECOND_NS;
     return true;
 }
 

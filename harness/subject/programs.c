@@ -45,6 +45,19 @@ bool programs_activate(struct subject *subject, struct error *err)
     return true;
 }
 
+void usage_add_program(struct usage *usage, struct hook hook, struct program_stats stats,
+                       uint64_t calls)
+{
+    usage->on_switch.recursion_misses += stats.recursion_misses;
+    if (!hook_is_switch(hook)) {
+        usage->other_time_ns += stats.run_time_ns;
+        return;
+    }
+    /* Several programs on the switch count as one, called once for each switch. */
+    usage->on_switch.run_time_ns += stats.run_time_ns;
+    usage->on_switch.run_count = MAX(usage->on_switch.run_count, calls);
+}
+
 bool programs_usage(struct subject *subject, struct pool *pool, struct usage *usage,
                     struct error *err)
 {
@@ -56,14 +69,7 @@ bool programs_usage(struct subject *subject, struct pool *pool, struct usage *us
             return false;
         PUSH(pool, usage->components,
              (struct component){program->name, (double)stats.run_time_ns, (double)stats.run_count});
-        usage->on_switch.recursion_misses += stats.recursion_misses;
-        if (!hook_is_switch(program->hook)) {
-            usage->other_time_ns += stats.run_time_ns;
-            continue;
-        }
-        /* Several programs on the switch count as one, called once for each switch. */
-        usage->on_switch.run_time_ns += stats.run_time_ns;
-        usage->on_switch.run_count = MAX(usage->on_switch.run_count, stats.run_count);
+        usage_add_program(usage, program->hook, stats, stats.run_count);
     }
     if (subject->buffer_reader) {
         struct buffer_usage buffers = buffer_reader_usage(subject->buffer_reader);

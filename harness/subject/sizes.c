@@ -64,7 +64,7 @@ bool sizes_measure(struct pool *pool, struct bpf_object *object, struct variant_
                  (struct map_result){pool_strdup(pool, section ? section : bpf_map__name(map)),
                                      type ? type : "unknown", bpf_map__key_size(map),
                                      bpf_map__value_size(map), bpf_map__max_entries(map),
-                                     loader_one_map_bytes(map)});
+                                     map_bytes_of(bpf_map__fd(map))});
     }
     return true;
 }

@@ -80,6 +80,50 @@ static bool parse_settings(struct pool *pool, const char *text, struct variant_s
     return true;
 }
 
+struct variant_spec spec_of_agent(struct pool *pool, const struct agent_spec *agent,
+                                  const uint64_t *rate)
+{
+    uint64_t value = rate ? *rate : 0;
+    return (struct variant_spec){
+        .name = pool_printf(pool, AGENT_PREFIX "%s%s", agent->name,
+                            rate ? pool_printf(pool, ":%" PRIu64, value) : ""),
+        .agent = agent,
+        .habits = NEW(pool, struct agent_habits),
+        .value = value,
+        .scale = 1,
+        .counter_scale = 1,
+        .rate = agent_has_placeholder(agent, RATE_PLACEHOLDER) ? (double)value : NAN,
+        .totals = agent->metrics.url ? TOTALS_SCRAPED : TOTALS_NONE};
+}
+
+static bool parse_agent(struct pool *pool, const char *text, const struct variant_setup *setup,
+                        struct variant_spec *spec, struct error *err)
+{
+    text_list parts = parse_split(pool, text, ':');
+    text_list names = {0};
+    size_t row = 0;
+    uint64_t rate = 0;
+    if (!setup || !setup->agents.count)
+        return REJECT(err,
+                      "%s: no agent is described; do so under \"agents\" in the scenario, or give "
+                      "--agents FILE",
+                      text);
+    if (parts.count > 3)
+        return REJECT(err, "variant \"%s\": write it as agent:NAME or agent:NAME:RATE", text);
+    EACH(agent, setup->agents)
+        PUSH(pool, names, (*agent)->name);
+    if (!parse_name(parts.items[1], "agent", names.items, names.count, sizeof *names.items, &row,
+                    err))
+        return false;
+    const struct agent_spec *agent = setup->agents.items[row];
+    if (parts.count == 3 && !agent_has_placeholder(agent, RATE_PLACEHOLDER))
+        return REJECT(err, "%s: that agent has no " RATE_PLACEHOLDER " to fill in", text);
+    if (parts.count == 3 && !parse_count(parts.items[2], 0, RATE_LIMIT, &rate, err))
+        return CONTEXT(err, "variant \"%s\"", text);
+    *spec = spec_of_agent(pool, agent, parts.count == 3 ? &rate : NULL);
+    return true;
+}
+
 /* Where the path ends in an object's spec, or NULL for a built-in's. */
 static const char *path_end(const char *text)
 {
@@ -93,6 +137,8 @@ bool spec_parse(struct pool *pool, const char *text, const char *directory,
                 const struct variant_setup *setup, struct variant_spec *spec, struct error *err)
 {
     *spec = (struct variant_spec){.name = text, .scale = 1, .counter_scale = 1, .rate = NAN};
+    if (strncasecmp(text, AGENT_PREFIX, strlen(AGENT_PREFIX)) == 0)
+        return parse_agent(pool, text, setup, spec, err);
     const char *end = path_end(text);
     if (!end)
         return parse_builtin(pool, text, spec, err);
@@ -109,6 +155,10 @@ bool spec_parse(struct pool *pool, const char *text, const char *directory,
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err)
 {
+    if (object->agent) {
+        *spec = spec_of_agent(pool, object->agent, &rate);
+        return true;
+    }
     const char *variable = spec_rate_variable(object);
     const char *end = path_end(object->name);
     text_list given = *end ? parse_split(pool, end + 1, ',') : (text_list){0};
@@ -128,6 +178,9 @@ bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t
 bool spec_same(const struct variant_spec *left, const struct variant_spec *right,
                const char *ignored)
 {
+    if (left->agent || right->agent)
+        return left->agent && right->agent && agent_same(left->agent, right->agent) &&
+               (ignored || left->value == right->value);
     if (left->builtin || right->builtin)
         return left->builtin == right->builtin && left->value == right->value &&
                left->off_ms == right->off_ms;
@@ -145,6 +198,16 @@ const char *spec_rate_variable(const struct variant_spec *spec)
     return spec->layout.rate_variable ? spec->layout.rate_variable : kepler_layout.rate_variable;
 }
 
+bool spec_is_started_agent(const struct variant_spec *spec)
+{
+    return spec->agent && !agent_is_deployed(spec->agent);
+}
+
+uint64_t spec_settle_ns(const struct variant_spec *spec)
+{
+    return spec->agent ? spec->agent->settle_ns : 0;
+}
+
 struct program_spec *spec_program(const struct variant_spec *spec, const char *name)
 {
     EACH(program, spec->programs)
@@ -155,6 +218,8 @@ struct program_spec *spec_program(const struct variant_spec *spec, const char *n
 
 bool spec_bills_cgroups(const struct variant_spec *spec)
 {
+    if (spec->agent)
+        return spec->agent->metrics.by_cgroup;
     return spec->builtin ? spec->totals == TOTALS_HASH : spec->layout.cgroup_field != NULL;
 }
 
@@ -178,6 +243,11 @@ bool spec_attributes(const struct variant_spec *spec, size_t metric)
 
 bool spec_check_countable(const struct variant_spec *spec, struct error *err)
 {
+    if (spec->agent)
+        return REJECT(
+            err,
+            "%s loads its own programs, so their work cannot be counted; give its object instead",
+            spec->name);
     return !spec->builtin || spec->builtin->embedded ||
            REJECT(err, "%s has no BPF program, so there is nothing to count", spec->name);
 }

@@ -1,11 +1,12 @@
-/* A variant as the user named it, checked and ready to load: built in, or someone's object. */
+/* A variant as the user named it, checked and ready to load: built in, an object or an agent. */
 #pragma once
 
 #include "base/file.h"
 #include "host/hook.h"
+#include "subject/agent.h"
 #include "subject/catalog.h"
 
-#define KEPLER_RATE_SETTING "EXPERIMENTAL_BPF_SAMPLE_RATE"
+#define RATE_LIMIT 1000000000
 
 /* Where an object keeps its totals, by BTF name. */
 struct layout {
@@ -46,10 +47,11 @@ struct map_setup {
     LIST(struct map_entry) entries;
 };
 
-/* What a scenario says of every object in it. */
+/* What a scenario says of its agents, and of every object in it. */
 struct variant_setup {
     struct layout *layout; /* NULL if it names none */
     LIST(struct map_setup) maps;
+    LIST(const struct agent_spec *) agents;
 };
 
 struct program_spec {
@@ -67,7 +69,9 @@ typedef LIST(struct program_spec) program_spec_list;
 
 struct variant_spec {
     const char *name;
-    const struct builtin *builtin; /* NULL for an object */
+    const struct builtin *builtin; /* one of this, `agent` and `path` is not NULL */
+    const struct agent_spec *agent;
+    struct agent_habits *habits;
     uint64_t value;
     uint64_t off_ms; /* the OFF of window:ON/OFF */
     double scale;
@@ -96,12 +100,16 @@ struct variant_spec {
 typedef LIST(struct variant_spec) spec_list;
 
 /*
- * Parses NAME[:VALUE] or PATH.o[:VAR=VALUE,...]. Needs no privilege and loads nothing. A relative
- * path starts from `directory` unless that is NULL. `setup` is the scenario's, or NULL.
+ * Parses NAME[:VALUE], agent:NAME[:RATE] or PATH.o[:VAR=VALUE,...]. Needs no privilege and loads
+ * nothing. A relative path starts from `directory` unless that is NULL. `setup` is the scenario's,
+ * or NULL.
  */
 bool spec_parse(struct pool *pool, const char *text, const char *directory,
                 const struct variant_setup *setup, struct variant_spec *spec, struct error *err);
-/* The same object with its rate variable set to `rate`. */
+/* `rate` is NULL to name it without one, which for an agent that takes a rate means 0. */
+struct variant_spec spec_of_agent(struct pool *pool, const struct agent_spec *agent,
+                                  const uint64_t *rate);
+/* The same object or agent at `rate`. */
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err);
 /* The same bytes with the same settings, leaving aside the variable `ignored` if not NULL. */
@@ -110,6 +118,10 @@ bool spec_same(const struct variant_spec *left, const struct variant_spec *right
 bool spec_is(const struct variant_spec *spec, const char *builtin_name);
 /* The variable that --rates sets in an object. */
 const char *spec_rate_variable(const struct variant_spec *spec);
+/* Whether it is an agent that the harness starts, and so is in the slots alone. */
+bool spec_is_started_agent(const struct variant_spec *spec);
+/* How long its figures lag. */
+uint64_t spec_settle_ns(const struct variant_spec *spec);
 /* NULL if it has none of that name. */
 struct program_spec *spec_program(const struct variant_spec *spec, const char *name);
 bool spec_bills_cgroups(const struct variant_spec *spec);

@@ -8,7 +8,7 @@
 static const struct subject_ops *ops_of(const struct variant_spec *spec)
 {
     if (!spec->builtin)
-        return &object_ops;
+        return spec->agent ? &agent_ops : &object_ops;
     return spec->builtin->embedded ? &builtin_ops : &poller_ops;
 }
 
@@ -75,7 +75,8 @@ bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usa
                    struct error *err)
 {
     *usage = (struct usage){0};
-    return !subject->ops->usage || subject->ops->usage(subject, pool, usage, err);
+    return !subject->ops->usage || subject->ops->usage(subject, pool, usage, err) ||
+           CONTEXT(err, "%s", subject->spec->name);
 }
 
 struct counting *subject_counting(const struct subject *subject)
@@ -115,20 +116,29 @@ static bool on_readers_time(struct subject *subject, reader_step *step, struct e
 
 bool subject_poll_now(struct subject *subject, struct error *err)
 {
-    return !subject->reader || on_readers_time(subject, subject->reader->poll, err);
+    return !subject->reader || on_readers_time(subject, subject->reader->poll, err) ||
+           CONTEXT(err, "%s", subject->spec->name);
+}
+
+void subject_poll_every(struct subject *subject, uint64_t period_ns)
+{
+    subject->poll_period_ns = period_ns;
+    subject->poll_due_ns = clock_now_ns() + period_ns / 2;
 }
 
 bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err)
 {
+    if (subject->ops->tend && subject->active && !subject->ops->tend(subject, err))
+        return CONTEXT(err, "%s", subject->spec->name);
     if (!subject->reader)
         return true;
-    if (!subject->reader->poll)
+    if (!subject->poll_period_ns)
         return on_readers_time(subject, subject->reader->gather, err);
     uint64_t now_ns = clock_now_ns();
     if (now_ns >= subject->poll_due_ns) {
         if (!subject_poll_now(subject, err))
             return false;
-        uint64_t period_ns = subject->spec->value * MILLISECOND_NS;
+        uint64_t period_ns = subject->poll_period_ns;
         bool on_time = subject->poll_due_ns + period_ns > now_ns;
         subject->poll_due_ns = (on_time ? subject->poll_due_ns : now_ns) + period_ns;
     }
@@ -154,4 +164,11 @@ void subject_add_failures(struct subject *subject, struct pool *pool, failure_li
 {
     if (subject->ops->add_failures)
         subject->ops->add_failures(subject, pool, failures);
+}
+
+bool subject_describe(struct subject *subject, struct pool *pool, struct variant_result *variant,
+                      struct error *err)
+{
+    return !subject->ops->describe || subject->ops->describe(subject, pool, variant, err) ||
+           CONTEXT(err, "%s", subject->spec->name);
 }

@@ -39,9 +39,9 @@ bool subject_try(struct pool *pool, struct variant_spec *spec,
 struct subject *subject_open(struct pool *pool, const struct variant_spec *spec,
                              const struct subject_options *options, struct error *err);
 bool subject_activate(struct subject *subject, struct error *err);
-/* It keeps its state, and can be activated again. */
+/* It keeps its state and can be activated again, but for an agent, which is stopped. */
 void subject_deactivate(struct subject *subject);
-/* The components come in the same order each time, and belong to `pool`. */
+/* The components belong to `pool`, and their names to the subject. */
 bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usage,
                    struct error *err);
 /* NULL unless it counts its work. */
@@ -55,9 +55,18 @@ bool subject_drain(struct subject *subject, struct pool *pool, charge_list *char
 bool subject_reset(struct subject *subject, struct error *err);
 /* Gives its reader a turn between drains. One that polls lowers `*wake_ns` to its next poll. */
 bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err);
-/* Makes a subject that polls do so, out of turn. */
+/* Makes a subject that polls or is scraped do so now. An agent's drain and reset do not scrape it.
+ */
 bool subject_poll_now(struct subject *subject, struct error *err);
+/* Has an agent scraped in the middle of each period from now, as its users would. */
+void subject_poll_every(struct subject *subject, uint64_t period_ns);
 /* CPU time that draining and polling have taken. */
 uint64_t subject_reader_ns(const struct subject *subject);
 /* Adds its failed helper calls and evicted entries. It may drain the subject, so call it last. */
 void subject_add_failures(struct subject *subject, struct pool *pool, failure_list *failures);
+/*
+ * While it is active: adds what is known only of a running agent, such as its programs. Fails if
+ * its page has never had the figures that the scenario names.
+ */
+bool subject_describe(struct subject *subject, struct pool *pool, struct variant_result *variant,
+                      struct error *err);

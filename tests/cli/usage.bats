@@ -152,3 +152,34 @@ an entry needs "key"|orders: {entries: [{value: 1}]}
 did you mean "max_entries"|seen: {max_entrys: 8}
 END
 }
+
+@test "an agent that is badly described is refused with its line" {
+    local agent cause metrics='name: m, label: pid, unit: s'
+    while IFS='|' read -r agent cause; do
+        printf 'workloads: [{run: [sleep, "1"]}]\nagents: [{%s}]\n' "$agent" >bad.yaml
+        refuses 2 "$cause" run bad.yaml
+        grep -q "bad.yaml:2" refused.err
+    done <<END
+name: a|one of "run", "pid" and "cgroup"
+name: a, run: [sleep], pid: 1|one of "run", "pid" and "cgroup"
+name: "a:b", run: [sleep]|is not a name
+name: a, run: [no-such-program]|not found
+name: a, pid: 1, env: {A: b}|goes with "run"
+name: a, run: [sleep]}, {name: A, pid: 1|already an agent
+name: a, pid: 1, metrics: {url: "file:///etc/passwd", $metrics}|expected an address
+name: a, pid: 1, metrics: {url: "http://127.0.0.1:{port}/", $metrics}|is not given it
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", name: m}|needs "url", "name", "label" and "unit"
+END
+}
+
+@test "what cannot be done with an agent is refused" {
+    echo 'agents: [{name: mine, run: [sleep, "9"]}]' >agents.yaml
+    refuses 2 "no agent is described" run --variant agent:mine
+    refuses 2 'did you mean "mine"' run --agents agents.yaml --variant agent:mime
+    refuses 2 "has no {rate}" run --agents agents.yaml --variant agent:mine:5
+    refuses 2 "no work pass" run --agents agents.yaml --passes work
+    refuses 2 "cannot be counted" gate --by work --base-cmd "sleep 9" --candidate-cmd "sleep 9"
+    refuses 2 "no shell runs it" gate --base-cmd "sleep 9 | cat" --candidate-cmd "sleep 9"
+    refuses 2 "go together" gate --base-cmd "sleep 9"
+    refuses 2 "give one" stat --id 1 --pid 1
+}

@@ -63,13 +63,3 @@ short=(--slot 20ms --interval 100ms --out out)
     done
     refuses 2 "exists already" run idle --out out
 }
-
-@test "stat watches a loaded program by its name, and runs warn of it" {
-    in_background tricks attach "$OBJECTS/several.o" typed
-    eventually 60 grep -q attached log
-    run -0 switchmark stat typed 200ms 2
-    [[ ${#lines[@]} == 3 && ${lines[2]} =~ ^\ +[1-9][0-9]*\ +[1-9] ]]
-    refuses 2 "on sched_switch there is typed" stat absent 1 1
-    score idle --duration 100ms --variant exact
-    holds 'warned("another program is attached to sched_switch"), warned("typed")'
-}

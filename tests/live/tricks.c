@@ -119,16 +119,6 @@ static int announce_and_stay(const char *word)
     return (int)sleep(LONGEST_LIFE_S);
 }
 
-/* Keeps a program of an object attached, as a deployed exporter would. */
-static int attach(char **arguments)
-{
-    struct bpf_object *object = bpf_object__open(arguments[0]);
-    if (!object || bpf_object__load(object) != 0 ||
-        !bpf_program__attach(bpf_object__find_program_by_name(object, arguments[1])))
-        die(arguments[0]);
-    return announce_and_stay("attached");
-}
-
 /* Oversubscribes the PMU with N instruction counters on each CPU. */
 static int hold_counters(char **arguments)
 {
@@ -153,7 +143,6 @@ int main(int count, char **words)
         {"reuse-pid", reuse_pid},
         {"count-programs", count_programs},
         {"change-frequency", change_frequency},
-        {"attach", attach},
         {"hold-counters", hold_counters},
     };
     for (size_t i = 0; count > 1 && i < sizeof tricks / sizeof tricks[0]; i++)

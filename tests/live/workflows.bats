@@ -70,3 +70,12 @@ sides() {
     grep -q "Hosts side by side" nightly.html
     grep -q "Hosts side by side" summary.md
 }
+
+# bats test_tags=slow
+@test "the nightly template sweeps an agent's rate" {
+    needs sudo
+    echo 'agents: [{name: mine, run: [sleep, "10{rate}"]}]' >agents.yaml
+    step nightly "Sweep the rates of a real agent" HOST=one SCENARIOS=pingpong RATES=5 AGENTS=agents.yaml \
+        "AGENT_OPTIONS=--passes cost --blocks 1 --interval 100ms"
+    holds '.label == "one agents", v("agent:mine:5").agent.setting == "105"' switchmark-agents/result.json
+}

@@ -16,6 +16,16 @@ isolate: false
 by_thread: true
 variants: [probe, "sampled:100", exact]
 layout: {map: totals, key: process, time: ns, unit: ns, counters: [a], events: [b], cpu_arrays: [c], rate: N}
+agents:
+  - name: started
+    run: [sleep, "{rate}", "{port}"]
+    env: {RATE: "{rate}"}
+    dir: .
+    settle: 1s
+    timeout: 5s
+    metrics: {url: "http://127.0.0.1:{port}/", name: joules_total, label: id, key: cgroup, unit: share, match: {mode: dynamic}}
+  - {name: deployed, pid: 1}
+  - {name: contained, cgroup: /system.slice}
 x-hog: &hog
   run: [switchmark-load, hog]
   progress: true

@@ -1,0 +1,4 @@
+# process-exporter's own configuration: each process is a group, named by its id.
+process_names:
+  - name: "{{.PID}}"
+    cmdline: [".+"]

@@ -1,0 +1,23 @@
+#include "host/priority.h"
+
+#include <sys/resource.h>
+
+#define HIGHEST_NICE (-20)
+
+void priority_raise(void)
+{
+    setpriority(PRIO_PROCESS, 0, HIGHEST_NICE);
+}
+
+static void restore(void *nice)
+{
+    setpriority(PRIO_PROCESS, 0, *(int *)nice);
+}
+
+void priority_raise_for(struct pool *pool)
+{
+    int *nice = NEW(pool, int);
+    *nice = getpriority(PRIO_PROCESS, 0);
+    priority_raise();
+    pool_defer(pool, restore, nice);
+}

@@ -1,0 +1,162 @@
+#include "subject/agent.h"
+
+#include "base/clock.h"
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A shorter value, such as "true" or "1", would blank out half of any log. */
+#define SHORTEST_SECRET 5
+
+static bool is_assignment(const char *word)
+{
+    size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    return length && word[length] == '=';
+}
+
+/* Returns how many words come before the program. */
+static size_t take_environment(struct pool *pool, text_list words, text_list *environment)
+{
+    size_t count =
+        words.count > 1 && text_equal(*words.items, "env") && is_assignment(words.items[1]);
+    for (; count < words.count && is_assignment(words.items[count]); count++)
+        PUSH(pool, *environment, words.items[count]);
+    return count;
+}
+
+struct agent_spec *agent_from_command(struct pool *pool, const char *name, const char *command,
+                                      struct error *err)
+{
+    struct agent_spec *agent = NEW(pool, struct agent_spec);
+    text_list words;
+    *agent = (struct agent_spec){name, {.is_agent = true}, .timeout_ns = DEFAULT_READY_TIMEOUT_NS};
+    if (!parse_words(pool, command, &words, err))
+        return NULL;
+    size_t skipped = take_environment(pool, words, &agent->tree.environment);
+    agent->tree.run = (text_list){words.items + skipped, words.count - skipped, 0};
+    if (!agent->tree.run.count)
+        REJECT(err, "it names no program");
+    else if (!tree_find_program(pool, *agent->tree.run.items, NULL))
+        REJECT(err, "program \"%s\" not found, or not executable", *agent->tree.run.items);
+    else
+        return agent;
+    return NULL;
+}
+
+const char *agent_public_command(struct pool *pool, const char *command)
+{
+    text_list words = {0};
+    text_list environment = {0};
+    struct error ignored;
+    parse_words(pool, command, &words, &ignored);
+    size_t leading = take_environment(pool, words, &environment);
+    for (size_t i = 0; i < words.count; i++)
+        words.items[i] =
+            i < leading && is_assignment(words.items[i]) &&
+                    !text_starts(words.items[i], KEPLER_RATE_SETTING "=")
+                ? pool_printf(pool, "%.*s=...", (int)strcspn(words.items[i], "="), words.items[i])
+                : text_hide_credentials(pool, words.items[i]);
+    return text_shell_words(pool, words);
+}
+
+bool agent_is_deployed(const struct agent_spec *agent)
+{
+    return !agent->tree.run.count;
+}
+
+/* NULL if none has. */
+static const char *const *word_with(text_list words, const char *part)
+{
+    EACH(word, words)
+        if (strstr(*word, part))
+            return word;
+    return NULL;
+}
+
+bool agent_has_placeholder(const struct agent_spec *agent, const char *placeholder)
+{
+    return word_with(agent->tree.run, placeholder) ||
+           word_with(agent->tree.environment, placeholder);
+}
+
+static const char *with_rate(struct pool *pool, const char *text, uint64_t rate)
+{
+    return text_replace(pool, text, RATE_PLACEHOLDER, pool_printf(pool, "%" PRIu64, rate));
+}
+
+static const char *fill_in(struct pool *pool, const char *text, uint64_t rate, uint16_t port)
+{
+    return text_replace(pool, with_rate(pool, text, rate), PORT_PLACEHOLDER,
+                        pool_printf(pool, "%u", port));
+}
+
+static void add_secret(struct pool *pool, text_list *secrets, const char *text, size_t length)
+{
+    if (length >= SHORTEST_SECRET)
+        PUSH(pool, *secrets, pool_printf(pool, "%.*s", (int)length, text));
+}
+
+static void add_password(struct pool *pool, text_list *secrets, const char *url)
+{
+    const char *login = strstr(url, "://");
+    const char *colon = login ? strchr(login + 1, ':') : NULL;
+    const char *end = colon ? strrchr(colon, '@') : NULL;
+    if (end)
+        add_secret(pool, secrets, colon + 1, (size_t)(end - colon - 1));
+}
+
+struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *agent, uint64_t rate,
+                                  uint16_t port)
+{
+    struct agent_spec filled = *agent;
+    struct tree_spec *tree = &filled.tree;
+    tree->run = tree->environment = (text_list){0};
+    EACH(word, agent->tree.run) {
+        PUSH(pool, tree->run, fill_in(pool, *word, rate, port));
+        add_password(pool, &tree->secrets, *word);
+    }
+    EACH(setting, agent->tree.environment) {
+        const char *text = fill_in(pool, *setting, rate, port);
+        const char *value = strchr(text, '=') + 1;
+        PUSH(pool, tree->environment, text);
+        if (!text_equal(strchr(*setting, '=') + 1, RATE_PLACEHOLDER))
+            add_secret(pool, &tree->secrets, value, strlen(value));
+    }
+    if (agent->metrics.url) {
+        filled.metrics.url = fill_in(pool, agent->metrics.url, rate, port);
+        add_password(pool, &tree->secrets, agent->metrics.url);
+    }
+    return filled;
+}
+
+const char *agent_setting(struct pool *pool, const struct agent_spec *agent, uint64_t rate)
+{
+    const char *const *setting = word_with(agent->tree.environment, RATE_PLACEHOLDER);
+    const char *const *word = word_with(agent->tree.run, RATE_PLACEHOLDER);
+    if (setting && text_equal(strchr(*setting, '=') + 1, RATE_PLACEHOLDER))
+        return with_rate(pool, *setting, rate);
+    if (setting)
+        return pool_printf(pool, "the rate in %.*s to %" PRIu64, (int)strcspn(*setting, "="),
+                           *setting, rate);
+    if (!word)
+        return NULL;
+    bool follows_option = word > agent->tree.run.items && *word[-1] == '-' && **word != '-';
+    return text_hide_credentials(pool, pool_printf(pool, "%s%s%s", follows_option ? word[-1] : "",
+                                                   follows_option ? " " : "",
+                                                   with_rate(pool, *word, rate)));
+}
+
+bool agent_same(const struct agent_spec *left, const struct agent_spec *right)
+{
+    SCOPED_POOL(pool);
+    return left == right ||
+           (!agent_is_deployed(left) && text_same(left->tree.directory, right->tree.directory) &&
+            text_same(left->metrics.query.name, right->metrics.query.name) &&
+            left->metrics.query.match.items == right->metrics.query.match.items &&
+            text_equal(text_shell_words(pool, left->tree.run),
+                       text_shell_words(pool, right->tree.run)) &&
+            text_equal(text_shell_words(pool, left->tree.environment),
+                       text_shell_words(pool, right->tree.environment)));
+}

@@ -1,0 +1,53 @@
+/* An agent as a scenario describes it: a whole program that is measured from outside. */
+#pragma once
+
+#include "keeper/tree.h"
+#include "subject/metrics_page.h"
+
+#define KEPLER_RATE_SETTING "EXPERIMENTAL_BPF_SAMPLE_RATE"
+#define AGENT_PREFIX "agent:"
+#define RATE_PLACEHOLDER "{rate}"
+#define PORT_PLACEHOLDER "{port}"
+#define DEFAULT_READY_TIMEOUT_NS (30 * SECOND_NS)
+
+struct agent_metrics {
+    const char *url; /* NULL if only its cost is measured */
+    struct metric_query query;
+    bool by_cgroup;
+    double unit_ns; /* 0 if the figures are only a split, such as of joules */
+};
+
+struct agent_spec {
+    const char *name;
+    struct tree_spec tree; /* `run` is empty for one that is deployed */
+    uint32_t pid;          /* of one that is deployed, or else the next */
+    const char *cgroup;
+    uint64_t settle_ns;
+    uint64_t timeout_ns; /* for becoming ready */
+    struct agent_metrics metrics;
+};
+
+/* What earlier starts have shown of when it is ready. */
+struct agent_habits {
+    bool known;
+    bool always_busy;
+    size_t programs;
+    uint64_t loading_ns; /* until the last of them appeared */
+};
+
+/* From a command line, whose leading NAME=VALUE words are its environment. NULL on failure. */
+struct agent_spec *agent_from_command(struct pool *pool, const char *name, const char *command,
+                                      struct error *err);
+/* That command line as a result may state it: without those values, or credentials. */
+const char *agent_public_command(struct pool *pool, const char *command);
+
+/* Whether it was running already, and is not the harness's to start or stop. */
+bool agent_is_deployed(const struct agent_spec *agent);
+bool agent_has_placeholder(const struct agent_spec *agent, const char *placeholder);
+/* A copy with its placeholders filled in, and its secrets listed. */
+struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *agent, uint64_t rate,
+                                  uint16_t port);
+/* How a user would give it that rate, as "NAME=100" or "--rate 100". */
+const char *agent_setting(struct pool *pool, const struct agent_spec *agent, uint64_t rate);
+/* The same command, in the same environment and folder. */
+bool agent_same(const struct agent_spec *left, const struct agent_spec *right);

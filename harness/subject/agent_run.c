@@ -1,0 +1,181 @@
+#include "subject/agent_run.h"
+
+#include "base/clock.h"
+#include "host/cgroup.h"
+#include "host/priority.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define SCAN_PERIOD_NS SECOND_NS
+#define RETRY_NS (50 * MILLISECOND_NS)
+/* It has started when its programs have stayed the same, and it has been quiet, for this long. */
+#define QUIET_NS (80 * MILLISECOND_NS)
+#define BUSY_CPUS 0.35
+/* One that is still busy after this long is taken to be so for good. */
+#define LONGEST_BUSY_NS (10 * SECOND_NS)
+/* At its first start, how long one that shows neither a page nor a program is given to load one. */
+#define FIRST_PATIENCE_NS SECOND_NS
+
+static bool has_ended(struct error *err)
+{
+    return FAIL(err, "it has exited, or was restarted");
+}
+
+static bool check_alive(struct agent_run *run, struct error *err)
+{
+    if (run->keepers)
+        return keepers_listen(run->keepers, NEWS_ENDED, 0, err);
+    return run->pid_fd < 0 || poll(&(struct pollfd){run->pid_fd, POLLIN, 0}, 1, 0) <= 0 ||
+           has_ended(err);
+}
+
+void agent_run_scan(struct agent_run *run)
+{
+    SCOPED_POOL(pool);
+    id_list pids = process_set_members(pool, run->processes);
+    run->scanned_ns = clock_now_ns();
+    if (agent_programs_scan(run->programs, pids))
+        run->changed_ns = run->scanned_ns;
+    run->peak_bytes = fmax(run->peak_bytes, processes_peak_bytes(pids));
+    run->most_processes = MAX(run->most_processes, pids.count);
+    run->is_empty = !pids.count;
+    run->scraper.has_kernel_pids = agent_programs_count(run->programs) > 0;
+}
+
+bool agent_run_tend(struct agent_run *run, struct error *err)
+{
+    if (agent_programs_may_differ(run->programs) ||
+        clock_now_ns() - run->scanned_ns >= SCAN_PERIOD_NS)
+        agent_run_scan(run);
+    return check_alive(run, err) && (run->keepers || !run->is_empty || has_ended(err));
+}
+
+/* A cgroup's total falls only if it was made anew. A tree's can, by a tick, when a child is reaped.
+ */
+bool agent_run_read_cpu(struct agent_run *run, struct error *err)
+{
+    double cpu_ns = process_set_cpu_ns(run->processes);
+    if (isnan(cpu_ns) || (run->processes.cgroup && cpu_ns < run->cpu_ns))
+        return check_alive(run, err) && has_ended(err);
+    run->cpu_ns = fmax(run->cpu_ns, cpu_ns);
+    return true;
+}
+
+/* Stops an agent that is ours, to quote it. */
+static bool give_up(struct agent_run *run, const char *what, struct error *err)
+{
+    struct error cause = *err;
+    bool stopped = run->keepers && keepers_stop(run->keepers, err);
+    errno = EAGAIN;
+    return FAIL(err, "%s within %gs: %s%s", what, (double)run->spec.timeout_ns / 1e9, cause.message,
+                stopped ? run->keepers->all.items->last_output : "");
+}
+
+static bool scrape_within_timeout(struct agent_run *run, const char *failure, struct error *err)
+{
+    uint64_t deadline_ns = clock_now_ns() + run->spec.timeout_ns;
+    for (uint64_t left_ns = run->spec.timeout_ns; !scraper_scrape(&run->scraper, left_ns, err);) {
+        struct error cause = *err;
+        if (cause.code != EAGAIN || !clock_sleep_until(clock_now_ns() + RETRY_NS, err) ||
+            !agent_run_tend(run, err))
+            return false;
+        *err = cause;
+        left_ns = deadline_ns - MIN(clock_now_ns(), deadline_ns);
+        if (left_ns < RETRY_NS)
+            return give_up(run, failure, err);
+    }
+    return true;
+}
+
+bool agent_run_scrape(struct agent_run *run, struct error *err)
+{
+    return scrape_within_timeout(run, "it did not answer", err);
+}
+
+/* It may load fewer than last time, so the wait for those is bounded. */
+static bool awaits_programs(const struct agent_run *run, uint64_t age_ns)
+{
+    size_t count = agent_programs_count(run->programs);
+    if (!run->habits->known)
+        return !count && !run->spec.metrics.url && age_ns < FIRST_PATIENCE_NS;
+    return count < run->habits->programs && age_ns < 2 * run->habits->loading_ns + SECOND_NS;
+}
+
+/* Start-up is over at the beginning of the first stretch in which nothing of it is seen. */
+static bool await_quiet(struct agent_run *run, struct error *err)
+{
+    double startup_cpu_ns = run->cpu_ns;
+    uint64_t active_ns = clock_now_ns();
+    for (bool starting = true; starting;) {
+        uint64_t from_ns = clock_now_ns();
+        double before_ns = run->cpu_ns;
+        if (!clock_sleep_until(from_ns + QUIET_NS, err) || !agent_run_tend(run, err) ||
+            !agent_run_read_cpu(run, err))
+            return false;
+        uint64_t now_ns = clock_now_ns();
+        bool busy = !run->habits->always_busy &&
+                    run->cpu_ns - before_ns > BUSY_CPUS * (double)(now_ns - from_ns);
+        bool changed = run->changed_ns > from_ns;
+        if (busy && now_ns - MAX(run->changed_ns, run->began_ns) > LONGEST_BUSY_NS) {
+            run->habits->always_busy = true;
+            run->startup_ns = run->startup_cpu_ns = NAN;
+            return true;
+        }
+        /* Whatever it is, the first stretch holds its exec. */
+        if (busy || changed || !startup_cpu_ns) {
+            active_ns = now_ns;
+            startup_cpu_ns = run->cpu_ns;
+        }
+        starting = (busy || changed || awaits_programs(run, now_ns - run->began_ns)) &&
+                   now_ns - run->began_ns < run->spec.timeout_ns;
+    }
+    run->startup_ns = (double)(active_ns - run->began_ns);
+    run->startup_cpu_ns = startup_cpu_ns;
+    return true;
+}
+
+bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err)
+{
+    SCOPED_POOL(scope);
+    static unsigned int started;
+    struct keeper_task task = {.spec = &run->spec.tree,
+                               .title = "its command",
+                               .cgroup_name = pool_printf(pool, "agent-%u", ++started),
+                               .progress_fd = -1};
+    priority_raise_for(scope);
+    run->keepers = keepers_new(pool);
+    if (!keepers_add(run->keepers, task, err) ||
+        !keepers_listen(run->keepers, NEWS_READY, UINT64_MAX, err))
+        return false;
+    const struct keeper *keeper = run->keepers->all.items;
+    run->processes = (struct process_set){keeper->cgroup, (uint32_t)keeper->pid, true};
+    run->began_ns = clock_now_ns();
+    return keepers_order(run->keepers, ORDER_START, err) &&
+           (!run->spec.metrics.url || (scrape_within_timeout(run, "it did not become ready", err) &&
+                                       agent_run_read_cpu(run, err))) &&
+           await_quiet(run, err);
+}
+
+bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err)
+{
+    uint64_t id = 0;
+    run->processes.root = run->spec.pid;
+    run->began_ns = clock_now_ns();
+    if (run->spec.cgroup && !cgroup_find(pool, run->spec.cgroup, &run->processes.cgroup, &id, err))
+        return false;
+    if (run->spec.pid &&
+        (run->pid_fd = pool_fd(pool, (int)syscall(SYS_pidfd_open, run->spec.pid, 0))) < 0)
+        return FAIL(err, "there is no process %u", run->spec.pid);
+    id_list pids = process_set_members(pool, run->processes);
+    if (id_list_has(pids, (uint32_t)getpid()))
+        return REJECT(
+            err,
+            "switchmark itself is among its processes; name the agent's own process or cgroup");
+    if (!pids.count)
+        return FAIL(err, "it has no process that can be seen from here");
+    agent_run_scan(run);
+    return agent_run_read_cpu(run, err) && (!run->spec.metrics.url || agent_run_scrape(run, err));
+}

@@ -1,0 +1,38 @@
+/* One life of an agent, from its start or from when it was found. Private to this folder. */
+#pragma once
+
+#include "host/process_set.h"
+#include "keeper/keeper.h"
+#include "subject/agent_programs.h"
+#include "subject/scraper.h"
+
+struct agent_run {
+    struct scraper scraper; /* first, so that a reader leads back here */
+    struct agent_spec spec; /* filled in */
+    struct agent_habits *habits;
+    struct keepers *keepers; /* NULL for one that is deployed */
+    int pid_fd;              /* of one that is deployed and given by its id; else -1 */
+    struct process_set processes;
+    struct agent_programs *programs;
+    uint64_t began_ns;
+    uint64_t scanned_ns;
+    uint64_t changed_ns; /* when its programs last did */
+    double cpu_ns;
+    double peak_bytes;
+    size_t most_processes;
+    bool is_empty;     /* the last scan found no process */
+    double startup_ns; /* NAN for one that is deployed, as is the next */
+    double startup_cpu_ns;
+};
+
+/* Each takes hold of it until `pool` dies. The first ends it then, and waits until it is ready. */
+bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err);
+bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err);
+
+/* Fails if it has ended. Else looks for its programs, if they may have changed or it is time to. */
+bool agent_run_tend(struct agent_run *run, struct error *err);
+void agent_run_scan(struct agent_run *run);
+/* Brings run->cpu_ns up to date. */
+bool agent_run_read_cpu(struct agent_run *run, struct error *err);
+/* Keeps trying for as long as the agent lives, up to its timeout. */
+bool agent_run_scrape(struct agent_run *run, struct error *err);
