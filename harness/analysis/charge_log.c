@@ -37,7 +37,7 @@ uint32_t charge_log_owner(const struct charge_log *log, const struct charge *cha
     const struct logged_process *processes = log->processes.items;
     if (charge->owner == OWNER_TID)
         return index_get(&log->by_tid, charge->tid, 0);
-    if (charge->owner == OWNER_LOCAL_PID)
+    if (charge->owner == OWNER_LOCAL_PID || charge->owner == OWNER_CLAIMED_PID)
         return index_get(&log->by_local_pid, charge->pid, 0);
 
     uint32_t position = index_get(&log->by_pid, charge->pid, 0);
@@ -60,7 +60,8 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
     if (charge->pid == 0 && !thread_only && has_process)
         log->columns[column].idle_ns += charge->values[0];
     uint32_t process = has_process ? charge_log_owner(log, charge) : INDEX_NONE;
-    if (process == INDEX_NONE && has_process)
+    if (process == INDEX_NONE && has_process &&
+        !(charge->owner == OWNER_CLAIMED_PID && charge->pid))
         return;
     struct logged_charge *entry = ADD(log->pool, log->entries);
     *entry = (struct logged_charge){process,
@@ -72,7 +73,7 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
                                     charge->names_cgroup,
                                     charge->cgroup_id};
     memcpy(entry->values, charge->values, sizeof entry->values);
-    if (has_process && log->processes.items[process].workload)
+    if (process != INDEX_NONE && log->processes.items[process].workload)
         log->columns[column].squares_ns2 += charge->squares_ns2;
 }
 

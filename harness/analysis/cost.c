@@ -63,7 +63,7 @@ bool cost_overflows(slot_list slots)
 {
     size_t full = 0;
     EACH(slot, slots)
-        full += slot->buffer_full;
+        full += slot->buffer_full || slot->overran;
     return full * 10 > slots.count;
 }
 

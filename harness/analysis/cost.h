@@ -16,7 +16,7 @@ number_list cost_drain_fractions(struct pool *pool, const struct scenario_result
                                  const char *variant);
 /* Calls of one program in all slots, long-lived ones included. */
 double cost_calls(const struct scenario_result *scenario, const char *variant, const char *program);
-/* Whether its buffers were often full, when writing to them fails and so costs too little. */
+/* Whether its buffers were often full, or its scrapes late. Either makes it seem to cost less. */
 bool cost_overflows(slot_list slots);
 size_t cost_short_slots(slot_list slots);
 /* Fills in every variant's `cost`, `programs` and `slowdown`, given the slots and drains. */

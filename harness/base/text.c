@@ -173,6 +173,8 @@ const char *text_hide_credentials(struct pool *pool, const char *text)
         const char *end = rest + strcspn(rest, " \n");
         const char *login_end = memrchr(rest, '@', (size_t)(end - rest));
         const char *host = login_end ? login_end + 1 : rest;
+        /* Past the host, "@" could belong to a query as well as end a password. */
+        host = login_end && login_end > rest + strcspn(rest, "/?#") ? "[hidden]" : host;
         PUSH(pool, pieces,
              pool_printf(pool, "%.*s%.*s", (int)(rest - text), text, (int)strcspn(host, "? \n"),
                          host));

@@ -83,8 +83,8 @@ static struct judgement *add_whole(struct look *look, const char *name,
 }
 
 /*
- * Slots of an interval are many, but miss work that is done seldom. Long ones are few, and only
- * have to lie on the same side of the limit. If they do not, they alone decide, and more are taken.
+ * Slots of an interval are many, but miss work that is done seldom. One long block only has to lie
+ * on the same side of the limit. If it does not, more are taken, and they alone decide.
  */
 static void add_long(struct look *look, const struct evidence *ratio)
 {
@@ -93,7 +93,8 @@ static void add_long(struct look *look, const struct evidence *ratio)
     struct check *check = &judgement->check;
     bool passes = check_is(&total->check, VERDICT_PASS);
     bool decided = passes || check_is(&total->check, VERDICT_REGRESSION);
-    bool differs = decided && ratio->count && passes != (check->value <= check->limit);
+    bool differs =
+        decided && (ratio->count > 1 || (ratio->count && passes != (check->value <= check->limit)));
     check->long_lived = true;
     check->advisory = !differs && ratio->count;
     check->cause = ratio->count ? check->cause : CAUSE_FEW_BLOCKS;

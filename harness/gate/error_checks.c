@@ -115,6 +115,9 @@ void add_error_checks(struct look *look)
             add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_WAPE);
         add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_SHARE);
     }
+    if ((look->base->agent.by_cgroup || look->candidate->agent.by_cgroup) &&
+        !look->base->agent.split_only && !look->candidate->agent.split_only)
+        add_difference(look, SCOPE_CGROUP, TIME_METRIC, SCORE_WAPE);
     /* A built-in variant that keeps no cgroup is scored by the true one, as an exporter looks it
      * up. */
     if (text_list_has(look->base->bills, BILLS_CGROUP) && look->candidate->sha256 &&

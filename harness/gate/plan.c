@@ -113,6 +113,10 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
         if (!plan_budget(pool, scenario, as_given.variants, budget, err))
             return CONTEXT(err, "%s", budget->where);
     }
+    if (options->base && !options->base->agent && !options->candidate->agent &&
+        scenario_has_agents(scenario))
+        return REJECT(err, "agents are timed in another way than these two sides, so their budgets "
+                           "need a gate of their own");
     /* A broken budget on cost is explained by counts too. */
     scenario->passes[PASS_WORK] =
         scenario->passes[PASS_WORK] || (scenario->budgets.count && scenario->passes[PASS_COST]);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Field numbers as in proc(5). */
@@ -79,4 +80,11 @@ bool procfs_check_own(struct error *err)
 const char *procfs_name(struct pool *pool, uint32_t pid)
 {
     return file_text(pool, pool_printf(pool, "/proc/%u/comm", pid));
+}
+
+bool procfs_is_confined(void)
+{
+    static const ino_t first_namespace = 0xEFFFFFFC; /* the kernel's PROC_PID_INIT_INO */
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != first_namespace;
 }

@@ -21,3 +21,5 @@ uint32_t procfs_own_pid(void);
 bool procfs_check_own(struct error *err);
 /* NULL for a process that has gone. */
 const char *procfs_name(struct pool *pool, uint32_t pid);
+/* Whether this process is in a PID namespace that hides some of the host's. */
+bool procfs_is_confined(void);

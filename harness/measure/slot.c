@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/random.h"
 
+#define LONGEST_OVERRUN 1.05
+
 static double samples_apart(const struct variant_spec *spec)
 {
     if (!spec_has_switch_program(spec))
@@ -82,6 +84,8 @@ bool slot_measure(struct blocks *blocks, size_t player, struct subject *subject,
 
     *slot =
         slot_of_growth(blocks, player, &before.usage, &after.usage, after.time_ns - before.time_ns);
+    slot->overran = session->scenario->variants.items[player].totals == TOTALS_SCRAPED &&
+                    slot->wall_ns > LONGEST_OVERRUN * (double)rule.length_ns;
     slot->too_few_calls = too_few_calls;
     slot->progress = after.progress - before.progress;
     slot->switches = part.machine.switches;

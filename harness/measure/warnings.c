@@ -207,7 +207,12 @@ static void warn_about_variant(struct session *session, const struct variant_res
     SCOPED_POOL(pool);
     slot_list slots = cost_slots(pool, session->out->slots, variant->name);
     size_t short_slots = cost_short_slots(slots);
-    if (cost_overflows(slots))
+    if (cost_overflows(slots) && variant->agent.name)
+        WARN(session,
+             "%s takes longer to scrape than the interval, so its cost is a lower bound; raise "
+             "--interval",
+             variant->name);
+    else if (cost_overflows(slots))
         WARN(session,
              "%s fills its buffers faster than they can be read, so its cost is a lower bound; "
              "\"maps\" can make a ring larger",

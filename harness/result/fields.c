@@ -213,7 +213,8 @@ static const struct shape slot = {OBJECT(
     KEY("round", block, integer), FIELD(position, integer), REQUIRED(variant, text),
     FIELD(wall_ns, number), FIELD(run_time_ns, number), KEY("run_cnt", run_count, number),
     FIELD(recursion_misses, number), FIELD(other_time_ns, number), FIELD(too_few_calls, boolean),
-    FIELD(buffer_full, boolean), FIELD(progress, number), FIELD(switches, number),
+    FIELD(buffer_full, boolean), FIELD(overran, boolean),
+    FIELD(progress, number), FIELD(switches, number),
     FIELD(workload_cpu_ns, number), FIELD(components, LIST_OF(component))
 ), .one_line = true};
 #undef OWNER

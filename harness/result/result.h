@@ -203,6 +203,7 @@ struct slot {
     double other_time_ns; /* in the variant's programs besides the switch program */
     bool too_few_calls;
     bool buffer_full;
+    bool overran;    /* an agent's scrape outlasted it, so its cost is spread too thin */
     double progress; /* of the workload; NAN if it counts none */
     double switches;
     double workload_cpu_ns;

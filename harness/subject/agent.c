@@ -153,8 +153,7 @@ bool agent_same(const struct agent_spec *left, const struct agent_spec *right)
     SCOPED_POOL(pool);
     return left == right ||
            (!agent_is_deployed(left) && text_same(left->tree.directory, right->tree.directory) &&
-            text_same(left->metrics.query.name, right->metrics.query.name) &&
-            left->metrics.query.match.items == right->metrics.query.match.items &&
+            !left->metrics.url && !right->metrics.url && left->settle_ns == right->settle_ns &&
             text_equal(text_shell_words(pool, left->tree.run),
                        text_shell_words(pool, right->tree.run)) &&
             text_equal(text_shell_words(pool, left->tree.environment),

@@ -30,8 +30,10 @@ struct agent_spec {
 /* What earlier starts have shown of when it is ready. */
 struct agent_habits {
     bool known;
+    bool has_answered;
     bool always_busy;
     size_t programs;
+    uint32_t earlier_id; /* the programs up to this one were loaded before its first start */
     uint64_t loading_ns; /* until the last of them appeared */
 };
 
@@ -49,5 +51,5 @@ struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *ag
                                   uint16_t port);
 /* How a user would give it that rate, as "NAME=100" or "--rate 100". */
 const char *agent_setting(struct pool *pool, const struct agent_spec *agent, uint64_t rate);
-/* The same command, in the same environment and folder. */
+/* One agent; or, measured for cost alone, the same command in the same environment and folder. */
 bool agent_same(const struct agent_spec *left, const struct agent_spec *right);

@@ -22,7 +22,6 @@ struct agent_programs {
     LIST(struct found_program) programs;
     LIST(struct map_result) maps; /* at the scan that found the most bytes in them */
     double map_bytes;
-    uint32_t first_id; /* those up to here were loaded before */
     uint32_t newest_id;
     bool unsettled; /* the last scan found a change, and a loader may be halfway through */
 };
@@ -32,7 +31,6 @@ struct agent_programs *agent_programs_new(struct pool *pool)
     struct agent_programs *self = NEW(pool, struct agent_programs);
     *self = (struct agent_programs){.pool = pool, .unsettled = true};
     programs_added_since(&self->newest_id);
-    self->first_id = self->newest_id;
     return self;
 }
 
@@ -187,14 +185,15 @@ static bool traces(const struct loaded_program *program)
            text_equal(program->type, "perf_event");
 }
 
-text_list agent_programs_strays(const struct agent_programs *self, struct pool *pool)
+text_list agent_programs_strays(const struct agent_programs *self, uint32_t earlier_id,
+                                struct pool *pool)
 {
     program_list programs = {0};
     text_list names = {0};
     struct error ignored;
     programs_list(pool, &programs, &ignored);
     EACH(program, programs)
-        if (program->id > self->first_id && program->stats.run_count && traces(program) &&
+        if (program->id > earlier_id && program->stats.run_count && traces(program) &&
             !found_with_id(self, program->id))
             text_list_add_new(pool, &names, program->name);
     return names;

@@ -20,5 +20,6 @@ bool agent_programs_usage(const struct agent_programs *self, struct pool *pool, 
  * far. */
 void agent_programs_describe(const struct agent_programs *self, struct pool *pool,
                              struct variant_result *variant);
-/* Tracing programs that were loaded since it was made and have run, but are not the agent's. */
-text_list agent_programs_strays(const struct agent_programs *self, struct pool *pool);
+/* Tracing programs that were loaded after that one and have run, but are not the agent's. */
+text_list agent_programs_strays(const struct agent_programs *self, uint32_t earlier_id,
+                                struct pool *pool);

@@ -1,10 +1,14 @@
 #include "subject/agent_run.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "host/cgroup.h"
 #include "host/priority.h"
+#include "host/procfs.h"
+#include "host/web.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -42,7 +46,7 @@ void agent_run_scan(struct agent_run *run)
     run->peak_bytes = fmax(run->peak_bytes, processes_peak_bytes(pids));
     run->most_processes = MAX(run->most_processes, pids.count);
     run->is_empty = !pids.count;
-    run->scraper.has_kernel_pids = agent_programs_count(run->programs) > 0;
+    run->scraper.has_kernel_pids = agent_programs_count(run->programs) > 0 && procfs_is_confined();
 }
 
 bool agent_run_tend(struct agent_run *run, struct error *err)
@@ -64,13 +68,32 @@ bool agent_run_read_cpu(struct agent_run *run, struct error *err)
     return true;
 }
 
+bool agent_run_check_contained(const struct agent_run *run, struct error *err)
+{
+    SCOPED_POOL(pool);
+    if (!run->keepers || !run->processes.cgroup)
+        return true;
+    struct process_set tree = {NULL, run->processes.root, true};
+    id_list pids = process_set_members(pool, tree);
+    EACH(pid, pids) {
+        const char *groups = file_text(pool, pool_printf(pool, "/proc/%u/cgroup", *pid));
+        if (groups && !strstr(groups, strrchr(run->processes.cgroup, '/')))
+            return FAIL(err,
+                        "its process %u left the cgroup in which its cost is measured; deploy it, "
+                        "and give its \"pid\" or \"cgroup\"",
+                        *pid);
+    }
+    return true;
+}
+
 /* Stops an agent that is ours, to quote it. */
-static bool give_up(struct agent_run *run, const char *what, struct error *err)
+static bool give_up(struct agent_run *run, const char *what, uint64_t waited_ns, struct error *err)
 {
     struct error cause = *err;
+    clock_limit_waits(UINT64_MAX);
     bool stopped = run->keepers && keepers_stop(run->keepers, err);
     errno = EAGAIN;
-    return FAIL(err, "%s within %gs: %s%s", what, (double)run->spec.timeout_ns / 1e9, cause.message,
+    return FAIL(err, "%s within %.3gs: %s%s", what, (double)waited_ns / 1e9, cause.message,
                 stopped ? run->keepers->all.items->last_output : "");
 }
 
@@ -85,7 +108,7 @@ static bool scrape_within_timeout(struct agent_run *run, const char *failure, st
         *err = cause;
         left_ns = deadline_ns - MIN(clock_now_ns(), deadline_ns);
         if (left_ns < RETRY_NS)
-            return give_up(run, failure, err);
+            return give_up(run, failure, run->spec.timeout_ns, err);
     }
     return true;
 }
@@ -93,6 +116,27 @@ static bool scrape_within_timeout(struct agent_run *run, const char *failure, st
 bool agent_run_scrape(struct agent_run *run, struct error *err)
 {
     return scrape_within_timeout(run, "it did not answer", err);
+}
+
+/* A gate's time limit passes for a lack of samples, but not if the agent has never been ready. */
+static bool await_page(struct agent_run *run, struct error *err)
+{
+    static const char failure[] = "it did not become ready";
+    if (!scrape_within_timeout(run, failure, err))
+        return err->code == ETIME && !run->habits->has_answered &&
+               give_up(run, failure, clock_now_ns() - run->began_ns, err);
+    run->habits->has_answered = true;
+    return agent_run_read_cpu(run, err);
+}
+
+/* Else another process's page would be scored as the agent's. */
+static bool check_address_is_free(const struct agent_run *run, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct bytes page;
+    return !web_fetch(pool, run->spec.metrics.url, SECOND_NS, &page, err) ||
+           FAIL(err, "something already answers at %s; stop it, or use " PORT_PLACEHOLDER,
+                text_hide_credentials(pool, run->spec.metrics.url));
 }
 
 /* It may load fewer than last time, so the wait for those is bounded. */
@@ -119,20 +163,19 @@ static bool await_quiet(struct agent_run *run, struct error *err)
         bool busy = !run->habits->always_busy &&
                     run->cpu_ns - before_ns > BUSY_CPUS * (double)(now_ns - from_ns);
         bool changed = run->changed_ns > from_ns;
-        if (busy && now_ns - MAX(run->changed_ns, run->began_ns) > LONGEST_BUSY_NS) {
+        if ((busy && now_ns - MAX(run->changed_ns, run->began_ns) > LONGEST_BUSY_NS) ||
+            ((busy || changed) && now_ns - run->began_ns > run->spec.timeout_ns)) {
             run->habits->always_busy = true;
-            run->startup_ns = run->startup_cpu_ns = NAN;
-            return true;
+            break;
         }
         /* Whatever it is, the first stretch holds its exec. */
         if (busy || changed || !startup_cpu_ns) {
             active_ns = now_ns;
             startup_cpu_ns = run->cpu_ns;
         }
-        starting = (busy || changed || awaits_programs(run, now_ns - run->began_ns)) &&
-                   now_ns - run->began_ns < run->spec.timeout_ns;
+        starting = busy || changed || awaits_programs(run, now_ns - run->began_ns);
     }
-    run->startup_ns = (double)(active_ns - run->began_ns);
+    run->startup_ns = run->habits->always_busy ? NAN : (double)(active_ns - run->began_ns);
     run->startup_cpu_ns = startup_cpu_ns;
     return true;
 }
@@ -145,6 +188,8 @@ bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err
                                .title = "its command",
                                .cgroup_name = pool_printf(pool, "agent-%u", ++started),
                                .progress_fd = -1};
+    if (run->spec.metrics.url && !check_address_is_free(run, err))
+        return false;
     priority_raise_for(scope);
     run->keepers = keepers_new(pool);
     if (!keepers_add(run->keepers, task, err) ||
@@ -154,9 +199,7 @@ bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err
     run->processes = (struct process_set){keeper->cgroup, (uint32_t)keeper->pid, true};
     run->began_ns = clock_now_ns();
     return keepers_order(run->keepers, ORDER_START, err) &&
-           (!run->spec.metrics.url || (scrape_within_timeout(run, "it did not become ready", err) &&
-                                       agent_run_read_cpu(run, err))) &&
-           await_quiet(run, err);
+           (!run->spec.metrics.url || await_page(run, err)) && await_quiet(run, err);
 }
 
 bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err)
@@ -165,7 +208,7 @@ bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err)
     run->processes.root = run->spec.pid;
     run->began_ns = clock_now_ns();
     if (run->spec.cgroup && !cgroup_find(pool, run->spec.cgroup, &run->processes.cgroup, &id, err))
-        return false;
+        return run->habits->known && has_ended(err);
     if (run->spec.pid &&
         (run->pid_fd = pool_fd(pool, (int)syscall(SYS_pidfd_open, run->spec.pid, 0))) < 0)
         return FAIL(err, "there is no process %u", run->spec.pid);

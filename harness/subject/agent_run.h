@@ -32,6 +32,8 @@ bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err)
 /* Fails if it has ended. Else looks for its programs, if they may have changed or it is time to. */
 bool agent_run_tend(struct agent_run *run, struct error *err);
 void agent_run_scan(struct agent_run *run);
+/* Fails if one that we started has moved a process elsewhere. */
+bool agent_run_check_contained(const struct agent_run *run, struct error *err);
 /* Brings run->cpu_ns up to date. */
 bool agent_run_read_cpu(struct agent_run *run, struct error *err);
 /* Keeps trying for as long as the agent lives, up to its timeout. */

@@ -40,6 +40,8 @@ static bool activate(struct subject *subject, struct error *err)
 {
     struct agent_run *run = subject->agent;
     run->programs = agent_programs_new(subject->pool);
+    if (!run->habits->known)
+        programs_added_since(&run->habits->earlier_id);
     return (agent_is_deployed(&run->spec) ? agent_run_find : agent_run_start)(run, subject->active,
                                                                               err);
 }
@@ -92,7 +94,7 @@ static void note_strays(const struct agent_run *run, struct pool *pool,
                         struct variant_result *variant)
 {
     SCOPED_POOL(scope);
-    text_list strays = agent_programs_strays(run->programs, scope);
+    text_list strays = agent_programs_strays(run->programs, run->habits->earlier_id, scope);
     EACH(name, strays)
         text_list_add_new(pool, &variant->agent.other_programs, *name);
 }
@@ -103,7 +105,8 @@ static bool describe(struct subject *subject, struct pool *pool, struct variant_
     struct agent_run *run = subject->agent;
     struct agent_result *out = &variant->agent;
     agent_run_scan(run);
-    if (!agent_run_tend(run, err) || (subject->reader && !scraper_check_seen(&run->scraper, err)))
+    if (!agent_run_tend(run, err) || !agent_run_check_contained(run, err) ||
+        (subject->reader && !scraper_check_seen(&run->scraper, err)))
         return false;
     learn_habits(run);
     agent_programs_describe(run->programs, pool, variant);

@@ -66,7 +66,7 @@ static void add_charge(struct scraper *scraper, const struct series_growth *grow
         charge.names_cgroup = true;
         charge.cgroup_id = cgroup_named(scraper, growth->billed);
     } else if (parse_count(growth->billed, 0, UINT32_MAX, &pid, &ignored)) {
-        charge.owner = scraper->has_kernel_pids ? OWNER_PROCESS : OWNER_LOCAL_PID;
+        charge.owner = scraper->has_kernel_pids ? OWNER_PROCESS : OWNER_CLAIMED_PID;
         charge.pid = (uint32_t)pid;
     }
     if (charge.cgroup_id || charge.owner != OWNER_NO_PROCESS)

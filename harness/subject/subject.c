@@ -123,7 +123,7 @@ bool subject_poll_now(struct subject *subject, struct error *err)
 void subject_poll_every(struct subject *subject, uint64_t period_ns)
 {
     subject->poll_period_ns = period_ns;
-    subject->poll_due_ns = clock_now_ns() + period_ns / 2;
+    subject->poll_due_ns = clock_now_ns() + period_ns / 10;
 }
 
 bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err)

@@ -58,7 +58,7 @@ bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err)
 /* Makes a subject that polls or is scraped do so now. An agent's drain and reset do not scrape it.
  */
 bool subject_poll_now(struct subject *subject, struct error *err);
-/* Has an agent scraped in the middle of each period from now, as its users would. */
+/* Has an agent scraped early in each period from now, as its users would. */
 void subject_poll_every(struct subject *subject, uint64_t period_ns);
 /* CPU time that draining and polling have taken. */
 uint64_t subject_reader_ns(const struct subject *subject);

@@ -180,6 +180,8 @@ END
     refuses 2 "no work pass" run --agents agents.yaml --passes work
     refuses 2 "cannot be counted" gate --by work --base-cmd "sleep 9" --candidate-cmd "sleep 9"
     refuses 2 "no shell runs it" gate --base-cmd "sleep 9 | cat" --candidate-cmd "sleep 9"
+    printf '%s\n' 'workloads: [{run: [sleep, "1"]}]' 'budgets: [{variant: "agent:mine", metric: cpu_fraction, max: 1%}]' >>agents.yaml
+    refuses 2 "a gate of their own" gate agents.yaml --base probe --candidate exact
     refuses 2 "go together" gate --base-cmd "sleep 9"
     refuses 2 "give one" stat --id 1 --pid 1
 }

@@ -124,6 +124,8 @@ fails() {
         metrics: {url: 'http://me:hunter2pass@127.0.0.1:{port}/', $seconds}"
     grep -q "^  stuck" refused.err
     run -1 grep hunter2pass refused.err
+    sed -i s/300ms/60s/ agents.yaml
+    refuses 3 "  stuck" gate agents.yaml --base agent:a --candidate agent:a --time-limit 2s --out other
 }
 
 @test "a page without the metric or the label gets the nearest names, and a huge one is refused" {
@@ -194,4 +196,13 @@ fails() {
     refuses 2 "no process" stat --pid 4194305
     score idle --duration 100ms --variant exact
     holds 'warned("another program is attached to sched_switch"), warned("count_every_switch_old")'
+}
+
+@test "an agent that leaves its cgroup, or whose address is taken, is not measured" {
+    needs_exporter
+    fails "left the cgroup" "name: a, run: [bash, -c, 'echo \$\$ >$(own_cgroup)/cgroup.procs; exec sleep 100']"
+    port=$(/usr/bin/python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+    in_background /usr/bin/python3 "$BATS_TEST_DIRNAME/exporter.py" "$port" prompt
+    eventually 20 curl -so page --noproxy '*' "http://127.0.0.1:$port/"
+    fails "already answers" "name: a, run: [sleep, '100'], metrics: {url: 'http://127.0.0.1:$port/', $seconds}"
 }

@@ -100,8 +100,10 @@ Test(metrics, a_gauge_is_refused)
 Test(agents, credentials_are_hidden)
 {
     SCOPED_POOL(pool);
-    cr_expect_str_eq(text_hide_credentials(pool, "a http://u:p@w/d@h:1/m?k=s b https://h/"),
+    cr_expect_str_eq(text_hide_credentials(pool, "a http://u:p@w@h:1/m?k=s b https://h/"),
                      "a http://h:1/m b https://h/");
+    cr_expect_str_eq(text_hide_credentials(pool, "http://h/m?u=a@b&k=s http://u:p/w@h"),
+                     "http://[hidden] http://[hidden]");
     cr_expect_str_eq(agent_public_command(pool, "env A=secret ./x 'a b' --to=https://u:p@h B=1"),
                      "env A=... ./x 'a b' --to=https://h B=1");
 }
