@@ -260,7 +260,7 @@ static bool set_up(struct pool *pool, struct keeping *keeper, struct error *err)
     setsid();
     prctl(PR_SET_NAME, "sm-keeper");
     if (keeper->task.spec->is_agent)
-        priority_raise();
+        priority_raise_session();
     keeper->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
     if (keeper->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
         pipe2(pipe_ends, O_CLOEXEC) != 0 || fcntl(pipe_ends[0], F_SETFL, O_NONBLOCK) != 0)

@@ -75,12 +75,13 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     run -1 grep -r 's3cretvalue\|hunter2pass\|t0ken' out
 }
 
-@test "an agent is root even under sudo, and has its environment and a cgroup of its own" {
+@test "an agent is root even under sudo, and has its environment, its priority and a cgroup of its own" {
     needs_cgroup_v2
-    scenario 'name: a, env: {RATE: "{rate}"}, run: [bash, -c, "echo $UID $RATE $(grep ^0:: /proc/self/cgroup) >seen; sleep 100"]'
+    scenario 'name: a, env: {RATE: "{rate}"}, run: [bash, -c, "echo $UID $RATE $(grep ^0:: /proc/self/cgroup) >seen; nice >nice; cat /proc/self/autogroup >>nice; sleep 100"]'
     open_up
     SUDO_UID=65534 SUDO_GID=65534 switchmark run agents.yaml --variant agent:a:5 "${costs[@]}"
     [[ $(<seen) == "0 5 0::"*/agent-* ]]
+    [[ $(grep -c -- '-20$' nice) == $(wc -l <nice) ]]
 }
 
 @test "a deployed agent is measured and left running" {
