@@ -6,8 +6,8 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
-HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iharness -Ibpf -isystem $(BUILD)/gen
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ibpf -fdebug-prefix-map=$(CURDIR)=. \
+HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iharness -Ibpf -Iinclude -isystem $(BUILD)/gen
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ibpf -Iinclude -isystem $(BUILD)/gen -fdebug-prefix-map=$(CURDIR)=. \
 	-idirafter /usr/include/$(shell gcc -print-multiarch)
 BPF_WARNINGS := -Wall -Wextra -Wno-unused-parameter $(WERROR)
 LIBS := -lbpf -lelf -lz -ljansson -lyaml -lmd -lm -pthread
@@ -24,7 +24,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 .SECONDARY:
 .PHONY: all setup run clean
 
-all: $(BUILD)/switchmark $(BUILD)/switchmark-load
+all: $(BUILD)/switchmark $(BUILD)/switchmark-load $(BUILD)/dropin/kepler.bpf.o
 
 setup:
 	ci/setup $(if $(filter test% lint bench% fuzz%,$(MAKECMDGOALS)),test)
@@ -42,6 +42,11 @@ $(BUILD)/bpf/%.o: bpf/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -MMD -MP -c $< -o $@.full -MT $@ -MF $(@:.o=.d)
 	$(BPFTOOL) gen object $@ $@.full
+
+# For the oldest instruction set, as Kepler's own is.
+$(BUILD)/dropin/%.o: dropin/%.c include/switchmark/adaptive.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CLANG) $(filter-out -mcpu=%,$(BPF_FLAGS)) $(BPF_WARNINGS) -c $< -o $@
 
 $(BUILD)/gen/%.skel.h: $(BUILD)/bpf/%.o
 	@mkdir -p $(@D)

@@ -23,10 +23,14 @@ measure() {
 }
 
 # Usage: ask NAME FILTER
-# In the jq filter, s is the result's first scenario and v(NAME) a variant of it.
+# In the jq filter, s is the result's first scenario and v(NAME) a variant of it. For a scenario,
+# judged(NAME) gives that variant's errors, in time and in the counters that have enough events.
 ask() {
     jq -r 'def s: .scenarios[0];
         def v($name): s.variants[] | select(.name == $name);
+        def scenario($name): .scenarios[] | select(.name == $name);
+        def judged($name): . as $s | .variants[] | select(.name == $name) | .error | to_entries[] | .key as $metric
+            | select([$s.processes[].true[$s.metrics | index($metric)]] | add >= 1e4 * ($s.rounds | length));
         def places($count): if . == null then "n/a" else . * pow(10; $count) | round / pow(10; $count) end;
         def percent($count): if . == null then null else . * 100 end | places($count);'"$2" "$OUT/$1/result.json"
 }

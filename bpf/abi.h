@@ -14,7 +14,9 @@ struct settings {
     __u64 off_ms; /* the OFF of window:ON/OFF */
     __u64 seed;
     __u32 counter_count;
-    __u32 by_thread; /* the Kepler models copy each charge to a map of threads */
+    __u32 by_thread;            /* the Kepler models copy each charge to a map of threads */
+    __u64 periods[COUNTER_MAX]; /* overflow: the events that each overflow stands for */
+    __u64 confined; /* the iterator sees only some tasks, so the others have no totals */
 };
 
 /* A value of the Kepler models' process hash. It is as large as Kepler's, to cost as much. */
@@ -31,8 +33,7 @@ struct process_entry {
 /* What our own variants keep for each task. Totals only grow; the reader takes differences. */
 struct task_totals {
     __u64 of[METRIC_MAX];
-    __u64 recent_slice_ns; /* adaptive */
-    __u64 squares;         /* paired: the sum of squared slices, in units of SQUARE_UNIT_NS */
+    __u64 squares; /* paired: the sum of squared slices, in units of SQUARE_UNIT_NS */
     /* Fixed at first sight, because a thread that calls exec takes over its leader's. */
     __u64 start_ns;
     __u32 pid;
@@ -54,8 +55,8 @@ struct cpu_state {
     __u64 readings[COUNTER_MAX];
     __u64 mark_ns;
     __u64 random;
-    __u32 tid;    /* the task whose slice is being measured */
-    __u32 weight; /* of that slice; 0 when none is */
+    __u32 tid;   /* the task whose slice is being measured, or 0 */
+    __u32 valid; /* a bit for each counter whose last read succeeded */
 };
 
 /* State that all CPUs share, not atomically. */

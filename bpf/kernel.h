@@ -67,6 +67,7 @@ struct sched_entity {
 struct task_struct {
     unsigned int __state;
     struct sched_entity se;
+    int exit_state;
     int pid;  /* the thread's id */
     int tgid; /* the process's id */
     struct task_struct *group_leader;

@@ -15,6 +15,7 @@ _switchmark() {
     *,--format) words='text markdown html csv junit bencher github-benchmark github-annotations' ;;
     *,--counters) words='auto hardware software none' ;;
     *,--passes) words='cost accuracy slowdown work histogram' ;;
+    *,--recommend-by) words='all time' ;;
     *,--by) words='time work' ;;
     *,--scenario) words=$(_switchmark_listed "$program" Scenarios list) ;;
     *,--table) words='rounds summary processes' ;;

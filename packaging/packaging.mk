@@ -4,7 +4,7 @@ DEB_MAINTAINER ?= switchmark maintainers
 TARGET = $(DESTDIR)$(PREFIX)
 MANUAL := share/man/man1/switchmark.1
 COMPLETION := share/bash-completion/completions/switchmark
-DOCUMENTS := README.md $(wildcard docs/*.* examples/* ci/workflows/*.yml) results/reference/report.md \
+DOCUMENTS := README.md LICENSE $(wildcard docs/*.* examples/* ci/workflows/*.yml) results/reference/report.md \
 	results/reference/figures/01-frontier.svg
 
 .PHONY: install uninstall deb
@@ -13,11 +13,13 @@ install: all
 	install -D -t '$(TARGET)/bin' $(BUILD)/switchmark $(BUILD)/switchmark-load
 	install -D -m 644 packaging/switchmark.1 '$(TARGET)/$(MANUAL)'
 	install -D -m 644 packaging/completion.bash '$(TARGET)/$(COMPLETION)'
+	install -D -m 644 -t '$(TARGET)/include/switchmark' include/switchmark/adaptive.h
+	install -D -m 644 -t '$(TARGET)/share/switchmark' dropin/kepler.bpf.c $(BUILD)/dropin/kepler.bpf.o
 	for file in $(DOCUMENTS); do install -D -m 644 $$file '$(TARGET)'/share/doc/switchmark/$$file; done
 
 uninstall:
 	rm -f '$(TARGET)/bin/switchmark' '$(TARGET)/bin/switchmark-load' '$(TARGET)/$(MANUAL)' '$(TARGET)/$(COMPLETION)'
-	rm -rf '$(TARGET)/share/doc/switchmark'
+	rm -rf '$(TARGET)/share/doc/switchmark' '$(TARGET)/share/switchmark' '$(TARGET)/include/switchmark'
 
 deb: all
 	rm -rf $(BUILD)/deb

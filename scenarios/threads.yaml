@@ -6,3 +6,4 @@ workloads:
   - run: [switchmark-load, threads, "2"]
   - run: [switchmark-load, threads, "8"]
   - run: [switchmark-load, threads, "24"]
+    progress: true

@@ -3,10 +3,10 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZ_SECONDS ?= 600
 TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests/objects/*.c)) \
-	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o $(BUILD)/tests/no_lines.o
+	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o $(BUILD)/tests/no_lines.o $(BUILD)/tests/example.o
 BYTECODE_SUPPORT := $(call objects,$(wildcard tests/bytecode/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
-C_FILES = $(shell find bpf harness workloads tests -name '*.[ch]')
+C_FILES = $(shell find bpf dropin examples harness include workloads tests -name '*.[ch]')
 
 .PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench
 
@@ -29,7 +29,7 @@ test-sanitize:
 test-kernels: test-programs
 	ci/test-kernels $(BUILD) $(GUESTS)
 
-lint: $(GENERATED)
+lint: $(GENERATED) $(BUILD)/gen/vmlinux.h
 	HOST_FLAGS='$(subst ','\'',$(HOST_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' ci/lint
 
 format:
@@ -66,7 +66,7 @@ $(BUILD)/tests/tricks: tests/live/tricks.c workloads/worker.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $^ -pthread -lbpf -o $@
 
-$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h tests/objects/steps.h | $(AFTER_SETUP)
+$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h tests/objects/steps.h include/switchmark/adaptive.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
 
@@ -80,3 +80,13 @@ $(BUILD)/tests/renamed.o: tests/objects/exporter.c bpf/kernel.h | $(AFTER_SETUP)
 
 $(BUILD)/tests/no_lines.o: $(BUILD)/tests/hooks.o
 	llvm-objcopy --remove-section .BTF.ext --remove-section .rel.BTF.ext $< $@
+
+# With this kernel's types, or where it has none, with the few that the harness declares.
+$(BUILD)/gen/vmlinux.h: | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@ || \
+		printf '#define program_license unused_license\n#include "kernel.h"\n#undef program_license\n' >$@
+
+$(BUILD)/tests/example.o: examples/adaptive.bpf.c include/switchmark/adaptive.h $(BUILD)/gen/vmlinux.h
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@

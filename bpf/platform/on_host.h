@@ -16,6 +16,7 @@ struct task_struct {
     __u64 start_time;
     __u32 pid;
     __u32 tgid;
+    int exit_state;
     __u32 number; /* small and dense: where the simulator keeps this task's totals */
 };
 
@@ -23,6 +24,8 @@ struct env {
     struct settings settings;
     struct shared_state shared;
     struct cpu_state *cpus;
+    size_t cpu_count;
+    void *arrays[2]; /* those that host_array() has made */
     /* What a CPU would read at this switch. */
     __u64 now_ns;
     const __u64 *readings;
@@ -61,6 +64,11 @@ void store_start(struct env *env, __u32 tid, __u64 start_ns);
 struct process_entry *find_process(struct env *env, __u32 pid);
 void insert_process(struct env *env, __u32 pid);
 struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid);
-/* Opening a task's totals may move those returned before. */
-struct task_totals *find_totals(struct env *env, struct task_struct *task);
-struct task_totals *open_totals(struct env *env, struct task_struct *task);
+/* NULL for the idle task. Each call may move the totals returned before. */
+struct task_totals *totals_of(struct env *env, struct task_struct *task);
+/* The same as a BPF array that is made at its first use: zeroed, and never moved. */
+void *host_array(struct env *env, size_t array, size_t entries, size_t entry_size);
+
+#define HOST_ARRAY(env, array, type, entries)                                                      \
+    ((type *)((env)->arrays[array] ? (env)->arrays[array]                                          \
+                                   : host_array(env, array, entries, sizeof(type))))

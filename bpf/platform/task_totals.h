@@ -3,6 +3,9 @@
  * touches. An iterator reports the living tasks, and a ring buffer those that have ended: at
  * their last switch and again when they are freed, since a kernel can lose either event.
  *
+ * Storage is made at a task's birth, or by the iterator, and never on a switch: before Linux 6.4,
+ * allocating it under the run queue's lock can hang a host that is short of memory.
+ *
  * With TIME_FROM_SCHEDULER defined, a report takes its time from the task itself. That covers a
  * task that never leaves its CPU, and one whose last switch did not reach the tracepoint.
  */
@@ -25,12 +28,23 @@ INLINE void identify(struct task_totals *totals, struct task_struct *task)
 }
 
 /* NULL for a task with no totals, and under contention even for one that has. */
-INLINE struct task_totals *find_totals(struct env *env, struct task_struct *task)
+INLINE struct task_totals *find_totals(struct task_struct *task)
 {
     return bpf_task_storage_get(&sm_totals, task, NULL, 0);
 }
 
-INLINE struct task_totals *open_totals(struct env *env, struct task_struct *task)
+/* The idle task is nobody's. One that was exiting when the iterator first ran has none either. */
+INLINE struct task_totals *totals_of(struct env *env, struct task_struct *task)
+{
+    if (!task->pid)
+        return NULL;
+    struct task_totals *totals = find_totals(task);
+    if (!totals && !settings.confined && !task->exit_state)
+        count_failure(OPERATION_TASK_STORAGE, 0);
+    return totals;
+}
+
+INLINE void open_totals(struct task_struct *task)
 {
     struct task_totals *totals =
         bpf_task_storage_get(&sm_totals, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
@@ -38,12 +52,18 @@ INLINE struct task_totals *open_totals(struct env *env, struct task_struct *task
         count_failure(OPERATION_TASK_STORAGE, 0);
     else if (!totals->tid)
         identify(totals, task);
-    return totals;
+}
+
+SEC("tp_btf/task_newtask")
+int BPF_PROG(sm_task_born, struct task_struct *task)
+{
+    open_totals(task);
+    return 0;
 }
 
 INLINE bool fill_report(struct totals_report *report, struct task_struct *task)
 {
-    struct task_totals *totals = find_totals(NULL, task);
+    struct task_totals *totals = find_totals(task);
     report->task = (__u64)task;
     report->lacks_totals = !totals;
     if (totals && totals->tid)
@@ -63,8 +83,11 @@ int sm_living(struct bpf_iter__task *ctx)
 {
     struct task_struct *task = ctx->task;
     struct totals_report report = {};
+    if (!task)
+        return 0;
+    open_totals(task);
     /* A write that does not fit is retried by the kernel on the next read. */
-    if (task && fill_report(&report, task))
+    if (fill_report(&report, task))
         bpf_seq_write(ctx->meta->seq, &report, sizeof report);
     return 0;
 }
@@ -89,3 +112,17 @@ int BPF_PROG(sm_task_freed, struct task_struct *task)
     report_end(task, true);
     return 0;
 }
+
+/*
+ * Begins the definition of what the reader runs on each CPU before a drain, with `env` and
+ * `current` in scope: for the counters of a task that has not left its CPU.
+ */
+#define BEFORE_DRAIN                                                                               \
+    INLINE void before_drain(struct env *env, struct task_struct *current);                        \
+    SEC("raw_tp")                                                                                  \
+    int sm_running(void *ctx)                                                                      \
+    {                                                                                              \
+        before_drain(NULL, bpf_get_current_task_btf());                                            \
+        return 0;                                                                                  \
+    }                                                                                              \
+    INLINE void before_drain(struct env *env, struct task_struct *current)

@@ -1,49 +1,54 @@
 /*
- * Time as `exact`. Counters are read around about one slice in every N microseconds that a task
- * runs, and weighted by the inverse of the chance, which is fixed before the slice begins.
+ * Time as `exact`. Counters by include/switchmark/adaptive.h: read around one slice in about every
+ * N microseconds that a task runs.
  */
 #define TIME_FROM_SCHEDULER
 #include "variants/own_steps.h"
 
-/* Bounds the error that one unexpectedly long slice can make. */
-#define HEAVIEST_WEIGHT 256
+#define SMA_COUNTERS COUNTER_MAX
+#define SMA_ENV(context) ((struct env *)(context))
+#define SMA_BUDGET_NS(context) (settings_of(SMA_ENV(context))->value * 1000)
+#define SMA_READ_COUNTER(context, counter, value)                                                  \
+    ((__u32)(counter) < settings_of(SMA_ENV(context))->counter_count &&                            \
+     read_counter(SMA_ENV(context), counter, value))
+#define SMA_SEED(context) cpu_seed(SMA_ENV(context))
+#ifndef __bpf__
+#define SMA_CPU(context)                                                                           \
+    (HOST_ARRAY(SMA_ENV(context), 0, struct sma_cpu, SMA_ENV(context)->cpu_count) +                \
+     cpu_number(SMA_ENV(context)))
+#define SMA_TASK(context, slot)                                                                    \
+    (HOST_ARRAY(SMA_ENV(context), 1, struct sma_task, SMA_TASK_SLOTS) + (slot))
+#define SMA_CLOCK_NS(context) read_clock(SMA_ENV(context))
+#endif
+#include <switchmark/adaptive.h>
 
-/* Rises at once and decays slowly, so a task with occasional long slices is watched closely. */
-INLINE void note_slice(struct task_totals *totals, __u64 runtime_ns)
+/* Most switches have no counts, and need not look the task up. */
+INLINE void add_counts(struct env *env, struct task_struct *task, const struct sma_growth *growth)
 {
-    __u64 slice_ns = runtime_ns - totals->of[0];
-    __u64 decayed_ns = totals->recent_slice_ns - totals->recent_slice_ns / 8;
-    totals->recent_slice_ns = slice_ns > decayed_ns ? slice_ns : decayed_ns;
-    totals->of[0] = runtime_ns;
-}
-
-/* The weight of the slice that `next` begins, or 0 to leave it unmeasured. */
-INLINE __u32 choose_weight(struct env *env, struct cpu_state *cpu, struct task_struct *next)
-{
-    if (!next->pid)
-        return 0;
-    const struct task_totals *totals = find_totals(env, next);
-    __u64 budget_ns = settings_of(env)->value * 1000;
-    /* Nothing is known of a new task, and its first slice holds the faults of its start. */
-    if (!totals || totals->recent_slice_ns >= budget_ns)
-        return 1;
-    __u32 weight = (__u32)budget_ns / ((__u32)totals->recent_slice_ns + 1);
-    if (weight > HEAVIEST_WEIGHT)
-        weight = HEAVIEST_WEIGHT;
-    return chosen(env, cpu, weight) ? weight : 0;
+    __u64 any = 0;
+    EACH_COUNTER(env, counter)
+    any |= growth->counts[counter];
+    struct task_totals *totals = any ? totals_of(env, task) : NULL;
+    if (!totals)
+        return;
+    EACH_COUNTER(env, counter)
+    totals->of[1 + counter] += growth->counts[counter];
 }
 
 ON_SWITCH(adaptive)
 {
-    struct task_totals *totals = totals_of(env, prev);
-    if (totals)
-        note_slice(totals, prev->se.sum_exec_runtime);
-    struct cpu_state *cpu = settings_of(env)->counter_count ? cpu_state(env) : NULL;
-    if (!cpu)
-        return;
-    __u32 closing = cpu->tid == (__u32)prev->pid ? cpu->weight : 0;
-    cpu->weight = choose_weight(env, cpu, next);
-    cpu->tid = next->pid;
-    if (closing || cpu->weight)
-        charge_counters(env, cpu, totals, closing);
+    const struct sma_moment moment = {prev->se.sum_exec_runtime, next->se.sum_exec_runtime,
+                                      prev->pid, next->pid, prev->exit_state != 0};
+    struct sma_growth growth;
+    if (settings_of(env)->counter_count && sma_step(env, &moment, &growth))
+        add_counts(env, prev, &growth);
 }
+
+#ifdef __bpf__
+BEFORE_DRAIN
+{
+    struct sma_growth growth;
+    if (settings.counter_count && sma_flush(current, SMA_BUDGET_NS(env), &growth))
+        add_counts(env, current, &growth);
+}
+#endif

@@ -1,16 +1,22 @@
-/* Every switch: the scheduler's own run-time total, so no clock, and every counter. */
+/* Time from the scheduler's own total, so no clock; and every counter on every switch. */
 #define TIME_FROM_SCHEDULER
 #include "variants/own_steps.h"
 
+INLINE void charge_task(struct env *env, struct task_struct *task)
+{
+    struct cpu_state *cpu = settings_of(env)->counter_count ? cpu_state(env) : NULL;
+    if (cpu)
+        charge_counters(env, cpu, totals_of(env, task));
+}
+
 ON_SWITCH(exact)
 {
-    struct task_totals *totals = totals_of(env, prev);
-    if (totals)
-        totals->of[0] = prev->se.sum_exec_runtime;
-    struct cpu_state *cpu = settings_of(env)->counter_count ? cpu_state(env) : NULL;
-    if (!cpu)
-        return;
-    /* The first switch on a CPU has no earlier reading to measure from. */
-    charge_counters(env, cpu, totals, cpu->weight);
-    cpu->weight = 1;
+    charge_task(env, prev);
 }
+
+#ifdef __bpf__
+BEFORE_DRAIN
+{
+    charge_task(env, current);
+}
+#endif

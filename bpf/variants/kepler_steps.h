@@ -20,7 +20,7 @@ INLINE void close_slice(struct env *env, struct task_struct *prev, __u64 now_ns,
         if (!read_counter(env, counter, &reading))
             continue;
         __u64 previous = swap_reading(env, counter, cpu, reading);
-        if (previous && reading > previous)
+        if (reading > previous)
             slice->counters[counter] = reading - previous;
     }
     __u64 start_ns = take_start(env, prev->pid);

@@ -4,14 +4,23 @@
  */
 #include "variants/own_steps.h"
 
+/* True once in N calls, by a linear congruential generator: no helper call, and seedable. */
+INLINE bool is_chosen(struct env *env, struct cpu_state *cpu)
+{
+    if (!cpu->random)
+        cpu->random = cpu_seed(env);
+    cpu->random = cpu->random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (cpu->random >> 32) * settings_of(env)->value >> 32 == 0;
+}
+
 ON_SWITCH(paired)
 {
     struct cpu_state *cpu = cpu_state(env);
     if (!cpu)
         return;
-    bool closes = cpu->weight && cpu->tid == (__u32)prev->pid;
-    bool opens = next->pid && chosen(env, cpu, settings_of(env)->value);
-    cpu->weight = opens;
+    bool closes = cpu->tid && cpu->tid == (__u32)prev->pid;
+    bool opens = next->pid && is_chosen(env, cpu);
+    cpu->tid = opens ? next->pid : 0;
     if (!closes && !opens)
         return;
 
@@ -21,7 +30,6 @@ ON_SWITCH(paired)
         totals->of[0] += slice_ns;
         totals->squares += (slice_ns / SQUARE_UNIT_NS) * (slice_ns / SQUARE_UNIT_NS);
     }
-    charge_counters(env, cpu, totals, 1);
-    cpu->tid = next->pid;
+    charge_counters(env, cpu, totals);
     cpu->mark_ns = next->se.sum_exec_runtime;
 }

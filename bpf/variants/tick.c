@@ -11,8 +11,7 @@ int sm_tick(void *ctx)
         return 0;
     if (totals)
         totals->of[0] += 1000000000 / settings.value;
-    charge_counters(NULL, cpu, totals, cpu->weight);
-    cpu->weight = 1;
+    charge_counters(NULL, cpu, totals);
     return 0;
 }
 #endif

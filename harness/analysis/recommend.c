@@ -3,127 +3,65 @@
 #include "base/text.h"
 #include "subject/agent.h"
 
-struct standing {
-    const struct variant_result *variant;
-    double cost;        /* CPU fraction */
-    double error;       /* share */
-    double error_bound; /* the upper end of its interval */
-};
-
-typedef LIST(struct standing) standing_list;
-
-static struct standing standing_in(const struct variant_result *variant)
-{
-    if (!variant)
-        return (struct standing){NULL, NAN, NAN, NAN};
-    struct estimate share =
-        result_score(variant, result_main_scope(variant), TIME_METRIC, SCORE_SHARE);
-    return (struct standing){variant, variant->cost.cpu_fraction.value, share.value, share.high};
-}
-
-static bool beats(struct standing left, struct standing right)
-{
-    return left.cost < right.cost && left.error < right.error &&
-           result_main_scope(left.variant) == result_main_scope(right.variant);
-}
-
-bool recommend_on_frontier(const struct scenario_result *scenario,
-                           const struct variant_result *variant)
-{
-    struct standing own = standing_in(variant);
-    EACH(other, scenario->variants)
-        if (beats(standing_in(other), own))
-            return false;
-    return !isnan(own.cost) && !isnan(own.error);
-}
-
-static double worst(double left, double right)
-{
-    return isnan(left) || isnan(right) ? NAN : fmax(left, right);
-}
-
-/* Mean cost and worst error over the informative scenarios; NAN if it is missing from one. */
-static struct standing overall_standing(const struct result *result,
-                                        const struct variant_result *variant)
-{
-    struct standing overall = {variant, 0, 0, 0};
-    double count = 0;
-    EACH(scenario, result->scenarios) {
-        if (!scenario->informative)
-            continue;
-        struct standing here = standing_in(result_variant(scenario, variant->name));
-        overall.cost += here.cost;
-        overall.error = worst(overall.error, here.error);
-        overall.error_bound = worst(overall.error_bound, here.error_bound);
-        count++;
-    }
-    overall.cost /= count;
-    return overall;
-}
-
-static standing_list contenders(struct pool *pool, const struct result *result)
-{
-    standing_list standings = {0};
-    EACH(scenario, result->scenarios) {
-        if (!scenario->informative)
-            continue;
-        EACH(variant, scenario->variants) {
-            struct standing standing = overall_standing(result, variant);
-            if (!isnan(standing.cost) && !isnan(standing.error))
-                PUSH(pool, standings, standing);
-        }
-        break;
-    }
-    return standings;
-}
+#include <sys/param.h>
 
 /* Among those that `competes` lets in, which is given `group`. NULL if none qualifies. */
-static const struct standing *
-cheapest(standing_list standings, double max_error,
-         bool (*competes)(const struct variant_result *, const char *), const char *group)
+static const struct standing *cheapest(standing_list standings, double max_error,
+                                       bool (*competes)(const struct standing *, const char *),
+                                       const char *group)
 {
     const struct standing *best = NULL;
     EACH(standing, standings)
-        if (standing->error_bound <= max_error && competes(standing->variant, group) &&
-            (!best || standing->cost < best->cost))
+        if (standing->error_bound <= max_error && competes(standing, group) &&
+            !standing->cost_unproven && (!best || standing->cost < best->cost))
             best = standing;
     return best;
 }
 
-static bool is_scored_by(const struct variant_result *variant, const char *scope)
+/* How much of what is judged it is scored on. Only those with the most compete for the first place.
+ */
+static const char *const breadths[] = {"all", "time only", "by cgroup"};
+
+static size_t breadth_of(const struct standing *standing)
 {
-    return text_equal(scope_names[result_main_scope(variant)], scope);
+    return standing->variant->agent.by_cgroup ? 2 : standing->time_only;
 }
 
-static bool is_kepler_rate(const struct variant_result *variant, const char *unused)
+static bool has_breadth(const struct standing *standing, const char *breadth)
+{
+    return breadths[breadth_of(standing)] == breadth;
+}
+
+static const char *widest_breadth(standing_list standings)
+{
+    size_t widest = COUNT_OF(breadths) - 1;
+    EACH(standing, standings)
+        widest = MIN(widest, breadth_of(standing));
+    return breadths[widest];
+}
+
+static bool is_kepler_rate(const struct standing *standing, const char *unused)
 {
     (void)unused;
-    return !isnan(variant->kepler_rate);
+    return !isnan(standing->variant->kepler_rate);
 }
 
-static bool is_rate_of(const struct variant_result *variant, const char *agent)
+static bool is_rate_of(const struct standing *standing, const char *agent)
 {
-    return variant->agent.setting && text_equal(variant->agent.name, agent);
+    return standing->variant->agent.setting && text_equal(standing->variant->agent.name, agent);
 }
 
-/* An error by cgroup is the smaller for what cancels within each, so it counts only among its like.
- */
-static const char *finest_scope(standing_list standings)
+static const char *marked_name(struct pool *pool, const struct standing *standing)
 {
-    EACH(standing, standings)
-        if (result_main_scope(standing->variant) == SCOPE_PROCESS)
-            return scope_names[SCOPE_PROCESS];
-    return scope_names[SCOPE_CGROUP];
+    const struct variant_result *variant = standing->variant;
+    return pool_printf(
+        pool, "%s%s%s", variant->name,
+        variant->cost.lower_bound ? " (whose cost is a lower bound)" : "",
+        breadth_of(standing) ? pool_printf(pool, " (%s)", breadths[breadth_of(standing)]) : "");
 }
 
-static const char *marked_name(struct pool *pool, const struct variant_result *variant)
-{
-    return pool_printf(pool, "%s%s%s", variant->name,
-                       variant->cost.lower_bound ? " (whose cost is a lower bound)" : "",
-                       variant->agent.by_cgroup ? " (scored by cgroup)" : "");
-}
-
-static const char *why_none(const struct result *result, standing_list standings)
+static const char *why_none(struct pool *pool, const struct result *result, standing_list standings,
+                            const char *by)
 {
     bool scored = false;
     bool informative = false;
@@ -145,6 +83,10 @@ static const char *why_none(const struct result *result, standing_list standings
         return "this result has errors, but no timed costs";
     if (!informative)
         return "no scenario was informative";
+    if (!standings.count && !text_equal(by, BY_ALL) && !text_equal(by, TIME_METRIC))
+        return pool_printf(
+            pool, "no variant has a cost and an error in %s, of which a round must have %d events",
+            by, LEAST_EVENTS);
     if (!standings.count)
         return "no variant has both a cost and an error in every informative scenario";
     return bounded ? NULL : "one round gives no interval";
@@ -153,13 +95,9 @@ static const char *why_none(const struct result *result, standing_list standings
 static const char *frontier_sentence(struct pool *pool, standing_list standings)
 {
     text_list names = {0};
-    EACH(standing, standings) {
-        bool beaten = false;
-        EACH(other, standings)
-            beaten = beaten || beats(*other, *standing);
-        if (!beaten)
-            PUSH(pool, names, marked_name(pool, standing->variant));
-    }
+    EACH(standing, standings)
+        if (standing->on_frontier)
+            PUSH(pool, names, marked_name(pool, standing));
     return pool_printf(pool, "Not beaten on both cost and error: %s.",
                        text_join(pool, names, ", "));
 }
@@ -174,7 +112,7 @@ static const char *advise_kepler(struct pool *pool, standing_list standings,
         return pool_printf(pool, " For Kepler, set %s.", advice->kepler_setting);
     }
     EACH(standing, standings)
-        if (advice->variant && is_kepler_rate(standing->variant, NULL))
+        if (advice->variant && is_kepler_rate(standing, NULL))
             return " None of the Kepler rates measured qualifies.";
     return "";
 }
@@ -208,30 +146,90 @@ static const char *advise_settings(struct pool *pool, standing_list standings,
                        text_join(pool, clauses, ""));
 }
 
-struct recommendation recommend(struct pool *pool, const struct result *result, double max_error)
+/* What a user can take home. The paths are where `make install` puts them, beneath its prefix. */
+static const char *files_sentence(const struct variant_result *variant)
 {
-    struct recommendation advice = {.max_error = max_error};
+    if (!variant || !text_equal(variant->kind, "own"))
+        return "";
+    if (text_equal(variant->name, "exact"))
+        return " It is include/switchmark/adaptive.h with a budget of 0.";
+    return text_starts(variant->name, "adaptive") ? " It is include/switchmark/adaptive.h, and for "
+                                                    "Kepler share/switchmark/kepler.bpf.o."
+                                                  : "";
+}
+
+static const char *time_alone_sentence(struct pool *pool, const struct result *result,
+                                       const struct recommendation *advice)
+{
+    if (!text_equal(advice->by, BY_ALL))
+        return "";
+    standing_list standings = standings_overall(pool, result, TIME_METRIC);
+    const struct standing *best =
+        cheapest(standings, advice->max_error, has_breadth, widest_breadth(standings));
+    return best && !text_equal(best->variant->name, advice->variant)
+               ? pool_printf(pool, " For time alone, use %s.", marked_name(pool, best))
+               : "";
+}
+
+static const char *unproven_sentence(struct pool *pool, standing_list standings,
+                                     const struct standing *best, double max_error)
+{
+    text_list names = {0};
+    EACH(standing, standings)
+        if (standing->cost_unproven && standing->error_bound <= max_error &&
+            !(best && best->cost <= standing->cost))
+            PUSH(pool, names, standing->variant->name);
+    return names.count
+               ? pool_printf(
+                     pool,
+                     " Left out, for a cost that is a lower bound with no slowdown measured: %s.",
+                     text_join(pool, names, ", "))
+               : "";
+}
+
+static const char *judged_phrase(struct pool *pool, const struct result *result,
+                                 standing_list standings, const char *by)
+{
+    text_list metrics = {0};
+    PUSH(pool, metrics, text_equal(by, BY_ALL) ? TIME_METRIC : by);
+    EACH(scenario, result->scenarios) {
+        text_list counters = standing_judged_counters(pool, scenario);
+        EACH(counter, counters)
+            if (scenario->informative && text_equal(by, BY_ALL) &&
+                widest_breadth(standings) == breadths[0])
+                text_list_add_new(pool, &metrics, *counter);
+    }
+    const char *last = metrics.items[--metrics.count];
+    return metrics.count ? pool_printf(pool, "%s and %s", text_join(pool, metrics, ", "), last)
+                         : last;
+}
+
+struct recommendation recommend(struct pool *pool, const struct result *result, double max_error,
+                                const char *by)
+{
+    struct recommendation advice = {.max_error = max_error, .by = by};
     if (result->gate.verdict || result->explains.count)
         return advice;
-    standing_list standings = contenders(pool, result);
-    const char *obstacle = why_none(result, standings);
+    standing_list standings = standings_overall(pool, result, by);
+    const char *obstacle = why_none(pool, result, standings, by);
     if (obstacle) {
         advice.summary = pool_printf(pool, "No recommendation: %s.", obstacle);
         return advice;
     }
     const struct standing *best =
-        cheapest(standings, max_error, is_scored_by, finest_scope(standings));
+        cheapest(standings, max_error, has_breadth, widest_breadth(standings));
+    const char *rule =
+        pool_printf(pool, "share error in %s, to the top of its interval, stays within %g%%.",
+                    judged_phrase(pool, result, standings, by), max_error * 100);
     advice.variant = best ? best->variant->name : NULL;
-    const char *settings = advise_settings(pool, standings, &advice);
     advice.frontier = frontier_sentence(pool, standings);
-    advice.summary =
-        best ? pool_printf(pool,
-                           "Use %s: the cheapest variant whose share error, to the top of its "
-                           "interval, stays within %g%%.%s",
-                           marked_name(pool, best->variant), max_error * 100, settings)
-             : pool_printf(pool,
-                           "No variant qualifies: none has a share error that, to the top of its "
-                           "interval, stays within %g%%.%s",
-                           max_error * 100, settings);
+    const char *settings = advise_settings(pool, standings, &advice);
+    advice.summary = pool_printf(
+        pool, "%s%s%s%s%s",
+        best ? pool_printf(pool, "Use %s: the cheapest variant whose %s", marked_name(pool, best),
+                           rule)
+             : pool_printf(pool, "No variant qualifies: there is none whose %s", rule),
+        files_sentence(best ? best->variant : NULL), time_alone_sentence(pool, result, &advice),
+        unproven_sentence(pool, standings, best, max_error), settings);
     return advice;
 }

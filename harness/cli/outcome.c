@@ -8,6 +8,7 @@
 #include "cli/plan.h"
 #include "cli/progress.h"
 #include "host/access.h"
+#include "host/events.h"
 #include "host/facts.h"
 #include "report/gnuplot.h"
 #include "report/report.h"
@@ -29,6 +30,7 @@ const struct option outcome_options[] = {
     {"label", "TEXT", "names this host in reports"},
     {"seed", "N", "for every random choice (default: random, and recorded)"},
     {"max-error", "PART", "the share error to recommend within (default 5%)"},
+    {"recommend-by", "WHAT", "the error to judge: all (default), time or a counter"},
     {0},
 };
 
@@ -91,11 +93,19 @@ static bool check_vacant(const struct outcome *outcome, struct error *err)
     return true;
 }
 
-bool outcome_max_error(const struct arguments *arguments, double *max_error, struct error *err)
+bool outcome_advice_options(const struct arguments *arguments, struct recommendation *advice,
+                            struct error *err)
 {
     const char *text = argument(arguments, "max-error");
-    *max_error = DEFAULT_MAX_ERROR;
-    return !text || parse_fraction(text, 0.999, max_error, err) || CONTEXT(err, "--max-error");
+    const char *by = argument(arguments, "recommend-by");
+    struct event event = {.name = by};
+    if (by && !text_equal(by, BY_ALL) && !text_equal(by, TIME_METRIC) &&
+        !event_parse(arguments->pool, by, &event, err))
+        return CONTEXT(err, "--recommend-by takes all, time or a counter");
+    advice->by = event.name ? event.name : advice->by ? advice->by : BY_ALL;
+    advice->max_error = isnan(advice->max_error) ? DEFAULT_MAX_ERROR : advice->max_error;
+    return !text || parse_fraction(text, 0.999, &advice->max_error, err) ||
+           CONTEXT(err, "--max-error");
 }
 
 bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, struct error *err)
@@ -119,7 +129,8 @@ bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, s
     result->label = argument(arguments, "label");
     result->started = outcome_timestamp(arguments->pool);
     result->command = repeating_command(arguments, result->seed);
-    return outcome_max_error(arguments, &outcome->max_error, err) && check_vacant(outcome, err);
+    return outcome_advice_options(arguments, &result->recommendation, err) &&
+           check_vacant(outcome, err);
 }
 
 static void say_waiting(pid_t holder)
@@ -213,7 +224,8 @@ enum status outcome_publish(struct outcome *outcome, bool complete, struct error
     if (!complete)
         result->stopped_by =
             pool_printf(outcome->pool, "%.*s", (int)strcspn(err->message, ";\n"), err->message);
-    result->recommendation = recommend(outcome->pool, result, outcome->max_error);
+    result->recommendation = recommend(outcome->pool, result, result->recommendation.max_error,
+                                       result->recommendation.by);
     if (write_everything(outcome, complete ? err : &write_error))
         return complete ? STATUS_OK : err->status;
     if (!complete)

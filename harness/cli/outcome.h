@@ -9,7 +9,6 @@ extern const struct option outcome_options[];
 struct outcome {
     struct pool *pool;
     struct result result;
-    double max_error;
     const char *folder; /* NULL until it is claimed, if --out was not given */
     bool overwrite;
 };
@@ -27,7 +26,8 @@ bool outcome_checkpoint(struct outcome *outcome, struct error *err);
  * returned.
  */
 enum status outcome_publish(struct outcome *outcome, bool complete, struct error *err);
-/* --max-error, or the default. */
-bool outcome_max_error(const struct arguments *arguments, double *max_error, struct error *err);
+/* Sets `max_error` and `by` from the options; or else, where they are not set, to the defaults. */
+bool outcome_advice_options(const struct arguments *arguments, struct recommendation *advice,
+                            struct error *err);
 /* The time now, as results state it. */
 const char *outcome_timestamp(struct pool *pool);

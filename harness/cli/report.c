@@ -12,6 +12,7 @@ static const struct option report_options[] = {
     {"table", "NAME", "csv: rounds (default), summary or processes"},
     {"figures", "DIR", "html: keep each figure's SVG, data and script here"},
     {"max-error", "PART", "the share error to recommend within (default: the run's)"},
+    {"recommend-by", "WHAT", "the error to judge: all, time or a counter (default: the run's)"},
     {0},
 };
 
@@ -49,9 +50,7 @@ static enum status deliver(const struct arguments *arguments, report_writer *wri
 static enum status run_report(const struct arguments *arguments, struct error *err)
 {
     struct report report;
-    double max_error = 0;
-    report_writer *writer =
-        outcome_max_error(arguments, &max_error, err) ? prepare(arguments, &report, err) : NULL;
+    report_writer *writer = prepare(arguments, &report, err);
     if (!writer)
         return err->status;
     report.full = argument(arguments, "full");
@@ -65,10 +64,10 @@ static enum status run_report(const struct arguments *arguments, struct error *e
         if (!result->complete)
             result_note(arguments->pool, report.notices, "%s is incomplete",
                         arguments->operands.items[result - report.results.items]);
-        bool keeps_own =
-            !argument(arguments, "max-error") && !isnan(result->recommendation.max_error);
-        result->recommendation = recommend(
-            arguments->pool, result, keeps_own ? result->recommendation.max_error : max_error);
+        struct recommendation *advice = &result->recommendation;
+        if (!outcome_advice_options(arguments, advice, err))
+            return err->status;
+        *advice = recommend(arguments->pool, result, advice->max_error, advice->by);
     }
     return deliver(arguments, writer, &report, err);
 }

@@ -109,15 +109,14 @@ bool counter_open(struct pool *pool, struct event event, struct counter *counter
     return open_on_each_cpu(pool, attributes_of(event), counter, err);
 }
 
-bool counter_open_timer(struct pool *pool, uint64_t period_ns, struct counter *timer,
-                        struct error *err)
+bool counter_open_sampling(struct pool *pool, struct event event, uint64_t period,
+                           struct counter *counter, struct error *err)
 {
-    *timer = (struct counter){
-        .event = {"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, TRUTH_RUNTIME}};
-    struct perf_event_attr attributes = attributes_of(timer->event);
-    attributes.sample_period = period_ns;
+    *counter = (struct counter){.event = event};
+    struct perf_event_attr attributes = attributes_of(event);
+    attributes.sample_period = period;
     attributes.disabled = true;
-    return open_on_each_cpu(pool, attributes, timer, err);
+    return open_on_each_cpu(pool, attributes, counter, err);
 }
 
 bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,

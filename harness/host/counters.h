@@ -42,10 +42,10 @@ bool counter_open(struct pool *pool, struct event event, struct counter *counter
 /* Counts for the descendants of `pid`, from when they call exec. */
 bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
                             struct counter *counter, struct error *err);
-/* A timer on each online CPU, for a perf_event program. It starts disabled. */
-bool counter_open_timer(struct pool *pool, uint64_t period_ns, struct counter *timer,
-                        struct error *err);
-
+/* Overflows on each online CPU every `period` events, for a perf_event program. It starts disabled.
+ */
+bool counter_open_sampling(struct pool *pool, struct event event, uint64_t period,
+                           struct counter *counter, struct error *err);
 /* All zero for a CPU that has gone offline. */
 struct reading counter_read_fd(int fd);
 /* Summed over CPUs. */

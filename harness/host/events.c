@@ -136,3 +136,17 @@ double event_true_value(enum event_truth truth, const double *totals)
         return 0;
     }
 }
+
+uint64_t event_frequency(struct event event)
+{
+    bool is_clock =
+        event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK;
+    bool is_miss = event.config == PERF_COUNT_HW_CACHE_REFERENCES ||
+                   event.config == PERF_COUNT_HW_CACHE_MISSES ||
+                   event.config == PERF_COUNT_HW_BRANCH_MISSES;
+    if (event.type == PERF_TYPE_SOFTWARE)
+        return is_clock ? 10000 : 1;
+    if (event.type == PERF_TYPE_HW_CACHE)
+        is_miss = event.config >> 16 == PERF_COUNT_HW_CACHE_RESULT_MISS;
+    return is_miss && event.type != PERF_TYPE_RAW ? 100 : 10000;
+}

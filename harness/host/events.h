@@ -28,3 +28,5 @@ bool event_parse(struct pool *pool, const char *name, struct event *event, struc
 bool events_parse(struct pool *pool, const char *names, event_list *events, struct error *err);
 /* The kernel's total for a task, given its totals in the order of enum kernel_total. */
 double event_true_value(enum event_truth truth, const double *totals);
+/* Roughly how many times as often as a page fault or a switch it happens: 1, 100 or 10,000. */
+uint64_t event_frequency(struct event event);

@@ -1,6 +1,5 @@
 #include "host/loader.h"
 
-#include "abi.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -163,6 +162,20 @@ bool loader_fill_events(struct bpf_object *object, const char *map, const struct
     return true;
 }
 
+void loader_fill_readings(struct bpf_object *object, const char *const maps[COUNTER_MAX],
+                          const struct counters *counters)
+{
+    for (size_t i = 0; i < MIN(counters->open.count, COUNTER_MAX); i++) {
+        const struct bpf_map *map = bpf_object__find_map_by_name(object, maps[i]);
+        EACH(open, counters->open.items[i].fds) {
+            uint64_t count = counter_read_fd(open->fd).count;
+            if (map && bpf_map__type(map) == BPF_MAP_TYPE_ARRAY &&
+                bpf_map__value_size(map) == sizeof count)
+                bpf_map_update_elem(bpf_map__fd(map), &open->cpu, &count, BPF_ANY);
+        }
+    }
+}
+
 bool loader_fill_counters(struct bpf_object *object, const struct counters *counters,
                           struct error *err)
 {
@@ -204,16 +217,24 @@ bool loader_attach(struct pool *pool, struct bpf_program *program, struct error 
     return tracepoint_attach(pool, slash ? slash + 1 : "", bpf_program__fd(program), err);
 }
 
-bool loader_attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
-                             struct error *err)
+bool loader_attach_to_overflows(struct pool *pool, struct bpf_program *program, struct event event,
+                                uint64_t period, struct error *err)
 {
-    struct counter timer;
-    if (!counter_open_timer(pool, period_ns, &timer, err))
+    struct counter counter;
+    if (!counter_open_sampling(pool, event, period, &counter, err))
         return false;
-    EACH(open, timer.fds)
+    EACH(open, counter.fds)
         if (!attach_to_event(program, open->fd, err))
             return false;
     return true;
+}
+
+bool loader_attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
+                             struct error *err)
+{
+    static const struct event clock = {"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+                                       TRUTH_RUNTIME};
+    return loader_attach_to_overflows(pool, program, clock, period_ns, err);
 }
 
 /* The others are run by the harness, on its own time. */

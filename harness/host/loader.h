@@ -1,6 +1,7 @@
 /* Opens, loads and attaches BPF objects, built in or not. Everything is undone with its pool. */
 #pragma once
 
+#include "abi.h"
 #include "host/counters.h"
 #include "host/programs.h"
 
@@ -26,6 +27,12 @@ const char *loader_cause_in_brief(struct pool *pool, const struct error *err);
 /* Fills a perf event array, if the object has it. */
 bool loader_fill_events(struct bpf_object *object, const char *map, const struct counter *counter,
                         struct error *err);
+/*
+ * Kepler opens its counters as it loads, so they start from 0. Ours are older, so each CPU's
+ * reading goes in these arrays of previous readings.
+ */
+void loader_fill_readings(struct bpf_object *object, const char *const maps[COUNTER_MAX],
+                          const struct counters *counters);
 /* Fills the arrays of bpf/counters.h. */
 bool loader_fill_counters(struct bpf_object *object, const struct counters *counters,
                           struct error *err);
@@ -33,6 +40,9 @@ bool loader_attach(struct pool *pool, struct bpf_program *program, struct error 
 /* Keeps the link until `pool` dies. NULL is a failure to attach the program. */
 bool loader_keep_link(struct pool *pool, struct bpf_link *link, struct bpf_program *program,
                       struct error *err);
+/* To an event on each CPU, which overflows every `period`. */
+bool loader_attach_to_overflows(struct pool *pool, struct bpf_program *program, struct event event,
+                                uint64_t period, struct error *err);
 /* To a timer on each CPU. */
 bool loader_attach_to_timers(struct pool *pool, struct bpf_program *program, uint64_t period_ns,
                              struct error *err);

@@ -238,7 +238,8 @@ static bool take_stock(struct round *round, struct error *err)
         WARN(session, "the truth reader lost task events, so truth is too low");
     }
     if (awaits_release(round) && truth_unfreed(round->truth))
-        WARN(session, "the kernel did not report some tasks as freed, so tick misses their time");
+        WARN(session, "the kernel did not report some tasks as freed, so variants with no switch "
+                      "program miss their last time");
     if (describe_needs_reference(session->counted) && session->scenario->isolate)
         result_note(session->run.pool, &session->out->notes,
                     "exact stayed attached in every round, as the truth for the counters.");

@@ -1,6 +1,6 @@
 #include "report/measurements.h"
 
-#include "analysis/recommend.h"
+#include "analysis/standing.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -94,6 +94,7 @@ measurement_list measurements_of(struct pool *pool, const struct result *result,
                                  const struct scenario_result *scenario)
 {
     struct collector collector = {.pool = pool};
+    standing_list standings = standings_in(pool, scenario, result->recommendation.by);
     EACH(variant, scenario->variants) {
         collector.subject = variant->name;
         if (!result_is_emulated(result))
@@ -111,7 +112,7 @@ measurement_list measurements_of(struct pool *pool, const struct result *result,
         add(&collector, "failed_calls", "count", EXACTLY(variant->failed_calls), false);
         if (result->recommendation.frontier) {
             add(&collector, "on_frontier", "flag",
-                EXACTLY(recommend_on_frontier(scenario, variant)), false);
+                EXACTLY(standings.items[variant - scenario->variants.items].on_frontier), false);
             add(&collector, "recommended", "flag",
                 EXACTLY(text_equal(variant->name, result->recommendation.variant)), false);
         }

@@ -1,7 +1,7 @@
 /* A scenario's figures. One that would have no points is not rendered. */
 #include "report/sections.h"
 
-#include "analysis/recommend.h"
+#include "analysis/standing.h"
 #include "base/text.h"
 #include "buckets.h"
 
@@ -36,28 +36,43 @@ static void sort_points(struct series *series)
         qsort(series->points.items, series->points.count, sizeof *series->points.items, by_x);
 }
 
-static void add_frontier(struct page *page, const struct scenario_result *scenario)
+static const char *frontier_label(struct pool *pool, const struct standing *standing)
 {
+    const struct variant_result *variant = standing->variant;
+    double slowdown = variant->slowdown.fraction.value;
+    if (!variant->cost.lower_bound)
+        return pool_printf(pool, "%s%s", variant->name, standing->time_only ? " (time only)" : "");
+    return pool_printf(pool, "%s (cost ≥%s)", variant->name,
+                       isnan(slowdown) ? ""
+                                       : pool_printf(pool, "; slowdown %.1f%%", 100 * slowdown));
+}
+
+static void add_frontier(struct page *page, const struct scenario_result *scenario, const char *by)
+{
+    standing_list standings = standings_in(page->pool, scenario, by);
+    const char *judged = by && !text_equal(by, BY_ALL)
+                             ? pool_printf(page->pool, "share error in %s (%%)", by)
+                             : "worst share error, time or counter (%)";
     struct figure *figure =
         page_figure(page, "frontier", "Cost against error",
-                    LOG_AXIS("cost (% of the machine's CPU)"), LOG_AXIS("share error in time (%)"));
+                    LOG_AXIS("cost (% of the machine's CPU)"), LOG_AXIS(judged));
     struct series *frontier = figure_series(figure, "frontier", COLOUR_BLACK, SERIES_GUIDE);
     text_list on_frontier = {0};
     text_list missing = {0};
-    EACH(variant, scenario->variants) {
-        if (recommend_on_frontier(scenario, variant) &&
-            figure_point(figure, frontier, 100 * variant->cost.cpu_fraction.value,
-                         share_percent(variant).value))
-            PUSH(page->pool, on_frontier, variant->name);
+    EACH(standing, standings) {
+        if (standing->on_frontier)
+            PUSH(page->pool, on_frontier, standing->variant->name);
+        /* The line joins only those that are judged alike. */
+        if (standing->on_frontier && !standing->time_only && !standing->variant->cost.lower_bound)
+            figure_point(figure, frontier, 100 * standing->cost, 100 * standing->error.value);
     }
     sort_points(frontier);
-    EACH(variant, scenario->variants) {
+    EACH(standing, standings) {
+        const struct variant_result *variant = standing->variant;
         struct series *series = page_variant_series(page, figure, variant->name, SERIES_POINTS);
-        series->name = variant->cost.lower_bound
-                           ? pool_printf(page->pool, "%s (cost ≥)", variant->name)
-                           : variant->name;
+        series->name = frontier_label(page->pool, standing);
         if (!figure_estimate(figure, series, estimate_times(variant->cost.cpu_fraction, 100),
-                             share_percent(variant)))
+                             estimate_times(standing->error, 100)))
             PUSH(page->pool, missing, variant->name);
     }
     figure->caption = pool_printf(
@@ -290,7 +305,7 @@ void add_scenario_figures(struct page *page, const struct result *result,
                           const struct scenario_result *scenario)
 {
     if (!result->gate.verdict)
-        add_frontier(page, scenario);
+        add_frontier(page, scenario, result->recommendation.by);
     add_scatter(page, scenario);
     add_against_rate(page, scenario, "cost-by-rate", "Cost against sample rate",
                      "cost (ns per call)", cost_per_call);

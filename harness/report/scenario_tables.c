@@ -1,7 +1,7 @@
 /* A scenario's tables that have a row for each variant. */
 #include "report/sections.h"
 
-#include "analysis/recommend.h"
+#include "analysis/standing.h"
 #include "base/text.h"
 
 struct estimate time_score(const struct variant_result *variant, enum score score)
@@ -21,14 +21,18 @@ struct overview {
     bool bounded;
     bool own_rate;
     bool by_cgroup;
+    text_list counters; /* that are judged, and that some variant bills */
 };
 
-static struct overview overview_of(const struct result *result,
+static struct overview overview_of(struct pool *pool, const struct result *result,
                                    const struct scenario_result *scenario)
 {
     struct overview has = {.over_base = result->gate.base,
                            .net = result_variant(scenario, "empty")};
+    text_list counters = standing_judged_counters(pool, scenario);
     EACH(variant, scenario->variants) {
+        has.counters = isnan(standing_worst_share(scenario, variant, counters).value) ? has.counters
+                                                                                      : counters;
         has.cost = has.cost || !isnan(variant->cost.run_time_ns) ||
                    !isnan(variant->cost.ns_per_call.value);
         has.error = has.error || result_is_scored(variant);
@@ -48,7 +52,7 @@ static struct overview overview_of(const struct result *result,
 static const char *overview_footnote(struct pool *pool, struct overview has)
 {
     return pool_printf(
-        pool, "%s%s%s%s%s%sRanges are 95%% intervals; ± gives the longer side.",
+        pool, "%s%s%s%s%s%s%sRanges are 95%% intervals; ± gives the longer side.",
         has.net ? "Net: less empty's cost. " : "",
         has.cost ? "Cost in ns: the switch program's. CPU: all its programs and readers, of the "
                    "whole machine. "
@@ -56,6 +60,9 @@ static const char *overview_footnote(struct pool *pool, struct overview has)
         has.error ? "Coverage: CPU time seen, unscaled. Wape: error in each process's time, once "
                     "scaled up. Share: the part of the energy billed to the wrong process. "
                   : "",
+        has.counters.count ? pool_printf(pool, "Counter share: the same in the worst of %s. ",
+                                         text_join(pool, has.counters, ", "))
+                           : "",
         has.frontier ? "• No other is better on both CPU and share. " : "",
         has.bounded ? "† Its CPU is a lower bound. " : "",
         has.by_cgroup ? "‡ Its errors are by cgroup, not by process. " : "");
@@ -74,7 +81,7 @@ static struct estimate over_base(const struct gate *gate, const struct scenario_
 static void add_overview(struct page *page, const struct result *result,
                          const struct scenario_result *scenario)
 {
-    struct overview has = overview_of(result, scenario);
+    struct overview has = overview_of(page->pool, result, scenario);
     const char *ratio = has.own_rate ? "cost|× own rate 0, or probe" : "cost|× probe";
     /* A result that does not say what its gate was by has the switch program's ratio. */
     const char *over_base_heading = result->gate.by ? "whole cost|× base" : "cost|× base";
@@ -84,18 +91,24 @@ static void add_overview(struct page *page, const struct result *result,
     struct block *table = page_table(
         page,
         result_is_emulated(result) ? "Cost (meaningless: emulated) and error" : "Cost and error",
-        pool_printf(page->pool, "<variant%s%s%s", has.cost ? costs : "",
+        pool_printf(page->pool, "<variant%s%s%s%s", has.cost ? costs : "",
                     has.work ? ";calls;counter reads" : "",
-                    has.error ? ";coverage|%;wape|%;share error|%" : ""));
+                    has.error ? ";coverage|%;wape|%;share error|%" : "",
+                    has.counters.count ? ";counter share|%" : ""));
+    standing_list standings = standings_in(page->pool, scenario, result->recommendation.by);
     table->footnote = overview_footnote(page->pool, has);
     EACH(variant, scenario->variants) {
         if (!has.cost && !has.work && !has.error)
             break;
-        table_text(page, table,
-                   pool_printf(page->pool, "%s%s%s%s", variant->name,
-                               has.frontier && recommend_on_frontier(scenario, variant) ? " •" : "",
-                               has.bounded && variant->cost.lower_bound ? " †" : "",
-                               variant->agent.by_cgroup ? " ‡" : ""));
+        table_text(
+            page, table,
+            pool_printf(page->pool, "%s%s%s%s", variant->name,
+                        has.frontier &&
+                                standings.items[variant - scenario->variants.items].on_frontier
+                            ? " •"
+                            : "",
+                        has.bounded && variant->cost.lower_bound ? " †" : "",
+                        variant->agent.by_cgroup ? " ‡" : ""));
         if (has.cost) {
             table_estimate(page, table, variant->cost.ns_per_call, STYLE_PLAIN);
             if (has.net)
@@ -112,6 +125,9 @@ static void add_overview(struct page *page, const struct result *result,
         }
         for (int score = SCORE_COVERAGE; has.error && score <= SCORE_SHARE; score++)
             table_estimate(page, table, time_score(variant, score), STYLE_PERCENT);
+        if (has.counters.count)
+            table_estimate(page, table, standing_worst_share(scenario, variant, has.counters),
+                           STYLE_PERCENT);
     }
 }
 

@@ -405,7 +405,7 @@ static const struct shape agent_advice = {OBJECT(
 
 #define OWNER struct recommendation
 static const struct shape recommendation = {OBJECT(
-    FIELD(summary, text), FIELD(max_error, number), FIELD(variant, text),
+    FIELD(summary, text), FIELD(max_error, number), FIELD(by, text), FIELD(variant, text),
     FIELD(kepler_setting, text), FIELD(frontier, text), IF_ANY(agents, LIST_OF(agent_advice))
 ), .nullable = true};
 #undef OWNER

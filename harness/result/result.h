@@ -435,6 +435,7 @@ struct agent_advice {
 struct recommendation {
     const char *summary;
     double max_error;
+    const char *by; /* "all", "time" or a counter */
     const char *variant;
     const char *kepler_setting;
     const char *frontier;

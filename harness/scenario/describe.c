@@ -18,11 +18,14 @@ static void add_notes(struct pool *pool, const struct variant_spec *spec,
     if (spec->builtin->time_from_scheduler)
         result_note(pool, &variant->notes,
                     "It reads the same kernel total as truth does, so in time it can show only "
-                    "bookkeeping error. Its real test is the counters.");
-    if (spec->builtin->value_kind == VALUE_HERTZ)
+                    "bookkeeping error.%s",
+                    spec->builtin->time_only ? "" : " Its real test is the counters.");
+    if (spec->builtin->embedded && !spec->builtin->on_switch)
+        result_note(pool, &variant->notes, "It has no switch program, so no ns per call.");
+    if (spec->builtin->interrupts)
         result_note(pool, &variant->notes,
-                    "It has no switch program, so no ns per call. Its cost is a lower bound: the "
-                    "kernel's statistics leave out the timer interrupt.");
+                    "Its cost is a lower bound: the kernel's statistics leave out its interrupts. "
+                    "Its slowdown has them.");
     if (spec->totals == TOTALS_PROCFS)
         result_note(pool, &variant->notes,
                     "It has no BPF program and no counters. Its cost is its reader's CPU time.");
@@ -101,7 +104,7 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
         variant->origin = spec->builtin->models
                               ? pool_printf(pool, "our model of %s", spec->builtin->models)
                               : "switchmark's own";
-        variant->cost.lower_bound = spec->builtin->value_kind == VALUE_HERTZ;
+        variant->cost.lower_bound = spec->builtin->interrupts;
     }
     add_programs(pool, spec, variant);
     add_notes(pool, spec, variant);

@@ -1,11 +1,14 @@
 /* The subject that is one of our own BPF objects. */
 #include "subject/ops.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "host/constants.h"
 #include "host/failures.h"
 #include "host/loader.h"
+#include "host/procfs.h"
 #include "subject/layout.h"
+#include "subject/roles.h"
 #include "subject/survey.h"
 
 #include <bpf/bpf.h>
@@ -13,26 +16,44 @@
 
 #define MEBIBYTE ((size_t)1 << 20)
 #define THREAD_MAP_ENTRIES 131072
+#define BIRTH_PROGRAM "sm_task_born"
+/* Followed by the position of its counter. */
+#define OVERFLOW_PROGRAM "sm_overflow"
 
 static bool size_hashes(struct bpf_object *object, const struct subject_options *options,
                         struct error *err)
 {
-    static const char *const cpu_arrays[COUNTER_MAX] = {"sm_previous0", "sm_previous1",
-                                                        "sm_previous2"};
     for (int i = 0; i < COUNTER_MAX; i++)
-        if (!loader_resize(object, cpu_arrays[i], (size_t)cpus_limit(), err))
+        if (!loader_resize(object, model_layout.cpu_arrays[i], (size_t)cpus_limit(), err))
             return false;
     return loader_resize(object, "sm_starts", options->map_entries, err) &&
            loader_resize(object, "sm_processes", options->map_entries, err) &&
            loader_resize(object, "sm_threads", options->by_thread ? THREAD_MAP_ENTRIES : 1, err);
 }
 
+static uint64_t overflow_period(const struct variant_spec *spec, const struct counter *counter)
+{
+    return spec->value * event_frequency(counter->event);
+}
+
+/* NULL if the run has no counter for that program. */
+static const struct counter *overflow_counter(const struct program_spec *program,
+                                              const struct counters *counters)
+{
+    size_t position = (size_t)(program->name[strlen(OVERFLOW_PROGRAM)] - '0');
+    return position < counters->open.count ? &counters->open.items[position] : NULL;
+}
+
 static struct bpf_object *open_sized(struct pool *pool, const void *opening, struct error *err)
 {
     const struct variant_spec *spec = ((const struct opening *)opening)->spec;
     const struct subject_options *options = ((const struct opening *)opening)->options;
-    struct settings settings = {spec->value, spec->off_ms, options->seed,
-                                (__u32)options->counters->open.count, options->by_thread};
+    struct settings settings = {spec->value,        spec->off_ms,
+                                options->seed,      (__u32)options->counters->open.count,
+                                options->by_thread, .confined = procfs_is_confined()};
+    for (size_t i = 0;
+         spec->builtin->value_kind == VALUE_PERIOD && i < options->counters->open.count; i++)
+        settings.periods[i] = overflow_period(spec, &options->counters->open.items[i]);
     struct bpf_object *object = loader_open_embedded(pool, spec->builtin->embedded, err);
     if (!object || !constant_set_bytes(object, "settings", &settings, sizeof settings, err) ||
         (spec->totals == TOTALS_HASH && !size_hashes(object, options, err)))
@@ -59,9 +80,15 @@ static bool list_programs(struct pool *pool, struct variant_spec *spec,
     survey_object(pool, (struct bytes){memcpy(pool_alloc(scope, size, 1), embedded, size), size},
                   object, spec);
     EACH(program, spec->programs) {
-        bool iterates = text_starts(program->section, "iter/");
-        program->role = iterates ? ROLE_READER : ROLE_ATTACHED;
-        program->reason = iterates ? "the reader runs it, and is billed its time" : NULL;
+        program->role = ROLE_ATTACHED;
+        if (text_starts(program->section, "iter/") || text_equal(program->section, "raw_tp")) {
+            program->role = ROLE_READER;
+            program->reason = "the reader runs it, and is billed its time";
+        } else if (text_starts(program->name, OVERFLOW_PROGRAM) &&
+                   !overflow_counter(program, options->counters)) {
+            program->role = ROLE_NOT_CHOSEN;
+            program->reason = "this run has no counter for it";
+        }
     }
     return subject_runs(spec, options, err);
 }
@@ -86,11 +113,39 @@ static bool open_builtin(struct subject *subject, const struct subject_options *
 {
     if (programs_load(subject, options, open_sized, err) &&
         loader_fill_counters(subject->object, options->counters, err) &&
-        open_readers(subject, options->by_thread, err))
+        open_readers(subject, options->by_thread, err)) {
+        loader_fill_readings(subject->object, model_layout.cpu_arrays, options->counters);
         return true;
+    }
     /* A program of our own that the verifier refuses is this kernel's lack, not the user's. */
     err->status = STATUS_CANNOT_MEASURE;
     return false;
+}
+
+static bool attach(struct subject *subject, const struct program_spec *program, struct error *err)
+{
+    const struct variant_spec *spec = subject->spec;
+    struct bpf_program *loaded = bpf_object__find_program_by_name(subject->object, program->name);
+    if (program->hook.kind != HOOK_NONE)
+        return programs_attach(subject, program, err);
+    if (spec->builtin->value_kind == VALUE_HERTZ)
+        return loader_attach_to_timers(subject->active, loaded, SECOND_NS / spec->value, err);
+    const struct counter *counter = overflow_counter(program, subject->counters);
+    return loader_attach_to_overflows(subject->active, loaded, counter->event,
+                                      overflow_period(spec, counter), err);
+}
+
+/* Every task must have its totals before anything is billed: first those to come, then the living.
+ */
+static bool activate(struct subject *subject, struct error *err)
+{
+    const struct program_spec *birth = spec_program(subject->spec, BIRTH_PROGRAM);
+    if (birth && !(attach(subject, birth, err) && task_reader_visit_all(subject->reader, err)))
+        return false;
+    EACH(program, subject->spec->programs)
+        if (program != birth && roles_attaches(program) && !attach(subject, program, err))
+            return false;
+    return true;
 }
 
 /* An LRU hash evicts in silence. What was entered before a drain and not read by it is gone. */
@@ -117,6 +172,6 @@ static void add_failures(struct subject *subject, struct pool *pool, failure_lis
 
 const struct subject_ops builtin_ops = {.list_programs = list_programs,
                                         .open = open_builtin,
-                                        .activate = programs_activate,
+                                        .activate = activate,
                                         .usage = programs_usage,
                                         .add_failures = add_failures};

@@ -6,12 +6,14 @@
 #include "variants/empty.skel.h"
 #include "variants/exact.skel.h"
 #include "variants/late_skip.skel.h"
+#include "variants/overflow.skel.h"
 #include "variants/padded.skel.h"
 #include "variants/paired.skel.h"
 #include "variants/probe.skel.h"
 #include "variants/sampled.skel.h"
 #include "variants/skip.skel.h"
 #include "variants/tick.skel.h"
+#include "variants/totals.skel.h"
 #include "variants/window.skel.h"
 
 extern const struct switch_handler adaptive_on_switch, empty_on_switch, exact_on_switch,
@@ -38,12 +40,18 @@ const struct builtin builtins[] = {
     {"paired", "paired:N", "both ends of one random slice in N: unbiased", NULL,
      TOTALS_TASK_STORAGE, VALUE_ONE_IN, .most = MOST_SKIPPED, PROGRAM(paired)},
     {"adaptive", "adaptive:US", "exact time; counters once per US microseconds run", NULL,
-     TOTALS_TASK_STORAGE, VALUE_OTHER, "500", 1000000, .time_from_scheduler = true,
+     TOTALS_TASK_STORAGE, VALUE_OTHER, "750", 1000000, .time_from_scheduler = true,
      PROGRAM(adaptive)},
+    {"totals", "totals", "exact time with no switch program; no counters", NULL,
+     TOTALS_TASK_STORAGE, .time_from_scheduler = true, .time_only = true,
+     .embedded = totals_bpf__elf_bytes},
+    {"overflow", "overflow:N", "time as totals; a counter bills whoever is running every N events",
+     NULL, TOTALS_TASK_STORAGE, VALUE_PERIOD, "101", 1000000, .time_from_scheduler = true,
+     .interrupts = true, .embedded = overflow_bpf__elf_bytes},
     {"tick", "tick:HZ", "a timer bills whoever is running", NULL, TOTALS_TASK_STORAGE, VALUE_HERTZ,
-     "99", 10000, .embedded = tick_bpf__elf_bytes},
+     "99", 10000, .interrupts = true, .embedded = tick_bpf__elf_bytes},
     {"poll", "poll:MS", "no BPF: reads procfs every MS milliseconds", NULL, TOTALS_PROCFS,
-     VALUE_MILLISECONDS, "1000", .most = 3600000},
+     VALUE_MILLISECONDS, "1000", .most = 3600000, .time_only = true},
     {"padded", "padded:N", "probe plus N useless steps: a known regression", NULL, TOTALS_HASH,
      VALUE_OTHER, .most = 20000, PROGRAM(padded)},
 };

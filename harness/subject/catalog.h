@@ -18,6 +18,7 @@ enum value_kind {
     VALUE_WINDOW,  /* ON/OFF milliseconds */
     VALUE_HERTZ,
     VALUE_MILLISECONDS,
+    VALUE_PERIOD, /* of the counters */
     VALUE_OTHER,
 };
 
@@ -35,6 +36,8 @@ struct builtin {
     bool is_kepler_rate;      /* N is EXPERIMENTAL_BPF_SAMPLE_RATE in the latest such Kepler */
     bool counters_unscaled;   /* counters cover the skipped switches too */
     bool time_from_scheduler; /* it reads the same kernel total as the truth reader */
+    bool time_only;
+    bool interrupts; /* it runs in interrupts of its own, which no statistics count */
     const void *(*embedded)(size_t *size);
     /* The same logic, for the simulator; NULL if it is not driven by switches. */
     const struct switch_handler *on_switch;

@@ -21,6 +21,7 @@ const struct layout model_layout = {
     .time_field = "time_us",
     .time_unit_ns = 1000,
     .counter_fields = {"counter0", "counter1", "counter2"},
+    .cpu_arrays = {"sm_previous0", "sm_previous1", "sm_previous2"},
     .cgroup_field = "cgroup_id",
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/child.h"
 #include "host/loader.h"
+#include "subject/layout.h"
 #include "subject/object.h"
 #include "subject/object_maps.h"
 #include "subject/roles.h"
@@ -31,6 +32,8 @@ static bool open_object(struct subject *subject, const struct subject_options *o
         return false;
     }
     struct bpf_object *object = subject->object;
+    if (spec->is_kepler)
+        loader_fill_readings(object, kepler_layout.cpu_arrays, options->counters);
     if (!object_maps_fill(object, spec, options->counters, err) ||
         !buffer_reader_start(subject->pool, object, spec, &subject->buffer_reader, err))
         return false;

@@ -11,6 +11,7 @@ struct subject {
     const struct variant_spec *spec;
     struct pool *active;       /* holds its attachments; NULL while it is not active */
     struct bpf_object *object; /* NULL for one that uses no BPF */
+    const struct counters *counters;
     struct counting *counting;
     struct buffer_reader *buffer_reader; /* NULL unless it writes to buffers for its loader */
     struct reader *reader;               /* of its totals; NULL if they cannot be read */
@@ -51,6 +52,8 @@ struct opening {
 /* Sets subject->object. `open` gets a struct opening. */
 bool programs_load(struct subject *subject, const struct subject_options *options,
                    object_opener *open, struct error *err);
+bool programs_attach(struct subject *subject, const struct program_spec *program,
+                     struct error *err);
 /* Each is over the programs that the spec says to attach. */
 bool programs_activate(struct subject *subject, struct error *err);
 bool programs_usage(struct subject *subject, struct pool *pool, struct usage *usage,

@@ -25,12 +25,8 @@ static struct bpf_program *loaded(const struct subject *subject, const struct pr
     return bpf_object__find_program_by_name(subject->object, program->name);
 }
 
-/* Only a built-in timer is attached without a hook; its value is its rate in hertz. */
-static bool attach(struct subject *subject, const struct program_spec *program, struct error *err)
+bool programs_attach(struct subject *subject, const struct program_spec *program, struct error *err)
 {
-    if (program->hook.kind == HOOK_NONE)
-        return loader_attach_to_timers(subject->active, loaded(subject, program),
-                                       SECOND_NS / MAX(subject->spec->value, 1), err);
     return (subject->counting ? intercept_attach : loader_attach)(subject->active,
                                                                   loaded(subject, program), err);
 }
@@ -38,7 +34,7 @@ static bool attach(struct subject *subject, const struct program_spec *program, 
 bool programs_activate(struct subject *subject, struct error *err)
 {
     EACH(program, subject->spec->programs)
-        if (roles_attaches(program) && !attach(subject, program, err))
+        if (roles_attaches(program) && !programs_attach(subject, program, err))
             return false;
     if (subject->buffer_reader)
         buffer_reader_wake(subject->buffer_reader);

@@ -27,3 +27,5 @@ struct reader *hash_reader_open(struct pool *pool, struct bpf_object *object,
                                 struct error *err);
 /* Reads bpf/platform/task_totals.h. */
 struct reader *task_reader_open(struct pool *pool, struct bpf_object *object, struct error *err);
+/* Gives every living task its totals, and reads nothing. */
+bool task_reader_visit_all(struct reader *reader, struct error *err);

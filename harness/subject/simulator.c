@@ -3,6 +3,8 @@
 #include "base/index.h"
 #include "platform/on_host.h"
 
+#include <string.h>
+
 struct hash_entry {
     uint32_t pid;
     uint32_t tid; /* 0 in the entry of a whole process */
@@ -12,7 +14,6 @@ struct hash_entry {
 struct kept_totals {
     struct task_totals now;
     struct task_totals reported;
-    __u64 visited_ns; /* its run time at the last visit */
 };
 
 /* The hashes here never evict; the kernel's do so past KEPLER_MAP_ENTRIES. */
@@ -21,6 +22,7 @@ struct simulator {
     struct pool *pool;
     const struct builtin *builtin;
     __u64 (*previous)[COUNTER_MAX];
+    bool *cpus_seen;
     struct index start_positions;
     LIST(__u64) starts;
     struct index entry_positions;
@@ -95,16 +97,12 @@ struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid)
     return entry ? entry : insert_entry(owner_of(env), pid, tid);
 }
 
-struct task_totals *find_totals(struct env *env, struct task_struct *task)
+/* As in the kernel, every task has totals from its birth. */
+struct task_totals *totals_of(struct env *env, struct task_struct *task)
 {
     struct simulator *self = owner_of(env);
-    bool opened = task->number < self->tasks.count && self->tasks.items[task->number].now.tid;
-    return opened ? &self->tasks.items[task->number].now : NULL;
-}
-
-struct task_totals *open_totals(struct env *env, struct task_struct *task)
-{
-    struct simulator *self = owner_of(env);
+    if (!task->pid)
+        return NULL;
     if (task->number >= self->tasks.count)
         EXTEND(self->pool, self->tasks, task->number + 1 - self->tasks.count);
     struct task_totals *totals = &self->tasks.items[task->number].now;
@@ -114,14 +112,21 @@ struct task_totals *open_totals(struct env *env, struct task_struct *task)
     return totals;
 }
 
+void *host_array(struct env *env, size_t array, size_t entries, size_t entry_size)
+{
+    return env->arrays[array] = pool_alloc(owner_of(env)->pool, entries, entry_size);
+}
+
 struct simulator *simulator_new(struct pool *pool, const struct variant_spec *spec,
                                 size_t cpu_count, size_t counter_count, uint64_t seed,
                                 bool by_thread)
 {
     struct simulator *self = NEW(pool, struct simulator);
-    self->env.settings =
-        (struct settings){spec->value, spec->off_ms, seed, (__u32)counter_count, by_thread};
+    self->env.settings = (struct settings){spec->value, spec->off_ms, seed, (__u32)counter_count,
+                                           .by_thread = by_thread};
     self->env.cpus = NEW_ARRAY(pool, struct cpu_state, cpu_count);
+    self->env.cpu_count = cpu_count;
+    self->cpus_seen = NEW_ARRAY(pool, bool, cpu_count);
     self->pool = pool;
     self->builtin = spec->builtin;
     self->previous = pool_alloc(pool, cpu_count, sizeof *self->previous);
@@ -130,14 +135,19 @@ struct simulator *simulator_new(struct pool *pool, const struct variant_spec *sp
 
 static struct task_struct as_in_kernel(const struct simulated_task *task)
 {
-    return (struct task_struct){
-        {task->runtime_ns}, task->start_ns, task->tid, task->pid, task->number};
+    return (struct task_struct){{task->runtime_ns}, task->start_ns, task->tid,
+                                task->pid,          task->exited,   task->number};
 }
 
 void simulator_switch(struct simulator *simulator, const struct moment *moment,
                       const struct simulated_task *prev, const struct simulated_task *next)
 {
     struct task_struct tasks[] = {as_in_kernel(prev), as_in_kernel(next)};
+    /* Kepler's counters start from 0 when it is loaded, which here is at each CPU's first switch.
+     */
+    if (!simulator->cpus_seen[moment->cpu])
+        memcpy(simulator->previous[moment->cpu], moment->readings, sizeof moment->readings);
+    simulator->cpus_seen[moment->cpu] = true;
     simulator->env.now_ns = moment->now_ns;
     simulator->env.readings = moment->readings;
     simulator->env.cpu = moment->cpu;
@@ -148,10 +158,10 @@ void simulator_switch(struct simulator *simulator, const struct moment *moment,
 void simulator_visit(struct simulator *simulator, const struct simulated_task *task)
 {
     struct task_struct visited = as_in_kernel(task);
-    if (!simulator->builtin->time_from_scheduler)
-        return;
-    open_totals(&simulator->env, &visited);
-    simulator->tasks.items[task->number].visited_ns = task->runtime_ns;
+    struct task_totals *totals =
+        simulator->builtin->time_from_scheduler ? totals_of(&simulator->env, &visited) : NULL;
+    if (totals)
+        totals->of[0] = task->runtime_ns;
 }
 
 void simulator_drain(struct simulator *simulator, struct pool *pool, charge_list *charges)
@@ -170,11 +180,8 @@ void simulator_drain(struct simulator *simulator, struct pool *pool, charge_list
     }
     simulator->entries.count = 0;
     EACH(totals, simulator->tasks) {
-        struct task_totals now = totals->now;
         struct charge charge;
-        if (totals->visited_ns > now.of[0])
-            now.of[0] = totals->visited_ns;
-        if (charge_from_totals(&now, &totals->reported, &charge))
+        if (charge_from_totals(&totals->now, &totals->reported, &charge))
             PUSH(pool, *charges, charge);
     }
 }

@@ -13,6 +13,7 @@ struct simulated_task {
     uint64_t cgroup_id;
     uint32_t tid;
     uint32_t pid;
+    bool exited;     /* so this switch is its last */
     uint32_t number; /* small and dense: where the simulator keeps this task's totals */
 };
 

@@ -237,7 +237,7 @@ bool spec_attributes(const struct variant_spec *spec, size_t metric)
         return false;
     if (metric == 0)
         return true;
-    return spec->builtin ? spec->totals != TOTALS_PROCFS
+    return spec->builtin ? !spec->builtin->time_only
                          : spec->layout.counter_fields[metric - 1] != NULL;
 }
 

@@ -21,7 +21,8 @@ static struct subject *open_unnamed(struct pool *pool, const struct variant_spec
                                     const struct subject_options *options, struct error *err)
 {
     struct subject *subject = NEW(pool, struct subject);
-    *subject = (struct subject){.ops = ops_of(spec), .pool = pool, .spec = spec};
+    *subject = (struct subject){
+        .ops = ops_of(spec), .pool = pool, .spec = spec, .counters = options->counters};
     if (!subject->ops->open(subject, options, err))
         return NULL;
     pool_defer(pool, deactivate, subject);

@@ -2,13 +2,19 @@
 
 #include "base/clock.h"
 #include "base/index.h"
+#include "host/cpus.h"
 #include "host/streams.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
 
 struct task_reader {
     struct reader reader;
     struct pool *pool;
     struct bpf_link *iterator;
     struct ring_buffer *ended;
+    const struct bpf_program *for_running; /* to run on each CPU; may be NULL */
+    cpu_list cpus;
     /* The last report on each living task. */
     struct index positions;
     LIST(struct task_totals) reported;
@@ -61,6 +67,19 @@ static bool gather(struct reader *reader, struct error *err)
     return ring_consume(((struct task_reader *)reader)->ended, err);
 }
 
+/* A CPU that has gone offline runs no task. */
+static bool bill_running(const struct task_reader *self, struct error *err)
+{
+    for (size_t i = 0; self->for_running && i < self->cpus.count; i++) {
+        LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU,
+                    .cpu = (__u32)self->cpus.items[i]);
+        if (bpf_prog_test_run_opts(bpf_program__fd(self->for_running), &options) != 0 &&
+            errno != ENXIO)
+            return FAIL(err, "cannot read the counters of CPU %d: %m", self->cpus.items[i]);
+    }
+    return true;
+}
+
 /* The iterator goes first, so that no report on a task can follow its last. */
 static bool drain(struct reader *reader, struct pool *pool, charge_list *charges, struct error *err)
 {
@@ -69,7 +88,7 @@ static bool drain(struct reader *reader, struct pool *pool, charge_list *charges
     struct bytes output;
     if (!self->first_drain_ns)
         self->first_drain_ns = clock_now_ns();
-    if (!iterator_run(scope, self->iterator, &output, err))
+    if (!bill_running(self, err) || !iterator_run(scope, self->iterator, &output, err))
         return false;
     for (size_t i = 0; i < output.size / sizeof(struct totals_report); i++)
         take_report(self, (const struct totals_report *)output.data + i);
@@ -86,8 +105,17 @@ struct reader *task_reader_open(struct pool *pool, struct bpf_object *object, st
     struct task_reader *self = NEW(pool, struct task_reader);
     self->reader = (struct reader){.drain = drain, .gather = gather};
     self->pool = pool;
+    self->for_running = bpf_object__find_program_by_name(object, "sm_running");
+    self->cpus = cpus_online(pool);
     self->iterator = iterator_open(pool, object, "sm_living", err);
     self->ended =
         self->iterator ? ring_open(pool, object, "sm_ended", take_ended, self, err) : NULL;
     return self->ended ? &self->reader : NULL;
+}
+
+bool task_reader_visit_all(struct reader *reader, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct bytes unused;
+    return iterator_run(pool, ((struct task_reader *)reader)->iterator, &unused, err);
 }

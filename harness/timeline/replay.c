@@ -143,6 +143,8 @@ static bool play(struct player *player, struct error *err)
         if (!timeline_next(player->timeline, &event, err))
             return false;
         admit_tasks(player, event.kind == EVENT_EXISTING);
+        if (event.kind == EVENT_EXIT)
+            player->tasks.items[event.task].exited = true;
         if (event.kind == EVENT_SWITCH)
             play_switch(player, &event);
         if (event.kind == EVENT_INTERVAL && player->follows_marks) {

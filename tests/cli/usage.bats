@@ -88,6 +88,10 @@ END
     make -s -C "$PROJECT" install BUILD="$BUILD" DESTDIR="$PWD/stage" PREFIX=/opt/sm
     [[ $(env -i stage/opt/sm/bin/switchmark list mixed) == "$(<"$PROJECT/scenarios/mixed.yaml")" ]]
     [[ $(env -i stage/opt/sm/bin/switchmark doctor 2>&1 || true) == *"ok    switchmark-load"* ]]
+    # The drop-in's source builds from what was installed alone.
+    clang -target bpf -O2 -g -Istage/opt/sm/include -idirafter "/usr/include/$(gcc -print-multiarch)" \
+        -c stage/opt/sm/share/switchmark/kepler.bpf.c -o rebuilt.o
+    [[ -s stage/opt/sm/share/switchmark/kepler.bpf.o && -s stage/opt/sm/share/doc/switchmark/LICENSE ]]
     make -s -C "$PROJECT" uninstall DESTDIR="$PWD/stage" PREFIX=/opt/sm
     [[ -z $(find stage -type f) ]]
 }
@@ -98,6 +102,7 @@ END
     depends=$(dpkg-deb -f "$BUILD"/switchmark_*.deb Depends)
     [[ $depends == *libbpf1* && $depends != *clang* && $depends != *bpftool* ]]
     [[ $(dpkg-deb -c "$BUILD"/switchmark_*.deb) == *usr/share/man/man1/switchmark.1.gz* ]]
+    [[ $(dpkg-deb -c "$BUILD"/switchmark_*.deb | grep -c 'switchmark/adaptive.h\|kepler.bpf.o\|porting.md\|/copyright') == 4 ]]
 }
 
 @test "the layering check refuses an include that reaches up, and a cycle within a layer" {

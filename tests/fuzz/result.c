@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FILE *sink = discarding_stream(pool);
     if (!result_read(pool, input_stream(pool, data, size), "fuzz", results, &err))
         return 0;
-    results[0].recommendation = recommend(pool, results, DEFAULT_MAX_ERROR);
+    results[0].recommendation = recommend(pool, results, DEFAULT_MAX_ERROR, BY_ALL);
     results[1] = results[0];
     struct report report = {.results = {results, 1 + size % 2, 0},
                             .full = true,

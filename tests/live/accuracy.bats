@@ -15,14 +15,16 @@ load live
 
 # bats test_tags=core
 @test "every variant loads and attributes, and each is scored on what it counts" {
-    variants=(probe sampled:3 late-skip:1 skip:3 window exact paired:3 adaptive tick:200 poll:50 padded:1)
+    variants=(probe sampled:3 late-skip:1 skip:3 window exact paired:3 adaptive tick:200 poll:50 padded:1 totals overflow)
     score mixed --duration 1500ms --interval 500ms --counters software --by-thread "${variants[@]/#/--variant=}"
-    holds 'agrees, s.counters == "software", (s.variants | length) == 11, (s.rounds[0].load | length) == 3'
+    holds 'agrees, s.counters == "software", (s.variants | length) == 13, (s.rounds[0].load | length) == 3'
     holds 's.variants[] | select(.name != "late-skip:1") | .error.time.coverage.value > 0'
     holds '(v("exact"), v("adaptive")) | .error.time.wape.value < 0.001 and .error_by_thread.time.wape.value < 0.001'
     holds 'v("exact").error["context-switches"].coverage.value | near(1; 0.1)'
     holds 'v("probe") | .error_vs_probe.time.wape.value == 0 and .error_by_thread.time != null'
-    holds 'v("poll:50").error | keys == ["time"]'
+    holds 'v("poll:50", "totals").error | keys == ["time"]'
+    holds 'v("totals", "overflow") | .error.time.wape.value < 0.02 and all(.programs[]; .hook != "tp_btf/sched_switch")'
+    holds 'v("adaptive", "overflow").error["context-switches"].coverage.value | near(1; 0.3)'
     holds '[v("sampled:3", "window", "paired:3").scale] == [4, 5, 3], v("skip:3").counter_scale == 1'
     holds 'v("paired:3").standard_error.value > 0, (v("exact").error_by_window | length) == 2'
 }
@@ -103,4 +105,28 @@ load live
     [[ $output == *"ok    self-test       truth, milliseconds against the cross-check"* ]]
     # How long a process takes to start varies too much under emulation to subtract.
     emulated || [[ $output == *"ok    self-test       exact, milliseconds of a loop"* ]]
+}
+
+@test "a task that was there before the round, and exits within an interval, is billed" {
+    needs_cgroup_v2
+    group=$(own_cgroup)/before-$$
+    mkdir "$group"
+    # It sleeps until the round has begun.
+    in_background bash -c 'echo $$ >"$0/cgroup.procs"; mkfifo go; read -r <go; exec switchmark-load loop 200 0 50' "$group"
+    eventually 20 test -e go
+    in_background score --cgroup "$group" --duration "$(emulated && echo 40 || echo 3)s" --interval 1m --variant paired:1 --variant tick:1000
+    eventually 60 bash -c '(($(tricks count-programs sm_truth) > 0))'
+    sleep "$(emulated && echo 20 || echo 1)"
+    echo >go
+    wait "${started[@]}"
+    eventually 20 rmdir "$group"
+    holds 'v("paired:1", "tick:1000").error.time.coverage.value | near(1; 0.3)'
+}
+
+@test "a task that is running at a drain has its counters by then" {
+    needs_two_cpus
+    in_background taskset -c "$(($(nproc) - 1))" timeout 60 switchmark-load hog
+    score --system --duration 300ms --counters software --variant adaptive --variant exact
+    kill "$!"
+    holds 's.processes | max_by(.true[0]) | .attributed[][1] / .true[1] | near(1; 0.2)'
 }

@@ -6,6 +6,8 @@
 #include "base/random.h"
 #include "result/fields.h"
 
+#include <string.h>
+
 Test(scores, match_a_table_worked_out_on_paper)
 {
     /* Scaled by 2 the estimates are 80, 10, 0 and 10, against 60, 30, 10 and 0. */
@@ -147,13 +149,82 @@ Test(recommend, takes_the_cheapest_whose_interval_holds_in_every_informative_sce
         add_variant(pool, scenario, "sampled:10", 10, 0.01, sampled_high[i]);
         add_variant(pool, scenario, "exact", NAN, 0.04, 0.001);
     }
-    struct recommendation advice = recommend(pool, &result, 0.05);
+    struct recommendation advice = recommend(pool, &result, 0.05, BY_ALL);
     cr_expect_str_eq(advice.variant, "exact");
     cr_expect_str_eq(advice.kepler_setting, "EXPERIMENTAL_BPF_SAMPLE_RATE=0");
     EXPECT_HAS(advice.frontier, ": sampled:10, exact.");
-    cr_expect_str_eq(recommend(pool, &result, 0.1).kepler_setting,
+    cr_expect_str_eq(recommend(pool, &result, 0.1, BY_ALL).kepler_setting,
                      "EXPERIMENTAL_BPF_SAMPLE_RATE=10");
-    EXPECT_HAS(recommend(pool, &result, 0.0001).summary, "No variant qualifies");
+    EXPECT_HAS(recommend(pool, &result, 0.0001, BY_ALL).summary, "No variant qualifies");
     result.scenarios.items[0].informative = result.scenarios.items[1].informative = false;
-    EXPECT_HAS(recommend(pool, &result, 0.05).summary, "no scenario was informative");
+    EXPECT_HAS(recommend(pool, &result, 0.05, BY_ALL).summary, "no scenario was informative");
+}
+
+static void add_counter_share(struct pool *pool, struct scenario_result *scenario,
+                              const char *counter, double share)
+{
+    struct variant_result *variant = &scenario->variants.items[scenario->variants.count - 1];
+    struct metric_error *error =
+        ADD_BLANK(pool, variant->errors[SCOPE_PROCESS], metric_error_shape);
+    error->metric = counter;
+    error->scores[SCORE_SHARE] = (struct estimate){share, 0, share, {0}};
+}
+
+/* All are exact in time. Cycles are many, and faults are few. */
+static struct result *result_with_counters(struct pool *pool)
+{
+    static const struct {
+        const char *name;
+        double cpu;
+        double in_cycles;
+    } rows[] = {{"adaptive:1000000", 0.01, 0.16},
+                {"adaptive", 0.02, 0.01},
+                {"totals", 0.001, NAN},
+                {"overflow", 0.005, 0.02}};
+    struct result *result = shape_blank(&result_shape, NEW(pool, struct result));
+    struct scenario_result *scenario = ADD_BLANK(pool, result->scenarios, scenario_shape);
+    scenario->informative = true;
+    scenario->truth.cpu_ns = 1;
+    scenario->metrics = (text_list){EXTEND(pool, scenario->metrics, 3), 3, 3};
+    memcpy(scenario->metrics.items, (const char *[]){TIME_METRIC, "cycles", "faults"},
+           3 * sizeof(char *));
+    ADD(pool, scenario->rounds);
+    ADD(pool, scenario->processes)->truth = (struct values){3, {1e9, 1e9, 500}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        add_variant(pool, scenario, rows[i].name, NAN, rows[i].cpu, 0.0001);
+        scenario->variants.items[i].kind = "own";
+        if (!isnan(rows[i].in_cycles)) {
+            add_counter_share(pool, scenario, "cycles", rows[i].in_cycles);
+            add_counter_share(pool, scenario, "faults", 0.5);
+        }
+    }
+    result_variant(scenario, "overflow")->cost.lower_bound = true;
+    return result;
+}
+
+Test(recommend, judges_the_worst_of_time_and_the_counters_that_have_enough_events)
+{
+    SCOPED_POOL(pool);
+    const struct result *result = result_with_counters(pool);
+    struct recommendation advice = recommend(pool, result, 0.05, BY_ALL);
+    cr_expect_str_eq(advice.variant, "adaptive");
+    EXPECT_HAS(advice.summary, "in time and cycles,");
+    EXPECT_HAS(advice.summary, "switchmark/adaptive.h");
+    EXPECT_HAS(advice.summary, "For time alone, use totals.");
+    cr_expect_str_eq(recommend(pool, result, 0.05, TIME_METRIC).variant, "totals");
+    cr_expect_str_eq(recommend(pool, result, 0.2, "cycles").variant, "adaptive:1000000");
+    EXPECT_HAS(recommend(pool, result, 0.05, "faults").summary, "No recommendation");
+}
+
+Test(recommend, lets_a_lower_bound_win_only_on_its_slowdown)
+{
+    SCOPED_POOL(pool);
+    const struct result *result = result_with_counters(pool);
+    struct estimate *slowdown =
+        &result_variant(result->scenarios.items, "overflow")->slowdown.fraction;
+    EXPECT_HAS(recommend(pool, result, 0.05, BY_ALL).summary, "no slowdown measured: overflow.");
+    *slowdown = (struct estimate){0.01, -0.02, 0.04, {0}};
+    cr_expect_str_eq(recommend(pool, result, 0.05, BY_ALL).variant, "adaptive");
+    *slowdown = (struct estimate){0.01, 0.005, 0.015, {0}};
+    cr_expect_str_eq(recommend(pool, result, 0.05, BY_ALL).variant, "overflow");
 }

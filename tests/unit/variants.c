@@ -57,6 +57,8 @@ static void switch_to(struct bench *bench, uint32_t cpu, double now_us, uint32_t
 static void drain(struct bench *bench)
 {
     charge_list charges = {0};
+    for (uint32_t task = A; task < TASK_COUNT; task++)
+        simulator_visit(bench->simulator, &bench->tasks[task]);
     simulator_drain(bench->simulator, bench->pool, &charges);
     EACH(charge, charges) {
         bench->billed_us[charge->pid] += charge->values[0] / 1000;
@@ -98,6 +100,19 @@ Test(probe, truncates_to_microseconds_and_drops_the_counters_of_a_zero_slice)
     EXPECT_EQUAL(bench->billed_us[A], 2);
     EXPECT_EQUAL(bench->counted[A], 2.9);
     EXPECT_EQUAL(bench->billed_us[B] + bench->counted[B], 0);
+}
+
+Test(probe, bills_a_counters_first_growth_from_zero)
+{
+    SCOPED_POOL(pool);
+    struct bench *bench = new_bench(pool, "probe", 1);
+    static const __u64 counts[] = {0, 0, 0, 7};
+    for (uint32_t i = 0; i < COUNT_OF(counts); i++)
+        simulator_switch(bench->simulator,
+                         &(struct moment){(i + 1) * UINT64_C(10000), {counts[i]}, 0},
+                         &bench->tasks[i % 2 ? A : B], &bench->tasks[i % 2 ? B : A]);
+    drain(bench);
+    EXPECT_EQUAL(bench->counted[A] * 1000, 7);
 }
 
 Test(probe, gives_all_cpus_one_idle_task)
@@ -184,7 +199,6 @@ Test(exact, survives_a_lost_switch_and_bills_a_task_that_never_leaves)
     switch_to(bench, 0, 130, A);
     switch_to(bench, 0, 131, C);
     lose_switch(bench, 0, 1131, C);
-    simulator_visit(bench->simulator, &bench->tasks[C]);
     drain(bench);
     drain(bench);
     EXPECT_EQUAL(bench->billed_us[A], 11.5);
@@ -267,4 +281,15 @@ Test(adaptive, has_exact_time_and_unbiased_counters_for_a_fraction_of_the_reads)
         EXPECT_NEAR(bench->counted[task] / true_us(bench, task), 1, 0.1);
     }
     cr_expect_lt(simulator_counter_reads(bench->simulator), 2 * 1500000 / 10);
+}
+
+Test(adaptive, decides_alike_however_often_it_is_drained)
+{
+    SCOPED_POOL(pool);
+    struct bench *benches[] = {new_bench(pool, "adaptive", 1), new_bench(pool, "adaptive", 1)};
+    drain(benches[1]);
+    for (size_t i = 0; i < COUNT_OF(benches); i++)
+        run_mix(benches[i], 4, 300, 2);
+    cr_expect_eq(simulator_counter_reads(benches[0]->simulator),
+                 simulator_counter_reads(benches[1]->simulator));
 }

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Takes the place of the BPF object of Kepler v0.7.12. Its loader finds programs, maps and
+ * constants by name, and its reader takes a process's totals by their layout, so all of those are
+ * Kepler's.
+ */
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_helpers.h>
+
+#define PROCESS_ENTRIES 32768
+/* The loader gives each map of exactly this size an entry for each CPU. */
+#define ONE_FOR_EACH_CPU 128
+#define SOFTIRQ_VECTORS 10
+/* The softirqs that a CPU raises for itself from its tick: timers, load balancing and RCU. */
+#define TICK_VECTORS (1 << 1 | 1 << 7 | 1 << 9)
+/* A task that stays on its CPU is billed about this often. */
+#define LONG_SLICE_NS 100000000
+
+struct task_struct {
+    struct {
+        __u64 sum_exec_runtime;
+    } se;
+    int tgid;
+} __attribute__((preserve_access_index));
+
+struct process_totals {
+    __u64 cgroup_id;
+    __u64 pid;
+    __u64 process_run_time; /* in microseconds */
+    __u64 cpu_cycles;
+    __u64 cpu_instr;
+    __u64 cache_miss;
+    __u64 page_cache_hit;
+    __u16 vec_nr[SOFTIRQ_VECTORS];
+    char comm[16];
+};
+
+#define MAP(name, kind, key_type, value_type, entries)                                             \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_##kind);                                                         \
+        __type(key, key_type);                                                                     \
+        __type(value, value_type);                                                                 \
+        __uint(max_entries, entries);                                                              \
+    } name SEC(".maps")
+
+MAP(processes, LRU_HASH, __u32, struct process_totals, PROCESS_ENTRIES);
+MAP(cpu_cycles_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
+MAP(cpu_instructions_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
+MAP(cache_miss_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
+/* Unused, but the loader wants them. */
+MAP(pid_time_map, LRU_HASH, __u32, __u64, 1);
+MAP(cpu_cycles, ARRAY, __u32, __u64, ONE_FOR_EACH_CPU);
+MAP(cpu_instructions, ARRAY, __u32, __u64, ONE_FOR_EACH_CPU);
+MAP(cache_miss, ARRAY, __u32, __u64, ONE_FOR_EACH_CPU);
+
+#define SETTING static const volatile __attribute__((section(".rodata.config"), used))
+SETTING int SAMPLE_RATE = 0; /* ignored: no switch is skipped */
+SETTING int HW = 1;          /* whether there are counters to read */
+SETTING int TEST = 0;        /* ignored */
+
+#define SMA_COUNTERS 3
+#define SMA_READ_COUNTER(context, counter, value)                                                  \
+    (HW && sma_read_event((counter) == 0   ? (void *)&cpu_cycles_event_reader                      \
+                          : (counter) == 1 ? (void *)&cpu_instructions_event_reader                \
+                                           : (void *)&cache_miss_event_reader,                     \
+                          value))
+#include <switchmark/adaptive.h>
+
+char program_license[] SEC("license") = "Dual MIT/GPL";
+
+/* NULL if the map has none for it. */
+static __always_inline struct process_totals *current_totals(void)
+{
+    __u32 pid = bpf_get_current_pid_tgid() >> 32;
+    return bpf_map_lookup_elem(&processes, &pid);
+}
+
+/* `task` must be the current one, whose name and cgroup a new entry takes. */
+static __always_inline struct process_totals *totals_of(const struct task_struct *task)
+{
+    __u32 pid = task->tgid;
+    struct process_totals *totals = bpf_map_lookup_elem(&processes, &pid);
+    if (totals)
+        return totals;
+    struct process_totals blank = {.cgroup_id = bpf_get_current_cgroup_id(), .pid = pid};
+    bpf_get_current_comm(blank.comm, sizeof blank.comm);
+    bpf_map_update_elem(&processes, &pid, &blank, BPF_NOEXIST);
+    return bpf_map_lookup_elem(&processes, &pid);
+}
+
+/* A process's threads can leave several CPUs at once. */
+static __always_inline void add(__u64 *total, __u64 amount)
+{
+    if (amount)
+        __sync_fetch_and_add(total, amount);
+}
+
+static __always_inline void bill(const struct task_struct *task, const struct sma_growth *growth)
+{
+    struct process_totals *totals = totals_of(task);
+    /* Rounding the task's running total, and not each slice, loses no fraction of a microsecond. */
+    __u64 runtime_ns = task->se.sum_exec_runtime;
+    if (!totals)
+        return;
+    add(&totals->process_run_time, runtime_ns / 1000 - (runtime_ns - growth->time_ns) / 1000);
+    add(&totals->cpu_cycles, growth->counts[0]);
+    add(&totals->cpu_instr, growth->counts[1]);
+    add(&totals->cache_miss, growth->counts[2]);
+}
+
+SEC("tp_btf/sched_switch")
+int kepler_sched_switch_trace(__u64 *ctx)
+{
+    const struct task_struct *prev = (void *)ctx[1];
+    struct sma_growth growth;
+    if (sma_switch(prev, (void *)ctx[2], &growth))
+        bill(prev, &growth);
+    return 0;
+}
+
+SEC("tp_btf/softirq_entry")
+int kepler_irq_trace(__u64 *ctx)
+{
+    const struct task_struct *current = bpf_get_current_task_btf();
+    __u32 vector = ctx[0];
+    __u32 pid = current->tgid;
+    struct sma_growth growth;
+    if (!pid || vector >= SOFTIRQ_VECTORS)
+        return 0;
+    if (1 << vector & TICK_VECTORS && sma_flush(current, LONG_SLICE_NS, &growth))
+        bill(current, &growth);
+    struct process_totals *totals = bpf_map_lookup_elem(&processes, &pid);
+    if (totals)
+        totals->vec_nr[vector]++;
+    return 0;
+}
+
+static __always_inline int count_page_cache_hit(void)
+{
+    struct process_totals *totals = current_totals();
+    if (totals)
+        totals->page_cache_hit++;
+    return 0;
+}
+
+SEC("fexit/mark_page_accessed")
+int kepler_read_page_trace(void *ctx)
+{
+    return count_page_cache_hit();
+}
+
+/* The loader chooses the category. */
+SEC("tp/writeback_dirty_folio")
+int kepler_write_page_trace(void *ctx)
+{
+    return count_page_cache_hit();
+}
