@@ -41,6 +41,7 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     [[ $(tricks count-programs count_every) == 0 ]]
 }
 
+# bats test_tags=slow
 @test "an agent's start-up is kept apart from its steady CPU time, and its memory is seen" {
     only_on_real_cpus
     scenario "name: busy, run: [agent, start_ms=500, period_ms=20, work_us=2000, memory_mb=64]"
@@ -65,6 +66,7 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     holds '[s.processes[] | .attributed[2][0] / .attributed[0][0]] | max / min | near(1; 0.25)'
 }
 
+# bats test_tags=slow
 @test "--rates fills an agent's rate, and the advice names its setting but no secret" {
     needs_exporter
     only_on_real_cpus
@@ -75,6 +77,7 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     run -1 grep -r 's3cretvalue\|hunter2pass\|t0ken' out
 }
 
+# bats test_tags=slow
 @test "an agent is root even under sudo, and has its environment, its priority and a cgroup of its own" {
     needs_cgroup_v2
     scenario 'name: a, env: {RATE: "{rate}"}, run: [bash, -c, "echo $UID $RATE $(grep ^0:: /proc/self/cgroup) >seen; nice >nice; cat /proc/self/autogroup >>nice; sleep 100"]'
@@ -98,6 +101,7 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     refuses 2 "switchmark itself" run agents.yaml --out other
 }
 
+# bats test_tags=slow
 @test "an agent that is deployed in a cgroup is found there" {
     needs_cgroup_v2
     group=$(own_cgroup)/deployed-$$
@@ -137,6 +141,7 @@ fails() {
     fails "larger than the limit of 64 MiB" "$(exporter a endless "$seconds")"
 }
 
+# bats test_tags=slow
 @test "the rounds that finished before an agent died are kept" {
     needs_exporter
     scenario "$(exporter a prompt "$seconds")"
@@ -173,6 +178,7 @@ fails() {
     holds 'v("agent:process-exporter").error.time.missed.value > 0.9'
 }
 
+# bats test_tags=slow
 @test "stat finds runqlat among all programs, by its name and by its id" {
     needs runqlat
     in_background runqlat 60 1
