@@ -118,6 +118,7 @@ load live
     eventually 60 bash -c '(($(tricks count-programs sm_truth) > 0))'
     sleep "$(emulated && echo 20 || echo 1)"
     echo >go
+    # shellcheck disable=SC2154 # in_background fills it
     wait "${started[@]}"
     eventually 20 rmdir "$group"
     holds 'v("paired:1", "tick:1000").error.time.coverage.value | near(1; 0.3)'

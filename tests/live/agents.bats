@@ -84,7 +84,7 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     open_up
     SUDO_UID=65534 SUDO_GID=65534 switchmark run agents.yaml --variant agent:a:5 "${costs[@]}"
     [[ $(<seen) == "0 5 0::"*/agent-* ]]
-    [[ $(grep -c -- '-20$' nice) == $(wc -l <nice) ]]
+    [[ $(grep -c -- '-20$' nice) == $(wc -l <./nice) ]]
 }
 
 @test "a deployed agent is measured and left running" {
