@@ -245,6 +245,9 @@ SMA_INLINE __u64 sma_settle_counter(const struct sma_task *task, struct sma_coun
     } else if (misses[SMA_BY_SLICE] < misses[SMA_NOTHING]) {
         for_group = counter->mean * task->seen;
         for_sample = counter->mean;
+    } else if (!sampled) {
+        /* A sample that was due and is lost counts as a usual one. */
+        for_group = counter->mean * task->weight;
     }
     __s64 owed = counter->unpaid + (__s64)for_group;
     if (sampled) {

@@ -165,9 +165,10 @@ Test(adaptive_header, is_unbiased_over_many_seeds_though_reads_take_time)
     expect_unbiased(0, 400, (const double[]){0.007, 0.002, 0.01, 0.06});
 }
 
+/* Over a third of the samples are lost, which would take as much from the bursts. */
 Test(adaptive_header, predicts_a_sample_whose_read_failed)
 {
-    expect_unbiased(0.05, 100, (const double[]){0.01, 0.02, 0.02, 0.2});
+    expect_unbiased(0.2, 400, (const double[]){0.01, 0.02, 0.02, 0.1});
 }
 
 Test(adaptive_header, has_exact_time_and_near_exact_steady_counters_for_few_reads)
