@@ -29,10 +29,11 @@ ask() {
     jq -r 'def s: .scenarios[0];
         def v($name): s.variants[] | select(.name == $name);
         def scenario($name): .scenarios[] | select(.name == $name);
-        def judged($name): . as $s | .variants[] | select(.name == $name) | .error | to_entries[] | .key as $metric
-            | select([$s.processes[].true[$s.metrics | index($metric)]] | add >= 1e4 * ($s.rounds | length));
+        def judged($name): . as $s | .variants[] | select(.name == $name) | .error | to_entries[]
+            | select(.key | IN("time", $s.judged_counters[]?));
         def places($count): if . == null then "n/a" else . * pow(10; $count) | round / pow(10; $count) end;
-        def percent($count): if . == null then null else . * 100 end | places($count);'"$2" "$OUT/$1/result.json"
+        def percent($count): if . == null then null else . * 100 end | places($count);
+        def interval($count): if .value then "\(.value | percent($count)) (\(.low | percent($count)) to \(.high | percent($count)))" else "n/a" end;'"$2" "$OUT/$1/result.json"
 }
 
 # Usage: target WHAT VALUE COMPARISON LIMIT

@@ -38,7 +38,7 @@ format:
 bench: bench-variants
 
 bench-%: test-programs
-	$(SUDO) env GATES=$(GATES) bench/$* $(BUILD)
+	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PATH="$$PATH" bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 

@@ -1,6 +1,7 @@
 #include "analysis/accuracy.h"
 
 #include "analysis/scores.h"
+#include "analysis/standing.h"
 #include "analysis/statistics.h"
 #include "analysis/table.h"
 #include "base/text.h"
@@ -265,6 +266,7 @@ void accuracy_summarise(struct pool *pool, struct scenario_result *scenario)
     }
     EACH(variant, scenario->variants)
         summarise_variant(variant);
+    scenario->judged_counters = standing_judged_counters(pool, scenario);
     scenario->informative = largest_share <= UNINFORMATIVE_SHARE && truth->cpu_ns > 0;
     if (truth->cpu_ns == 0)
         result_note(pool, &scenario->notes, "Uninformative: the workload used no CPU time.");

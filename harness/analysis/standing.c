@@ -85,29 +85,28 @@ static standing_list with_frontier(standing_list standings)
     return standings;
 }
 
-standing_list standings_in(struct pool *pool, const struct scenario_result *scenario,
+text_list standing_metrics(struct pool *pool, const struct scenario_result *scenario,
                            const char *by)
 {
     text_list counters = standing_judged_counters(pool, scenario);
     text_list metrics = {0};
-    standing_list standings = {0};
     bool all = !by || text_equal(by, BY_ALL);
     if (all || text_equal(by, TIME_METRIC))
         PUSH(pool, metrics, TIME_METRIC);
     EACH(counter, counters)
         if (all || text_equal(by, *counter))
             PUSH(pool, metrics, *counter);
+    return metrics;
+}
+
+standing_list standings_in(struct pool *pool, const struct scenario_result *scenario,
+                           const char *by)
+{
+    text_list metrics = standing_metrics(pool, scenario, by);
+    standing_list standings = {0};
     EACH(variant, scenario->variants)
         PUSH(pool, standings, standing_of(scenario, variant, metrics));
     return with_frontier(standings);
-}
-
-/* Where a scenario has too few of the one counter that is asked for, its error says nothing. */
-static bool counts_toward(const struct scenario_result *scenario, const char *by)
-{
-    SCOPED_POOL(pool);
-    return scenario->informative && (!by || text_equal(by, BY_ALL) || text_equal(by, TIME_METRIC) ||
-                                     text_list_has(standing_judged_counters(pool, scenario), by));
 }
 
 static void add_scenario(struct standing *overall, standing_list here)
@@ -131,7 +130,7 @@ standing_list standings_overall(struct pool *pool, const struct result *result, 
     standing_list complete = {0};
     double count = 0;
     EACH(scenario, result->scenarios) {
-        if (!counts_toward(scenario, by))
+        if (!scenario->informative || !standing_metrics(pool, scenario, by).count)
             continue;
         standing_list here = standings_in(pool, scenario, by);
         if (count++ == 0) {

@@ -23,6 +23,10 @@ typedef LIST(struct standing) standing_list;
 
 /* The counters that have enough events to judge. */
 text_list standing_judged_counters(struct pool *pool, const struct scenario_result *scenario);
+/* What `by` comes to in this scenario: nothing, if it is a counter that has too few events there.
+ */
+text_list standing_metrics(struct pool *pool, const struct scenario_result *scenario,
+                           const char *by);
 /* The worst share among these metrics. NO_ESTIMATE if it has none. */
 struct estimate standing_worst_share(const struct scenario_result *scenario,
                                      const struct variant_result *variant, text_list metrics);

@@ -360,7 +360,7 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(counters, text), FIELD(rates_from, text), FIELD(resolved, json), FIELD(cpus, number),
     FIELD(interval_ns, number), FIELD(switches_per_s, number), FIELD(lost_switches, number),
     FIELD(harness_cpu_fraction, number), FIELD(truth, truth), FIELD(informative, boolean),
-    FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)),
+    FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)), IF_ANY(judged_counters, LIST_OF(text)),
     FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
     FIELD(observers, observers), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
     FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),

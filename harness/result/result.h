@@ -400,6 +400,7 @@ struct scenario_result {
     bool informative;
     text_list notes;
     text_list metrics;
+    text_list judged_counters;
     LIST(struct counter_result) counter_details;
     LIST(struct variant_result) variants;
     slot_list slots;

@@ -17,8 +17,6 @@
 #define MEBIBYTE ((size_t)1 << 20)
 #define THREAD_MAP_ENTRIES 131072
 #define BIRTH_PROGRAM "sm_task_born"
-/* Followed by the position of its counter. */
-#define OVERFLOW_PROGRAM "sm_overflow"
 
 static bool size_hashes(struct bpf_object *object, const struct subject_options *options,
                         struct error *err)
@@ -36,11 +34,16 @@ static uint64_t overflow_period(const struct variant_spec *spec, const struct co
     return spec->value * event_frequency(counter->event);
 }
 
-/* NULL if the run has no counter for that program. */
+static bool is_for_overflows(const struct variant_spec *spec, const struct program_spec *program)
+{
+    return spec->builtin->value_kind == VALUE_PERIOD && text_equal(program->section, "perf_event");
+}
+
+/* Its name ends in the position of its counter. NULL if the run has no such counter. */
 static const struct counter *overflow_counter(const struct program_spec *program,
                                               const struct counters *counters)
 {
-    size_t position = (size_t)(program->name[strlen(OVERFLOW_PROGRAM)] - '0');
+    size_t position = (size_t)(program->name[strlen(program->name) - 1] - '0');
     return position < counters->open.count ? &counters->open.items[position] : NULL;
 }
 
@@ -84,7 +87,7 @@ static bool list_programs(struct pool *pool, struct variant_spec *spec,
         if (text_starts(program->section, "iter/") || text_equal(program->section, "raw_tp")) {
             program->role = ROLE_READER;
             program->reason = "the reader runs it, and is billed its time";
-        } else if (text_starts(program->name, OVERFLOW_PROGRAM) &&
+        } else if (is_for_overflows(spec, program) &&
                    !overflow_counter(program, options->counters)) {
             program->role = ROLE_NOT_CHOSEN;
             program->reason = "this run has no counter for it";
@@ -128,7 +131,7 @@ static bool attach(struct subject *subject, const struct program_spec *program, 
     struct bpf_program *loaded = bpf_object__find_program_by_name(subject->object, program->name);
     if (program->hook.kind != HOOK_NONE)
         return programs_attach(subject, program, err);
-    if (spec->builtin->value_kind == VALUE_HERTZ)
+    if (!is_for_overflows(spec, program))
         return loader_attach_to_timers(subject->active, loaded, SECOND_NS / spec->value, err);
     const struct counter *counter = overflow_counter(program, subject->counters);
     return loader_attach_to_overflows(subject->active, loaded, counter->event,
