@@ -16,8 +16,10 @@
 #define SOFTIRQ_VECTORS 10
 /* The softirqs that a CPU raises for itself from its tick: timers, load balancing and RCU. */
 #define TICK_VECTORS (1 << 1 | 1 << 7 | 1 << 9)
-/* A task that stays on its CPU is billed about this often. */
-#define LONG_SLICE_NS 100000000
+/* A task that stays on its CPU is billed once this has passed, at the next look. */
+#define LONG_SLICE_NS 50000000
+/* A look misses the caches, so it waits for this many softirqs of one kind. */
+#define SOFTIRQS_PER_LOOK 8
 
 struct task_struct {
     struct {
@@ -124,17 +126,17 @@ int kepler_sched_switch_trace(__u64 *ctx)
 SEC("tp_btf/softirq_entry")
 int kepler_irq_trace(__u64 *ctx)
 {
-    const struct task_struct *current = bpf_get_current_task_btf();
     __u32 vector = ctx[0];
-    __u32 pid = current->tgid;
-    struct sma_growth growth;
+    __u32 pid = bpf_get_current_pid_tgid() >> 32;
     if (!pid || vector >= SOFTIRQ_VECTORS)
         return 0;
-    if (1 << vector & TICK_VECTORS && sma_flush(current, LONG_SLICE_NS, &growth))
-        bill(current, &growth);
     struct process_totals *totals = bpf_map_lookup_elem(&processes, &pid);
-    if (totals)
-        totals->vec_nr[vector]++;
+    if ((totals && ++totals->vec_nr[vector] % SOFTIRQS_PER_LOOK) || !(1 << vector & TICK_VECTORS))
+        return 0;
+    const struct task_struct *current = bpf_get_current_task_btf();
+    struct sma_growth growth;
+    if (sma_flush(current, LONG_SLICE_NS, &growth))
+        bill(current, &growth);
     return 0;
 }
 
