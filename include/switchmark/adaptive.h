@@ -45,6 +45,9 @@
 #define SMA_LONGEST_GROUP 256
 /* A group no longer than this multiplies its sample too little to be worth more reads. */
 #define SMA_SHORT_GROUP 4
+/* A new task loads and starts up in slices that say little of each other, so these are all
+ * measured. */
+#define SMA_FIRST_SLICES 64
 /* A group ends early once it holds this many budgets. */
 #define SMA_GROUP_BUDGETS 4
 /* A slice that lasted this much longer than its task ran was stopped by a hypervisor: no sample. */
@@ -86,8 +89,9 @@ struct sma_task {
     __u32 chosen; /* the position of the one to measure */
     __u32 seen;
     __u64 time_ns;
-    __u32 weight;  /* of its sample; 0 until that is taken */
-    __u32 sampled; /* a bit for each counter that has one */
+    __u32 weight;       /* of its sample; 0 until that is taken */
+    __u16 sampled;      /* a bit for each counter that has one */
+    __u16 first_slices; /* that are still to come */
     __u64 sample_ns;
     __u64 mean_ns;   /* of recent samples */
     __u64 recent_ns; /* its slices' length, which rises at once and falls slowly */
@@ -202,8 +206,10 @@ SMA_INLINE void sma_calibrate(void *context, struct sma_cpu *cpu)
 {
     struct sma_readings first;
     struct sma_readings second;
-    sma_read_all(context, &first);
-    cpu->overhead_ns = sma_blend_low(cpu->overhead_ns, sma_read_all(context, &second));
+    cpu->reading_ns += sma_read_all(context, &first);
+    __u64 warm_ns = sma_read_all(context, &second);
+    cpu->overhead_ns = sma_blend_low(cpu->overhead_ns, warm_ns);
+    cpu->reading_ns += warm_ns;
     cpu->read_sets += 2;
     SMA_EACH_COUNTER(i)
     if (first.valid & second.valid & 1U << i)
@@ -249,6 +255,9 @@ SMA_INLINE __u64 sma_settle_counter(const struct sma_task *task, struct sma_coun
         /* A sample that was due and is lost counts as a usual one. */
         for_group = counter->mean * task->weight;
     }
+    /* A slice that is its whole group needs no prediction. */
+    if (sampled && task->length == 1)
+        for_group = for_sample = 0;
     __s64 owed = counter->unpaid + (__s64)for_group;
     if (sampled) {
         owed += (__s64)task->weight * ((__s64)sample - (__s64)for_sample);
@@ -270,7 +279,8 @@ SMA_INLINE void sma_begin_group(void *context, struct sma_cpu *cpu, struct sma_t
     task->recent_ns = slice_ns > decayed_ns ? slice_ns : decayed_ns;
     __u64 length = SMA_BUDGET_NS(context) / (task->recent_ns + 1);
     length = sma_least(sma_least(length, 2 * (__u64)task->length), SMA_LONGEST_GROUP);
-    task->length = length ? length : 1;
+    task->length = length && !task->first_slices ? length : 1;
+    task->first_slices -= task->first_slices > 0;
     task->chosen = sma_draw(context, cpu, task->length);
     task->seen = task->weight = task->sampled = 0;
     task->time_ns = 0;
@@ -334,7 +344,10 @@ SMA_INLINE void sma_close_slice(void *context, struct sma_cpu *cpu, const struct
     if (!task)
         return;
     if (task->tid != moment->prev_tid)
-        *task = (struct sma_task){.tid = moment->prev_tid, .length = 1};
+        *task = (struct sma_task){
+            .tid = moment->prev_tid,
+            .length = 1,
+            .first_slices = moment->prev_runtime_ns == growth->time_ns ? SMA_FIRST_SLICES - 1 : 0};
     __u64 own_ns = cpu->read_sets ? sma_take_slice(cpu, closing, task, growth) : growth->time_ns;
     bool ends_group = sma_ends_group(context, task, moment, own_ns);
     task->time_ns += own_ns;
@@ -396,12 +409,14 @@ SMA_INLINE void sma_step_fully(void *context, struct sma_cpu *cpu, const struct 
     cpu->read_sets = closes;
     cpu->reading_ns = closing_ns;
     bool is_multiplied = next && next->tid == moment->next_tid && next->length > SMA_SHORT_GROUP;
-    if (cpu->measures && closes && !is_multiplied)
+    /* The first calibration cannot wait for a slice that is not measured. */
+    if (closes && (!cpu->measures || !cpu->samples) &&
+        cpu->samples++ % SMA_SAMPLES_PER_CALIBRATION == 0)
+        sma_calibrate(context, cpu);
+    if (cpu->measures && cpu->read_sets == 1 && !is_multiplied)
         cpu->opening = readings;
     else if (cpu->measures)
         sma_open_sample(context, cpu, is_multiplied && !closes);
-    else if (closes && cpu->samples++ % SMA_SAMPLES_PER_CALIBRATION == 0)
-        sma_calibrate(context, cpu);
 }
 
 /* False, with no growth, for the idle task and for a slice whose beginning was not seen. */

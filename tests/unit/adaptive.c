@@ -197,6 +197,14 @@ Test(adaptive_header, does_not_take_an_old_tasks_life_for_its_first_slice)
     cr_expect_leq(host->reads, (size_t)((7 + 1) * 2 + 4) * COUNTERS);
 }
 
+Test(adaptive_header, is_exact_over_a_new_tasks_first_slices)
+{
+    SCOPED_POOL(pool);
+    const struct host *host = run_tasks(pool, 1, SMA_FIRST_SLICES, 0);
+    for (__u32 task = 1; task <= TASKS; task++)
+        cr_expect_eq(host->billed[task][BURSTS], host->truth[task][BURSTS]);
+}
+
 Test(adaptive_header, does_not_multiply_time_that_a_hypervisor_took)
 {
     SCOPED_POOL(pool);
