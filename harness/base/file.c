@@ -251,3 +251,26 @@ bool output_commit(struct output *output, struct error *err)
     output->temporary = NULL;
     return true;
 }
+
+static void close_stream(void *stream)
+{
+    fclose(stream);
+}
+
+FILE *pool_stream(struct pool *pool, FILE *stream)
+{
+    if (stream)
+        pool_defer(pool, close_stream, stream);
+    return stream;
+}
+
+FILE *file_temporary(struct pool *pool, struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = pool_printf(pool, "%s/switchmark-XXXXXX", folder && *folder ? folder : "/tmp");
+    int fd = mkostemp(path, O_CLOEXEC);
+    FILE *stream = fd >= 0 && unlink(path) == 0 ? pool_stream(pool, fdopen(fd, "w+")) : NULL;
+    if (!stream)
+        FAIL(err, "cannot make a temporary file %s: %m; set TMPDIR", path);
+    return stream;
+}

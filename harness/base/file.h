@@ -31,6 +31,10 @@ bool invoking_user(uid_t *uid, gid_t *gid);
 bool file_make_directory(const char *path, struct error *err);
 /* A private directory that is removed with `pool`. */
 const char *file_temporary_directory(struct pool *pool, struct error *err);
+/* A file with no name, open for writing and reading until `pool` dies. NULL on failure. */
+FILE *file_temporary(struct pool *pool, struct error *err);
+/* Closes the stream, unless it is NULL, when `pool` dies. Returns it. */
+FILE *pool_stream(struct pool *pool, FILE *stream);
 void file_remove_tree(const char *path);
 
 /* A file being written beside its final name. NULL or "-" is standard output. */

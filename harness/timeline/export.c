@@ -6,6 +6,7 @@
 #include "report/escape.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 static const char *counter_name(const struct timeline *timeline, size_t counter)
 {
@@ -45,12 +46,12 @@ static void begin_csv(FILE *stream, const struct timeline *timeline)
 }
 
 static void csv_slice(FILE *stream, const struct timeline *timeline,
-                      const struct timeline_event *event, bool first_on_cpu)
+                      const struct timeline_event *event, bool first_on_cpu, uint64_t origin_ns)
 {
     const struct timeline_task *task = &timeline->tasks.items[event->task];
     size_t cycles = cycles_of(timeline);
     size_t instructions = instructions_of(timeline);
-    (void)first_on_cpu;
+    (void)first_on_cpu, (void)origin_ns;
     fprintf(stream, "%" PRIu64 ",%" PRIu64 ",%u,%u,%u,", event->time_ns - event->slice_ns,
             event->slice_ns, event->cpu, task->pid, task->tid);
     write_csv_text(stream, timeline_task_name(task));
@@ -76,10 +77,14 @@ static void begin_perfetto(FILE *stream, const struct timeline *timeline)
 }
 
 static void perfetto_slice(FILE *stream, const struct timeline *timeline,
-                           const struct timeline_event *event, bool first_on_cpu)
+                           const struct timeline_event *event, bool first_on_cpu,
+                           uint64_t origin_ns)
 {
     const struct timeline_task *task = &timeline->tasks.items[event->task];
-    uint64_t start_ns = event->time_ns - event->slice_ns;
+    /* The viewer holds times as doubles, and at a long uptime drops slices that then seem to
+     * overlap. */
+    uint64_t start_ns = MAX(event->time_ns - event->slice_ns, origin_ns) - origin_ns;
+    uint64_t length_ns = MAX(event->time_ns, origin_ns) - origin_ns - start_ns;
     /* Thread ids 0 and 1 would be taken for the idle task and the process itself. */
     uint32_t track = event->cpu + 2;
     if (first_on_cpu)
@@ -90,8 +95,7 @@ static void perfetto_slice(FILE *stream, const struct timeline *timeline,
     fprintf(stream,
             ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64 ".%03" PRIu64
             ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"name\":",
-            track, start_ns / 1000, start_ns % 1000, event->slice_ns / 1000,
-            event->slice_ns % 1000);
+            track, start_ns / 1000, start_ns % 1000, length_ns / 1000, length_ns % 1000);
     write_json_text(stream, timeline_task_name(task));
     fprintf(stream, ",\"args\":{\"pid\":%u,\"tid\":%u", task->pid, task->tid);
     for (size_t i = 0; i < timeline->counter_count; i++) {
@@ -118,6 +122,7 @@ bool export_timeline(struct timeline *timeline, const struct export_format *form
 {
     bool *seen = NEW_ARRAY(timeline->pool, bool, TIMELINE_CPU_LIMIT);
     struct timeline_event event = {0};
+    uint64_t origin_ns = UINT64_MAX;
     for (bool first = true; event.kind != EVENT_END && !ferror(stream); first = false) {
         if (interrupt_requested())
             return FAIL(err, "interrupted");
@@ -130,9 +135,11 @@ bool export_timeline(struct timeline *timeline, const struct export_format *form
                 result_note(timeline->pool, warnings,
                             "%s was multiplexed, so single slices miss part of its count",
                             counter_name(timeline, i));
+        if (event.kind == EVENT_SWITCH && event.next != IDLE_TASK && origin_ns == UINT64_MAX)
+            origin_ns = event.time_ns;
         if (event.kind != EVENT_SWITCH || !event.has_slice || event.task == IDLE_TASK)
             continue;
-        format->slice(stream, timeline, &event, !seen[event.cpu]);
+        format->slice(stream, timeline, &event, !seen[event.cpu], origin_ns);
         seen[event.cpu] = true;
     }
     fputs(format->ending, stream);

@@ -6,9 +6,9 @@
 struct export_format {
     const char *name;
     void (*begin)(FILE *stream, const struct timeline *timeline);
-    /* `first_on_cpu` is true once for each CPU. */
+    /* `first_on_cpu` is true once for each CPU. The first slice begins at `origin_ns`. */
     void (*slice)(FILE *stream, const struct timeline *timeline, const struct timeline_event *event,
-                  bool first_on_cpu);
+                  bool first_on_cpu, uint64_t origin_ns);
     const char *ending;
 };
 

@@ -46,8 +46,7 @@ static bool read_block(struct timeline *timeline, struct recording *self, struct
         self->block_offset = offset + sizeof header;
         self->next_offset = self->block_offset + length;
     }
-    return !ferror(timeline->stream) ||
-           REJECT(err, "%s: offset %" PRIu64 ": %m", timeline->path, offset);
+    return timeline_check_stream(timeline, err);
 }
 
 static inline uint64_t number(struct recording *self)
@@ -138,7 +137,7 @@ static bool read_event(struct timeline *timeline, struct timeline_event *event, 
         return DAMAGED(timeline, offset, err, "a record makes no sense");
     if (event->kind == EVENT_END && (self->at != self->end || getc(timeline->stream) != EOF))
         return DAMAGED(timeline, self->next_offset, err, "data follows the end");
-    return true;
+    return event->kind != EVENT_END || timeline_check_stream(timeline, err);
 }
 
 static bool read_header(struct timeline *timeline, struct recording *self, struct error *err)

@@ -1,48 +1,51 @@
 #include "timeline/timeline.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "timeline/format.h"
+#include "timeline/input.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+bool timeline_check_stream(const struct timeline *timeline, struct error *err)
+{
+    if (*timeline->problem)
+        return REJECT(err, "%s: %s", timeline->path, *timeline->problem);
+    return !ferror(timeline->stream) || REJECT(err, "%s: %m", timeline->path);
+}
+
+static bool begin(struct timeline *timeline, struct error *err)
+{
+    timeline->cpus = NEW_ARRAY(timeline->pool, struct timeline_cpu, TIMELINE_CPU_LIMIT);
+    memcpy(ADD(timeline->pool, timeline->tasks)->name, "idle", sizeof "idle");
+    int first = ungetc(getc(timeline->stream), timeline->stream);
+    if (first == EOF)
+        return timeline_check_stream(timeline, err) &&
+               REJECT(err, "%s: offset 0: the file is empty", timeline->path);
+    return first == (unsigned char)FORMAT_MAGIC[0] ? recording_begin(timeline, err)
+                                                   : trace_text_begin(timeline, err);
+}
 
 struct timeline *timeline_open_stream(struct pool *pool, FILE *stream, const char *path,
                                       struct error *err)
 {
     struct timeline *timeline = NEW(pool, struct timeline);
-    *timeline = (struct timeline){.pool = pool,
-                                  .path = path,
-                                  .stream = stream,
-                                  .cpus = NEW_ARRAY(pool, struct timeline_cpu, TIMELINE_CPU_LIMIT)};
-    memcpy(ADD(pool, timeline->tasks)->name, "idle", sizeof "idle");
-    int first = ungetc(getc(stream), stream);
-    if (first == EOF) {
-        ferror(stream) ? REJECT(err, "%s: %m", path)
-                       : REJECT(err, "%s: offset 0: the file is empty", path);
-        return NULL;
-    }
-    return (first == (unsigned char)FORMAT_MAGIC[0] ? recording_begin(timeline, err)
-                                                    : trace_text_begin(timeline, err))
-               ? timeline
-               : NULL;
-}
-
-static void close_stream(void *stream)
-{
-    fclose(stream);
+    *timeline = (struct timeline){.pool = pool, .path = path, .problem = NEW(pool, const char *)};
+    timeline->stream = input_decode(pool, stream, timeline->problem, err);
+    if (!timeline->stream)
+        error_prefix(err, "%s", path);
+    return timeline->stream && begin(timeline, err) ? timeline : NULL;
 }
 
 struct timeline *timeline_open(struct pool *pool, const char *path, struct error *err)
 {
     if (text_equal(path, "-"))
         return timeline_open_stream(pool, stdin, "standard input", err);
-    FILE *stream = fopen(path, "re");
-    if (!stream) {
+    FILE *stream = pool_stream(pool, fopen(path, "re"));
+    if (!stream)
         REJECT(err, "%s: %m", path);
-        return NULL;
-    }
-    pool_defer(pool, close_stream, stream);
-    return timeline_open_stream(pool, stream, path, err);
+    return stream ? timeline_open_stream(pool, stream, path, err) : NULL;
 }
 
 static void follow_switch(struct timeline *timeline, struct timeline_event *event)
@@ -96,6 +99,17 @@ void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, t
     if (timeline->cut_off)
         result_note(pool, warnings, "the timeline was cut off; it was read up to its last whole %s",
                     timeline->wall_clock_only ? "line" : "block");
+    if (timeline->damaged_lines.count)
+        result_note(pool, warnings,
+                    "%s: %zu sched_switch line%s could not be read, from line %zu; the slices "
+                    "around are left out",
+                    timeline->path, timeline->damaged_lines.count,
+                    timeline->damaged_lines.count == 1 ? "" : "s", timeline->damaged_lines.first);
+    if (timeline->foreign_lines.count)
+        result_note(
+            pool, warnings, "%s: %zu line%s not read as an event, from line %zu, and passed over",
+            timeline->path, timeline->foreign_lines.count,
+            timeline->foreign_lines.count == 1 ? " was" : "s were", timeline->foreign_lines.first);
     if (timeline->dropped)
         result_note(pool, warnings,
                     "at least %" PRIu64 " events were lost or dropped while it was recorded; the "

@@ -64,10 +64,16 @@ struct timeline_cpu {
     __u64 readings[COUNTER_MAX];
 };
 
+struct unread_lines {
+    size_t count;
+    size_t first; /* its number, from 1 */
+};
+
 struct timeline {
     struct pool *pool;
     const char *path;
     FILE *stream;
+    const char **problem; /* why a read of the stream failed, if that is known */
     /* The run that made it, with one scenario and no figures. */
     struct result header;
     size_t counter_count;
@@ -76,6 +82,8 @@ struct timeline {
     uint64_t switches;
     uint64_t dropped;
     uint64_t breaks; /* switches that did not follow on from the one before, with no drop marked */
+    struct unread_lines damaged_lines; /* of a tracer's text: switches that could not be read */
+    struct unread_lines foreign_lines; /* and lines that are no event */
     bool cut_off;
     bool wall_clock_only; /* it has no run-time totals, so slices stand in for them */
     /* The format's own part. It leaves `has_slice` and what follows to timeline_next(). */
@@ -95,6 +103,8 @@ const char *timeline_task_name(const struct timeline_task *task);
 /* Once it has been read to the end: what a user should know of its gaps. */
 void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, text_list *warnings);
 
+/* For the formats' readers: fails if a read of the stream has. */
+bool timeline_check_stream(const struct timeline *timeline, struct error *err);
 /* For timeline_open(): each reads what comes before the first event. */
 bool recording_begin(struct timeline *timeline, struct error *err);
 bool trace_text_begin(struct timeline *timeline, struct error *err);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 
+#include <stddef.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -21,13 +22,13 @@ static bool literal(const char **at, const char *expected)
 
 static bool spaces(const char **at)
 {
-    *at += strspn(*at, " ");
+    *at += strspn(*at, " \t");
     return true;
 }
 
 static bool word(const char **at)
 {
-    size_t length = strcspn(*at, " ");
+    size_t length = strcspn(*at, " \t");
     *at += length;
     return length > 0;
 }
@@ -74,13 +75,39 @@ static bool timestamp(const char **at, uint64_t *time_ns)
     return true;
 }
 
-/* "[001] d..2. 123.456789: ", of which the flags are optional. */
+/* "1234us+:", as the kernel's latency format has it. The sign marks a long delay. */
+static bool microseconds(const char **at, uint64_t *time_ns)
+{
+    const char *probe = *at;
+    if (!whole(&probe, UINT64_C(9000000000000000), time_ns) || !literal(&probe, "us") || !*probe ||
+        probe[1] != ':')
+        return false;
+    *time_ns *= 1000;
+    *at = probe + 2;
+    return true;
+}
+
+/* "d..2. 123.456789: (+3000) ", of which the flags and the difference are optional. */
+static bool flags_and_time(const char **at, struct trace_line *line)
+{
+    spaces(at);
+    if (!timestamp(at, &line->time_ns) &&
+        !(word(at) && spaces(at) &&
+          (timestamp(at, &line->time_ns) || microseconds(at, &line->time_ns))))
+        return false;
+    spaces(at);
+    return !text_starts(*at, "(+") || (word(at) && spaces(at));
+}
+
+/* From "[001]", or in the latency format from the "-71   1" that ends a task and runs into flags.
+ */
 static bool cpu_and_time(const char **at, struct trace_line *line)
 {
-    return literal(at, "[") && id(at, &line->cpu) && literal(at, "]") && spaces(at) &&
-           (timestamp(at, &line->time_ns) ||
-            (word(at) && spaces(at) && timestamp(at, &line->time_ns))) &&
-           spaces(at);
+    uint32_t tid = 0;
+    if (literal(at, "["))
+        return id(at, &line->cpu) && literal(at, "]") && flags_and_time(at, line);
+    return literal(at, "-") && id(at, &tid) && spaces(at) && id(at, &line->cpu) && **at &&
+           !strchr(" \t", **at) && flags_and_time(at, line);
 }
 
 /* sched_switch as the kernel prints it, as bare fields, and as libtraceevent's plugin does. */
@@ -127,8 +154,8 @@ static bool both_sides(const char *name, const struct form *form, struct trace_l
         if (!id(&at, &line->prev.tid) || !literal(&at, form->before_prev_priority) ||
             !priority(&at) || !literal(&at, form->before_state))
             continue;
-        line->prev_died =
-            *at == 'X' || *at == 'Z' || !strncmp(at, "16 ", 3) || !strncmp(at, "32 ", 3);
+        line->prev_died = *at == 'X' || *at == 'Z' || *at == 'x' || !strncmp(at, "16 ", 3) ||
+                          !strncmp(at, "32 ", 3);
         if (word(&at) && literal(&at, form->arrow) && next_side(at, form, line)) {
             keep_name(&line->prev, name, end);
             return true;
@@ -190,6 +217,16 @@ static bool is_furniture(const char *text)
     return !text[strspn(text, " ")];
 }
 
+/* A viewer's script may name the event, but has no task's id after it. */
+static bool mentions_switch(const char *text)
+{
+    const char *name = strstr(text, "sched_switch:");
+    const char *arrow = name ? strstr(name, " ==> ") : NULL;
+    return arrow && *text != '#' && arrow - name < 2 * (ptrdiff_t)CPU_COLUMN_LIMIT &&
+           strpbrk(name, DIGITS) && strpbrk(name, DIGITS) < arrow &&
+           !memchr(name, '\\', (size_t)(arrow - name));
+}
+
 struct trace_line trace_line_parse(const char *text)
 {
     struct trace_line line = {.kind = LINE_FOREIGN};
@@ -197,12 +234,14 @@ struct trace_line trace_line_parse(const char *text)
         line.kind = LINE_LOSS;
         return line;
     }
-    for (const char *bracket = strchr(text, '['); bracket && bracket - text < CPU_COLUMN_LIMIT;
-         bracket = strchr(bracket + 1, '[')) {
-        const char *at = bracket;
+    for (const char *sign = strpbrk(text, "[-"); sign && sign - text < CPU_COLUMN_LIMIT;
+         sign = strpbrk(sign + 1, "[-")) {
+        const char *at = sign;
         if (cpu_and_time(&at, &line) && (line.kind = event_line(at, &line)) != LINE_IGNORED)
             return line;
     }
+    if (line.kind == LINE_FOREIGN && mentions_switch(text))
+        return (struct trace_line){.kind = LINE_DAMAGED, .cpu = CPU_UNKNOWN};
     if (line.kind == LINE_FOREIGN && is_furniture(text))
         line.kind = LINE_IGNORED;
     return line;

@@ -8,6 +8,7 @@
 
 #define CPU_UNKNOWN UINT32_MAX
 
+/* A damaged line is a switch that cannot be read. A foreign one is no event at all. */
 enum line_kind { LINE_IGNORED, LINE_SWITCH, LINE_LOSS, LINE_DAMAGED, LINE_FOREIGN };
 
 struct trace_side {

@@ -123,8 +123,6 @@ sample=$SAMPLES/format-1.json
         [[ $output == *"thread ids and wall-clock time only"* ]]
         holds '[s.processes[] | [.comm, .true[0]]] | sort == [["Web Content", 700000], ["make", 300000]]'
     done
-    sed '4s/next_pid/nxt/' "$SAMPLES/perf-script.txt" >damaged.txt
-    refuses 2 "damaged.txt: line 4" replay damaged.txt
     refuses 2 "line 1: not a switchmark timeline" export "$sample"
     refuses 2 "cannot be replayed" replay "$SAMPLES/trace-cmd.txt" --variant tick
 }

@@ -7,24 +7,15 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static inline void close_stream(void *stream)
-{
-    fclose(stream);
-}
-
 /* Closed with `pool`, as is the next. */
 static inline FILE *input_stream(struct pool *pool, const void *data, size_t size)
 {
-    FILE *stream = size ? fmemopen((void *)data, size, "r") : fopen("/dev/null", "re");
-    pool_defer(pool, close_stream, stream);
-    return stream;
+    return pool_stream(pool, size ? fmemopen((void *)data, size, "r") : fopen("/dev/null", "re"));
 }
 
 static inline FILE *discarding_stream(struct pool *pool)
 {
-    FILE *stream = fopen("/dev/null", "we");
-    pool_defer(pool, close_stream, stream);
-    return stream;
+    return pool_stream(pool, fopen("/dev/null", "we"));
 }
 
 static inline void replay_and_export(const void *data, size_t size)

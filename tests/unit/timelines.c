@@ -56,17 +56,11 @@ Test(trace_line, losses_other_events_and_damage_are_told_apart)
     }
 }
 
-static void close_stream(void *stream)
-{
-    fclose(stream);
-}
-
 /* Replays `exact` and `probe`. NULL, with the reason, if the bytes are refused. */
 static const struct scenario_result *replayed(struct pool *pool, struct bytes bytes,
                                               struct error *err)
 {
-    FILE *stream = fmemopen(bytes.data, bytes.size, "r");
-    pool_defer(pool, close_stream, stream);
+    FILE *stream = pool_stream(pool, fmemopen(bytes.data, bytes.size, "r"));
     struct timeline *timeline = timeline_open_stream(pool, stream, "given", err);
     struct result *result = shape_blank(&result_shape, NEW(pool, struct result));
     if (!timeline)
@@ -149,7 +143,7 @@ Test(recording, opens_up_to_its_last_whole_block_when_cut_off_and_names_the_offs
         bytes.data[at] ^= 0x10;
         cr_expect(!replayed(scope, bytes, &err) && err.status == STATUS_BAD_INPUT,
                   "damage at %zu went unnoticed", at);
-        EXPECT_HAS(err.message, at ? "given: offset " : "given: line 1");
+        EXPECT_HAS(err.message, at ? "given: offset " : "given: line ");
         bytes.data[at] ^= 0x10;
     }
 }

@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# Traces as people save them.
+load ../common
+
+# Usage: switch CPU SECONDS PREV STATE NEXT
+# Each task is NAME:ID.
+switch() {
+    printf '%16s-%-5s [%03d] d..2. %s: sched_switch: prev_comm=%s prev_pid=%s prev_prio=120 prev_state=%s ==> next_comm=%s next_pid=%s next_prio=120\n' \
+        "${3%:*}" "${3##*:}" "$1" "$2" "${3%:*}" "${3##*:}" "$4" "${5%:*}" "${5##*:}"
+}
+
+# One slice of 2 ms.
+plain() {
+    switch 1 7.000000 idle:0 R "${1:-cc}:31"
+    switch 1 7.002000 "${1:-cc}:31" S idle:0
+}
+
+# Usage: gives FILE ROWS
+gives() {
+    switchmark replay "$1" --variant exact --out out --overwrite >report 2>warnings
+    holds "[s.processes[] | [.comm, .true[0] / 1e6]] | sort == $2"
+}
+
+@test "each way of laying out a line gives the same slice, with no warning" {
+    local edit
+    while read -r edit; do
+        echo "$edit"
+        plain | sed -E "$edit" >trace
+        gives trace '[["cc", 2]]'
+        holds '.warnings == [], s.timeline.switches == 2'
+    done <<'END'
+s/: sched_switch/:\t1 sched:sched_switch/; s/ +\[/\t[/
+s/: sched_switch/: (+2000000) sched_switch/
+s/\[001\] /  1/
+s/\[001\] d..2. 7.00(....):/ 1d..2. \1us+:/
+s/$/\\n\\/
+s/$/\r/
+1s/^/<!DOCTYPE html>\n<script>\/sched_switch: (.+) ==> x\/<\/script>\n<script class="trace-data">\n/; $s/$/\n<\/script>/
+END
+}
+
+@test "a name may hold newlines, and another event may run over lines" {
+    plain $'c\nc' >trace
+    gives trace '[["c\nc", 2]]'
+    plain | sed '1a\ cc-31 [001] 7.001000: print: one\n two' >trace
+    gives trace '[["cc", 2]]'
+    holds 'warned("1 line was not read as an event, from line 3")'
+}
+
+@test "a switch that cannot be read is reported, and no slice spans it" {
+    { plain && switch 1 8.0 idle:0 R cc:31 && switch 1 8.1 cc:31 S ld:32 | cut -c1-90 && switch 1 9.0 cc:31 S idle:0; } >trace
+    gives trace '[["cc", 2]]'
+    holds 'warned("1 sched_switch line could not be read, from line 4")'
+    plain | sed 's/7.00//' >trace
+    refuses 2 "line 1: no sched_switch line can be read" replay trace
+}
+
+@test "an id that is used again after any exit state is a new task" {
+    for state in x X Z; do
+        { plain | sed "2s/state=S/state=$state/" && plain ld | sed 's/ 7.00/ 8.00/'; } >trace
+        gives trace '[["cc", 2], ["ld", 2]]'
+    done
+}
+
+@test "lines that are grouped by CPU give the figures of the same lines in order of time" {
+    for turn in {10..49}; do
+        switch $((turn % 2)) "$turn.0" idle:0 R "t:$((turn % 3 + 1))"
+        switch $((turn % 2)) "$turn.$turn" "t:$((turn % 3 + 1))" S idle:0
+    done >sorted
+    { grep -F '[001]' sorted && grep -F '[000]' sorted; } >grouped
+    for file in sorted grouped; do
+        switchmark replay - --rates 0,2 --seed 1 --out "$file.out" <$file >/dev/null
+    done
+    [[ $(jq .scenarios sorted.out/result.json) == "$(jq .scenarios grouped.out/result.json)" ]]
+}
+
+@test "a trace of one process is refused, with the remedy" {
+    for second in 1 2 3; do switch 0 $second.0 cc:31 S idle:0; done >trace
+    refuses 2 "record all CPUs" replay trace
+}
+
+@test "gzip is read from a file or a pipe, and refused when damaged" {
+    plain | gzip >trace.gz
+    gives trace.gz '[["cc", 2]]'
+    { plain | head -1 | gzip && plain | tail -1 | gzip; } | gives - '[["cc", 2]]'
+    head -c -4 trace.gz >cut.gz
+    refuses 2 "damaged gzip" replay cut.gz
+    gzip <"$SAMPLES/format-1.timeline" >timeline.gz
+    switchmark replay timeline.gz --out whole >/dev/null
+    head -c -4 timeline.gz >cut.gz
+    refuses 2 "damaged gzip" replay cut.gz
+}
+
+@test "a tracer's binary file is printed by that tracer, whose failure is the file's" {
+    mkdir bin
+    plain >trace
+    printf '#!/bin/sh\ngrep -q good /dev/stdin && cat trace && exit\necho "bad header" >&2\nexit 1\n' >bin/perf
+    chmod +x bin/perf
+    cp bin/perf bin/trace-cmd
+    for magic in PERFILE2 $'\x17\x08Dtracing'; do
+        echo "$magic good" | gzip >good.gz
+        echo "$magic bad" >bad
+        PATH=$PWD/bin:$PATH gives good.gz '[["cc", 2]]'
+        PATH=$PWD/bin:$PATH refuses 2 "may be damaged: bad header" replay bad
+        run -2 env PATH="$BUILD" switchmark replay bad
+        [[ $output == *"install that"* ]]
+    done
+}
+
+@test "the Perfetto export starts at 0" {
+    plain | sed 's/ 7.00/ 31536000.00/' | switchmark export - --format perfetto -o trace.json
+    holds '[.traceEvents[] | select(.ph == "X") | [.ts, .dur]] == [[0, 2000]]' trace.json
+}
