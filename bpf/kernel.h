@@ -64,6 +64,14 @@ struct sched_entity {
     struct cfs_rq *cfs_rq;
 };
 
+struct list_head {
+    struct list_head *next;
+};
+
+struct signal_struct {
+    struct list_head thread_head;
+};
+
 struct task_struct {
     unsigned int __state;
     struct sched_entity se;
@@ -72,6 +80,8 @@ struct task_struct {
     int tgid; /* the process's id */
     struct task_struct *group_leader;
     struct pid *thread_pid;
+    struct list_head thread_node;
+    struct signal_struct *signal;
     unsigned long nvcsw;
     unsigned long nivcsw;
     __u64 start_time;

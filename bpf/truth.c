@@ -9,6 +9,8 @@
 #include "truth_abi.h"
 
 #define DEEPEST_CGROUP 32
+/* The rest of a larger process are seen to have moved at the next drain. */
+#define MOST_THREADS_MOVED 512
 
 const volatile __u32 counter_count = 0;
 const volatile __u64 target_cgroup_id = 0;
@@ -112,6 +114,33 @@ SEC("tp_btf/sched_process_free")
 int BPF_PROG(sm_truth_free, struct task_struct *task)
 {
     return send(TASK_EVENT_FREE, task);
+}
+
+/* The tracepoint names only the leader, and a task from a list has no type for the verifier. */
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(sm_truth_move, struct cgroup *cgroup, const char *path, struct task_struct *task,
+             bool whole_process)
+{
+    struct task_event event = {.kind = TASK_EVENT_MOVE};
+    struct list_head *head = &task->signal->thread_head;
+    struct list_head *node = whole_process ? BPF_CORE_READ(head, next) : &task->thread_node;
+    describe(&event, task);
+    for (int i = 0; i < MOST_THREADS_MOVED && node && node != head; i++) {
+        struct task_struct *thread =
+            (void *)node - bpf_core_field_offset(struct task_struct, thread_node);
+        event.task = (__u64)thread;
+        event.tid = BPF_CORE_READ(thread, pid);
+        event.totals[TOTAL_RUNTIME_NS] = BPF_CORE_READ(thread, se.sum_exec_runtime);
+        event.totals[TOTAL_MINOR_FAULTS] = BPF_CORE_READ(thread, min_flt);
+        event.totals[TOTAL_MAJOR_FAULTS] = BPF_CORE_READ(thread, maj_flt);
+        event.totals[TOTAL_SWITCHES] = BPF_CORE_READ(thread, nvcsw) + BPF_CORE_READ(thread, nivcsw);
+        if (!succeeded(OPERATION_RING_OUTPUT, bpf_ringbuf_output(&sm_task_events, &event,
+                                                                 sizeof event, BPF_RB_NO_WAKEUP)) ||
+            !whole_process)
+            break;
+        node = BPF_CORE_READ(node, next);
+    }
+    return 0;
 }
 
 SEC("iter/task")

@@ -10,6 +10,7 @@ enum task_event_kind {
     TASK_EVENT_FREE,
     TASK_EVENT_SNAPSHOT,
     TASK_EVENT_LAST_SWITCH,
+    TASK_EVENT_MOVE,   /* to another cgroup */
     TASK_EVENT_SWITCH, /* a struct switch_event */
 };
 

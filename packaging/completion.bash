@@ -18,7 +18,7 @@ _switchmark() {
     *,--recommend-by) words='all time' ;;
     *,--by) words='time work' ;;
     *,--scenario) words=$(_switchmark_listed "$program" Scenarios list) ;;
-    *,--table) words='rounds summary processes' ;;
+    *,--table) words='rounds summary processes cgroups programs' ;;
     *,--observe | observe,observe) words='unclaimed frequency rstat' ;;
     *,--variant | *,--base | *,--candidate | explain,explain) words=$(_switchmark_listed "$program" Variants list) ;;
     *,--out | *,-o | *,--output | *,--object | *,--agents | *-cmd | *,--cgroup | *,--) ;;

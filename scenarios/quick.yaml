@@ -1,6 +1,8 @@
 name: quick
 description: Kepler's rates, exact and adaptive on a mixed load, in under a minute
-duration: 3s
+duration: 2s
+rounds: 8
+blocks: 12
 variants: [probe, "sampled:10", "sampled:100", "sampled:1000", exact, adaptive]
 workloads:
   - run: [switchmark-load, pingpong, "{cpus}"]

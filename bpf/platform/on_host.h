@@ -1,7 +1,7 @@
 /* The platform layer on the host. See platform.h; harness/subject/simulator.c is the other half. */
 #pragma once
 
-#include "abi.h"
+#include "platform/simulated.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,45 +20,76 @@ struct task_struct {
     __u32 number; /* small and dense: where the simulator keeps this task's totals */
 };
 
+struct host_cpu {
+    bool started;
+    struct cpu_state state;
+    __u64 previous[COUNTER_MAX]; /* the models' last readings */
+};
+
 struct env {
     struct settings settings;
     struct shared_state shared;
-    struct cpu_state *cpus;
+    struct host_cpu *cpus;
     size_t cpu_count;
     void *arrays[2]; /* those that host_array() has made */
-    /* What a CPU would read at this switch. */
-    __u64 now_ns;
-    const __u64 *readings;
-    __u32 cpu;
-    __u64 cgroup_id; /* of the outgoing task */
+    const struct simulated_switch *now;
+    __u32 clock_reads; /* in this call */
     __u64 counter_reads;
 };
 
 struct switch_handler {
-    void (*run)(struct env *env, struct task_struct *prev, struct task_struct *next);
+    void (*run)(struct env *env, const struct simulated_switch *switches, size_t count);
 };
 
 #define settings_of(env) (&(env)->settings)
 #define shared_state(env) (&(env)->shared)
-#define cpu_state(env) (&(env)->cpus[(env)->cpu])
-#define cpu_number(env) ((env)->cpu)
-#define read_clock(env) ((env)->now_ns)
+#define cpu_state(env) (&(env)->cpus[(env)->now->cpu].state)
+#define cpu_number(env) ((env)->now->cpu)
+#define read_clock(env) ((env)->now->now_ns + ((env)->clock_reads++ ? (env)->now->own_ns : 0))
 
 static inline bool read_counter(struct env *env, int counter, __u64 *value)
 {
     env->counter_reads++;
-    *value = env->readings[counter];
+    *value = env->now->readings[counter];
     return true;
 }
 
+static inline struct task_struct as_in_kernel(const struct simulated_task *task)
+{
+    return (struct task_struct){{task->runtime_ns}, task->start_ns, task->tid,
+                                task->pid,          task->exited,   task->number};
+}
+
+/* At the first switch that a CPU makes. */
+void start_cpu(struct env *env);
+
 #define ON_SWITCH(name)                                                                            \
-    static void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next);    \
-    const struct switch_handler name##_on_switch = {on_switch};                                    \
-    static void on_switch(struct env *env __attribute__((unused)),                                 \
+    INLINE void on_switch(struct env *env, struct task_struct *prev, struct task_struct *next);    \
+    static void on_switches(struct env *env, const struct simulated_switch *switches,              \
+                            size_t count)                                                          \
+    {                                                                                              \
+        for (const struct simulated_switch *now = switches; now < switches + count; now++) {       \
+            struct task_struct prev = as_in_kernel(&now->prev);                                    \
+            struct task_struct next = as_in_kernel(&now->next);                                    \
+            env->now = now;                                                                        \
+            env->clock_reads = 0;                                                                  \
+            if (now->cpu >= env->cpu_count || !env->cpus[now->cpu].started)                        \
+                start_cpu(env);                                                                    \
+            on_switch(env, &prev, &next);                                                          \
+        }                                                                                          \
+    }                                                                                              \
+    const struct switch_handler name##_on_switch = {on_switches};                                  \
+    INLINE void on_switch(struct env *env __attribute__((unused)),                                 \
                           struct task_struct *prev __attribute__((unused)),                        \
                           struct task_struct *next __attribute__((unused)))
 
-__u64 swap_reading(struct env *env, int counter, __u32 cpu, __u64 reading);
+static inline __u64 swap_reading(struct env *env, int counter, __u32 cpu, __u64 reading)
+{
+    __u64 previous = env->cpus[cpu].previous[counter];
+    env->cpus[cpu].previous[counter] = reading;
+    return previous;
+}
+
 __u64 take_start(struct env *env, __u32 tid);
 void store_start(struct env *env, __u32 tid, __u64 start_ns);
 struct process_entry *find_process(struct env *env, __u32 pid);

@@ -14,11 +14,11 @@
 #define SMA_SEED(context) cpu_seed(SMA_ENV(context))
 #ifndef __bpf__
 #define SMA_CPU(context)                                                                           \
-    (HOST_ARRAY(SMA_ENV(context), 0, struct sma_cpu, SMA_ENV(context)->cpu_count) +                \
+    (HOST_ARRAY(SMA_ENV(context), 0, struct sma_cpu, SIMULATED_CPU_LIMIT) +                        \
      cpu_number(SMA_ENV(context)))
 #define SMA_TASK(context, slot)                                                                    \
     (HOST_ARRAY(SMA_ENV(context), 1, struct sma_task, SMA_TASK_SLOTS) + (slot))
-#define SMA_CLOCK_NS(context) read_clock(SMA_ENV(context))
+#define SMA_CLOCK_NS(context) (SMA_ENV(context)->now->now_ns)
 #endif
 #include <switchmark/adaptive.h>
 

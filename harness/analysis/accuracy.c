@@ -1,14 +1,10 @@
 #include "analysis/accuracy.h"
 
 #include "analysis/scores.h"
-#include "analysis/standing.h"
 #include "analysis/statistics.h"
 #include "analysis/table.h"
 #include "base/text.h"
 #include "result/fields.h"
-
-/* Above this, any sampler gets `share` right. */
-#define UNINFORMATIVE_SHARE 0.9
 
 struct scorer {
     struct pool *pool;
@@ -16,6 +12,7 @@ struct scorer {
     const struct scoring *scorings;
     struct round_result *round;
     struct scenario_result *scenario;
+    bool by_cgroup;
 };
 
 static void score_column(const struct table *table, size_t against, size_t column, size_t metric,
@@ -92,8 +89,8 @@ static void score_scope(const struct scorer *scorer, const struct table *table, 
     }
 }
 
-static void copy_row(const struct scorer *scorer, const struct table *table, size_t row,
-                     struct values *truth, values_list *attributed)
+static void copy_row(const struct scorer *scorer, const struct table *table, enum scope scope,
+                     size_t row, struct values *truth, values_list *attributed)
 {
     size_t variant_count = scorer->scenario->variants.count;
     EXTEND(scorer->pool, *attributed, variant_count);
@@ -101,7 +98,9 @@ static void copy_row(const struct scorer *scorer, const struct table *table, siz
         struct values *values = column == TRUTH_COLUMN ? truth : &attributed->items[column - 1];
         values->count = table->metric_count;
         for (size_t metric = 0; metric < table->metric_count; metric++) {
-            bool known = column == TRUTH_COLUMN || bills_processes(scorer, column - 1, metric);
+            bool known = column == TRUTH_COLUMN ||
+                         (scope == SCOPE_CGROUP ? scorer->scorings[column - 1].attributes[metric]
+                                                : bills_processes(scorer, column - 1, metric));
             values->of[metric] = known ? table_cells(table, row, column)[metric] : NAN;
         }
     }
@@ -117,22 +116,39 @@ static void keep_processes(const struct scorer *scorer, const struct table *tabl
         double time_ns = table_cells(table, row, TRUTH_COLUMN)[0];
         total_ns += time_ns;
         if (table->rows.items[row].background) {
-            copy_row(scorer, table, row, &round->background_truth, &round->background_attributed);
+            copy_row(scorer, table, SCOPE_PROCESS, row, &round->background_truth,
+                     &round->background_attributed);
             continue;
         }
         const struct logged_process *process =
             &scorer->log->processes.items[table->rows.items[row].process];
         struct process_row *kept = ADD(scorer->pool, scorer->scenario->processes);
-        *kept = (struct process_row){.round = round->round,
-                                     .pid = process->local_pid,
-                                     .start_ns = (int64_t)process->start_ns,
-                                     .comm = pool_strdup(scorer->pool, process->comm),
-                                     .workload = process->workload};
-        copy_row(scorer, table, row, &kept->truth, &kept->attributed);
+        *kept = (struct process_row){
+            .round = round->round,
+            .pid = process->local_pid,
+            .start_ns = (int64_t)process->start_ns,
+            .comm = pool_strdup(scorer->pool, process->comm),
+            .workload = process->workload,
+            .cgroup = scorer->by_cgroup
+                          ? charge_log_cgroup_name(scorer->log, scorer->pool, process->cgroup_id)
+                          : NULL};
+        copy_row(scorer, table, SCOPE_PROCESS, row, &kept->truth, &kept->attributed);
         round->cpu_ns += time_ns;
         largest_ns = fmax(largest_ns, time_ns);
     }
     round->largest_share = fmax(largest_ns / round->cpu_ns, 1 - round->cpu_ns / total_ns);
+}
+
+static void keep_cgroups(const struct scorer *scorer, const struct table *table)
+{
+    EACH(row, table->rows) {
+        struct cgroup_row *kept = ADD(scorer->pool, scorer->scenario->cgroups);
+        kept->round = scorer->round->round;
+        kept->name =
+            row->background ? NULL : charge_log_cgroup_name(scorer->log, scorer->pool, row->key);
+        copy_row(scorer, table, SCOPE_CGROUP, (size_t)(row - table->rows.items), &kept->truth,
+                 &kept->attributed);
+    }
 }
 
 static void keep_load(const struct scorer *scorer, const struct table *table)
@@ -200,6 +216,8 @@ static void score_rows(const struct scorer *scorer, enum scope scope)
     struct table table = table_build(pool, scorer->log, scorer->scenario->metrics.count, scope,
                                      scope == SCOPE_INTERVAL);
     score_scope(scorer, &table, scope);
+    if (scope == SCOPE_CGROUP)
+        keep_cgroups(scorer, &table);
     if (scope == SCOPE_INTERVAL)
         keep_load(scorer, &table);
     if (scope == SCOPE_PROCESS) {
@@ -212,7 +230,7 @@ void accuracy_score_round(struct pool *pool, const struct charge_log *log,
                           const struct scoring *scorings, bool by_cgroup,
                           struct round_result *round, struct scenario_result *scenario)
 {
-    const struct scorer scorer = {pool, log, scorings, round, scenario};
+    const struct scorer scorer = {pool, log, scorings, round, scenario, by_cgroup};
     score_rows(&scorer, SCOPE_THREAD);
     score_rows(&scorer, SCOPE_INTERVAL);
     if (by_cgroup)
@@ -221,58 +239,4 @@ void accuracy_score_round(struct pool *pool, const struct charge_log *log,
         score_window(&scorer, step);
     score_rows(&scorer, SCOPE_PROCESS);
     keep_extras(&scorer);
-}
-
-struct estimate accuracy_estimate(enum score score, number_list samples, double alpha)
-{
-    bool at_most_one = score == SCORE_SHARE || score == SCORE_MISSED || score == SCORE_TOP10;
-    return estimate_within(estimate_mean(samples, alpha), score == SCORE_BIAS ? -1 : 0,
-                           at_most_one ? 1 : INFINITY);
-}
-
-static void settle_amount(struct estimate *estimate)
-{
-    *estimate = estimate_within(estimate_mean(estimate->samples, ALPHA_95), 0, INFINITY);
-}
-
-static void summarise_variant(struct variant_result *variant)
-{
-    for (int scope = 0; scope < SCOPE_COUNT; scope++)
-        EACH(error, variant->errors[scope])
-            for (int score = 0; score < SCORE_COUNT; score++)
-                error->scores[score] =
-                    accuracy_estimate(score, error->scores[score].samples, ALPHA_95);
-    EACH(window, variant->windows) {
-        window->wape = accuracy_estimate(SCORE_WAPE, window->wape.samples, ALPHA_95);
-        window->share = accuracy_estimate(SCORE_SHARE, window->share.samples, ALPHA_95);
-    }
-    settle_amount(&variant->idle_ns);
-    settle_amount(&variant->standard_error);
-    settle_amount(&variant->misbilled_joules);
-}
-
-void accuracy_summarise(struct pool *pool, struct scenario_result *scenario)
-{
-    struct truth *truth = &scenario->truth;
-    double largest_share = 0;
-    if (!scenario->rounds.count)
-        return;
-    truth->cpu_ns = truth->cross_check_ns = truth->background_ns = 0;
-    EACH(round, scenario->rounds) {
-        truth->cpu_ns += round->cpu_ns;
-        truth->cross_check_ns += round->cross_check_ns;
-        truth->background_ns += round->background_truth.count ? round->background_truth.of[0] : 0;
-        largest_share += round->largest_share / (double)scenario->rounds.count;
-    }
-    EACH(variant, scenario->variants)
-        summarise_variant(variant);
-    scenario->judged_counters = standing_judged_counters(pool, scenario);
-    scenario->informative = largest_share <= UNINFORMATIVE_SHARE && truth->cpu_ns > 0;
-    if (truth->cpu_ns == 0)
-        result_note(pool, &scenario->notes, "Uninformative: the workload used no CPU time.");
-    else if (!scenario->informative)
-        result_note(pool, &scenario->notes,
-                    "Uninformative: one process has over 90%% of the workload's time, or the "
-                    "background of all time, "
-                    "so any sampler gets share right. It supports no recommendation.");
 }

@@ -1,4 +1,4 @@
-/* From a round's charge log to its rows and scores, and from all rounds' scores to estimates. */
+/* From a round's charge log to its rows and scores. */
 #pragma once
 
 #include "analysis/charge_log.h"
@@ -21,7 +21,3 @@ struct scoring {
 void accuracy_score_round(struct pool *pool, const struct charge_log *log,
                           const struct scoring *scorings, bool by_cgroup,
                           struct round_result *round, struct scenario_result *scenario);
-/* Turns the samples into estimates, and the rounds into totals. */
-void accuracy_summarise(struct pool *pool, struct scenario_result *scenario);
-/* The estimate of one score, at any confidence. */
-struct estimate accuracy_estimate(enum score score, number_list samples, double alpha);

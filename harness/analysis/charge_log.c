@@ -1,5 +1,6 @@
 #include "analysis/charge_log.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct charge_log *charge_log_new(struct pool *pool, size_t variant_count)
@@ -53,6 +54,60 @@ uint32_t charge_log_owner(const struct charge_log *log, const struct charge *cha
     return position;
 }
 
+struct logged_cgroup *charge_log_cgroup(struct charge_log *log, uint64_t id)
+{
+    if (index_get(&log->by_cgroup_id, id, 0) == INDEX_NONE) {
+        index_put(log->pool, &log->by_cgroup_id, id, 0, (uint32_t)log->cgroups.count);
+        ADD(log->pool, log->cgroups)->id = id;
+    }
+    return &log->cgroups.items[index_get(&log->by_cgroup_id, id, 0)];
+}
+
+const char *charge_log_cgroup_name(const struct charge_log *log, struct pool *pool, uint64_t id)
+{
+    uint32_t position = index_get(&log->by_cgroup_id, id, 0);
+    const char *name = position == INDEX_NONE ? NULL : log->cgroups.items[position].name;
+    return name ? pool_strdup(pool, name) : pool_printf(pool, "(id %" PRIu64 ")", id);
+}
+
+void charge_log_add_truth(struct charge_log *log, uint32_t entry, const double values[METRIC_MAX])
+{
+    struct logged_charge *truth = &log->entries.items[entry];
+    struct logged_process *process = &log->processes.items[truth->process];
+    if (process->split_interval != log->interval_ends_ns.count)
+        memset(process->true_parts, 0, sizeof process->true_parts);
+    process->split_interval = (uint32_t)log->interval_ends_ns.count;
+    for (size_t metric = 0; metric < METRIC_MAX; metric++) {
+        truth->values[metric] += values[metric];
+        process->true_parts[truth->outside][metric] += (float)values[metric];
+    }
+}
+
+static double part_outside(const struct charge_log *log, const struct logged_process *process,
+                           size_t metric)
+{
+    double outside = process->true_parts[true][metric];
+    double whole = process->true_parts[false][metric] + outside;
+    if (process->split_interval == log->interval_ends_ns.count && whole > 0)
+        return outside / whole;
+    return metric ? part_outside(log, process, 0) : process->outside;
+}
+
+/* A variant is drained once an interval, so its last charge is divided as truth was. */
+static void split_last_entry(struct charge_log *log, const struct logged_process *process)
+{
+    struct logged_charge *inside = &log->entries.items[log->entries.count - 1];
+    struct logged_charge outside = *inside;
+    outside.outside = true;
+    for (size_t metric = 0; metric < METRIC_MAX; metric++) {
+        outside.values[metric] *= part_outside(log, process, metric);
+        inside->values[metric] -= outside.values[metric];
+    }
+    if (part_outside(log, process, 0) == 1)
+        log->entries.count--;
+    PUSH(log->pool, log->entries, outside);
+}
+
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge)
 {
     bool thread_only = charge->owner == OWNER_THREAD_COPY;
@@ -64,17 +119,18 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
         !(charge->owner == OWNER_CLAIMED_PID && charge->pid))
         return;
     struct logged_charge *entry = ADD(log->pool, log->entries);
-    *entry = (struct logged_charge){process,
-                                    charge->tid,
-                                    (uint32_t)log->interval_ends_ns.count,
-                                    (uint16_t)column,
-                                    thread_only,
-                                    {0},
-                                    charge->names_cgroup,
-                                    charge->cgroup_id};
+    *entry = (struct logged_charge){.process = process,
+                                    .tid = charge->tid,
+                                    .interval = (uint32_t)log->interval_ends_ns.count,
+                                    .column = (uint16_t)column,
+                                    .thread_only = thread_only,
+                                    .names_cgroup = charge->names_cgroup,
+                                    .cgroup_id = charge->cgroup_id};
     memcpy(entry->values, charge->values, sizeof entry->values);
     if (process != INDEX_NONE && log->processes.items[process].workload)
         log->columns[column].squares_ns2 += charge->squares_ns2;
+    if (process != INDEX_NONE && part_outside(log, &log->processes.items[process], 0) > 0)
+        split_last_entry(log, &log->processes.items[process]);
 }
 
 const struct logged_process *charge_log_billed(const struct charge_log *log,

@@ -20,6 +20,16 @@ struct logged_process {
     uint32_t earlier;       /* the previous holder of this pid, or INDEX_NONE */
     uint32_t last_interval; /* in which it is known to have been alive */
     char comm[COMM_SIZE];
+    /* For dividing what a variant bills it, in an interval in which it joins or leaves the
+     * workload. */
+    bool outside;
+    uint32_t split_interval;
+    float true_parts[2][METRIC_MAX]; /* in that interval: inside, then outside */
+};
+
+struct logged_cgroup {
+    uint64_t id;
+    const char *name; /* NULL if it is not known */
 };
 
 struct logged_charge {
@@ -28,6 +38,7 @@ struct logged_charge {
     uint32_t interval;
     uint16_t column;
     bool thread_only; /* its process has been charged already */
+    bool outside;     /* its process was not in the workload at the time */
     double values[METRIC_MAX];
     bool names_cgroup; /* as in its charge */
     uint64_t cgroup_id;
@@ -46,6 +57,8 @@ struct charge_log {
     LIST(struct logged_charge) entries;
     number_list
         interval_ends_ns; /* from the start of the round; its length is the current interval */
+    LIST(struct logged_cgroup) cgroups; /* in which a process of the workload has been */
+    struct index by_cgroup_id;
     struct index by_pid;
     struct index by_local_pid;
     struct index by_tid;
@@ -58,6 +71,12 @@ uint32_t charge_log_process(struct charge_log *log, uint32_t pid, uint32_t local
 void charge_log_add_thread(struct charge_log *log, uint32_t process, uint32_t tid);
 /* The process that a charge made in the current interval belongs to, or INDEX_NONE. */
 uint32_t charge_log_owner(const struct charge_log *log, const struct charge *charge);
+/* Adds it if it is new. The pointer holds until the next is added. */
+struct logged_cgroup *charge_log_cgroup(struct charge_log *log, uint64_t id);
+/* Its path below the workloads' or the watched cgroup, or else its id. */
+const char *charge_log_cgroup_name(const struct charge_log *log, struct pool *pool, uint64_t id);
+/* Adds to an entry of truth's. */
+void charge_log_add_truth(struct charge_log *log, uint32_t entry, const double values[METRIC_MAX]);
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge);
 /* The entry's process, or one that stands for the background. */
 const struct logged_process *charge_log_billed(const struct charge_log *log,

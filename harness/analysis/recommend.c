@@ -69,7 +69,8 @@ static const char *why_none(struct pool *pool, const struct result *result, stan
     bool timed = false;
     EACH(scenario, result->scenarios) {
         EACH(variant, scenario->variants)
-            timed = timed || !isnan(variant->cost.cpu_fraction.value);
+            timed = timed || !isnan(variant->cost.cpu_fraction.value) ||
+                    !isnan(variant->cost.ns_per_call.value);
         scored = scored || !isnan(scenario->truth.cpu_ns);
         informative = informative || scenario->informative;
     }
@@ -80,7 +81,7 @@ static const char *why_none(struct pool *pool, const struct result *result, stan
     if (!scored)
         return "error was not measured";
     if (!timed)
-        return "this result has errors, but no timed costs";
+        return "only accuracy was measured, and choosing needs cost too";
     if (!informative)
         return "no scenario was informative";
     if (!standings.count && !text_equal(by, BY_ALL) && !text_equal(by, TIME_METRIC))
@@ -151,11 +152,12 @@ static const char *files_sentence(const struct variant_result *variant)
 {
     if (!variant || !text_equal(variant->kind, "own"))
         return "";
-    if (text_equal(variant->name, "exact"))
+    const char *spec = variant->spec ? variant->spec : variant->name;
+    if (text_equal(spec, "exact"))
         return " It is include/switchmark/adaptive.h with a budget of 0.";
-    return text_starts(variant->name, "adaptive") ? " It is include/switchmark/adaptive.h, and for "
-                                                    "Kepler share/switchmark/kepler.bpf.o."
-                                                  : "";
+    return text_starts(spec, "adaptive") ? " It is include/switchmark/adaptive.h, and for "
+                                           "Kepler share/switchmark/kepler.bpf.o."
+                                         : "";
 }
 
 static const char *time_alone_sentence(struct pool *pool, const struct result *result,

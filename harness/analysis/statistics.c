@@ -19,7 +19,7 @@ static double incomplete_beta(double x, double a, double b)
     return exp(lgamma(a + b) - lgamma(a) - lgamma(b) + a * log(x) + b * log1p(-x)) / a / (1 + tail);
 }
 
-double student_quantile(double p, double degrees_of_freedom)
+static double find_student_quantile(double p, double degrees_of_freedom)
 {
     double low = 0;
     double high = 1e9;
@@ -30,6 +30,18 @@ double student_quantile(double p, double degrees_of_freedom)
         *(both_tails > 2 * fmin(p, 1 - p) ? &low : &high) = t;
     }
     return copysign(low, p - 0.5);
+}
+
+/* A sweep asks for the same one tens of thousands of times. */
+double student_quantile(double p, double degrees_of_freedom)
+{
+    static _Thread_local double last[3];
+    if (last[0] != p || last[1] != degrees_of_freedom) {
+        last[0] = p;
+        last[1] = degrees_of_freedom;
+        last[2] = find_student_quantile(p, degrees_of_freedom);
+    }
+    return last[2];
 }
 
 size_t median_rank(size_t n, double alpha)
@@ -73,18 +85,26 @@ static double skewed_quantile(double t, double skewness, double count)
     return t - copysign(fmin(fabs(shift), fabs(t)), shift);
 }
 
+double mean_of(number_list samples)
+{
+    double sum = 0;
+    double count = 0;
+    EACH(sample, samples) {
+        sum += isfinite(*sample) ? *sample : 0;
+        count += isfinite(*sample) != 0;
+    }
+    return count ? sum / count : NAN;
+}
+
 struct estimate estimate_mean(number_list samples, double alpha)
 {
     SCOPED_POOL(pool);
     number_list finite = sorted_finite(pool, samples);
     struct estimate estimate = {NAN, NAN, NAN, samples};
     double count = (double)finite.count;
-    double sum = 0;
     double squares = 0;
     double cubes = 0;
-    EACH(sample, finite)
-        sum += *sample;
-    estimate.value = finite.count ? sum / count : NAN;
+    estimate.value = mean_of(finite);
     if (finite.count < 2)
         return estimate;
     EACH(sample, finite) {
@@ -97,6 +117,24 @@ struct estimate estimate_mean(number_list samples, double alpha)
     double t = student_quantile(1 - alpha / 2, count - 1);
     estimate.low = estimate.value - error * fmax(t, skewed_quantile(t, skewness, count));
     estimate.high = estimate.value - error * fmin(-t, skewed_quantile(-t, skewness, count));
+    return estimate;
+}
+
+struct estimate estimate_mean_anytime(number_list samples, double alpha)
+{
+    enum { TYPICAL_COUNT = 12 };
+    struct estimate estimate = estimate_mean(samples, alpha);
+    double squares = 0;
+    double count = 0;
+    EACH(sample, samples) {
+        squares += isfinite(*sample) ? pow(*sample - estimate.value, 2) : 0;
+        count += isfinite(*sample) != 0;
+    }
+    if (count < 2)
+        return estimate;
+    double radius = sequential_radius(sqrt(squares / (count - 1)), count, alpha, TYPICAL_COUNT);
+    estimate.low = fmin(estimate.low, estimate.value - radius);
+    estimate.high = fmax(estimate.high, estimate.value + radius);
     return estimate;
 }
 

@@ -16,11 +16,16 @@ double student_quantile(double p, double degrees_of_freedom);
  */
 size_t median_rank(size_t n, double alpha);
 
+double mean_of(number_list samples);
+
 /* Each gives an interval that misses with probability `alpha`; with one sample, none. */
 typedef struct estimate estimator(number_list samples, double alpha);
 
 /* Student's t, widened toward the side to which the samples are skewed. */
 struct estimate estimate_mean(number_list samples, double alpha);
+/* The same, widened to a confidence sequence: it holds even if the samples stop when it is narrow.
+ */
+struct estimate estimate_mean_anytime(number_list samples, double alpha);
 /* Order statistics, whatever the distribution. With too few for that, t widened to their range. */
 struct estimate estimate_median(number_list samples, double alpha);
 /* The median of positive samples, worked out on their logarithms. */

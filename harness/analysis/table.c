@@ -18,7 +18,7 @@ static uint64_t row_key(const struct logged_charge *entry, const struct logged_p
     if (scope == SCOPE_CGROUP && entry->names_cgroup)
         return index_get(cgroups, entry->cgroup_id, 0) == INDEX_NONE ? BACKGROUND_KEY
                                                                      : entry->cgroup_id;
-    if (!process->workload)
+    if (!process->workload || entry->outside)
         return BACKGROUND_KEY;
     if (scope == SCOPE_CGROUP)
         return process->cgroup_id;
@@ -46,7 +46,7 @@ struct table table_build(struct pool *pool, const struct charge_log *log, size_t
             row = (uint32_t)table.rows.count;
             index_put(scope_pool, &positions, key, window, row);
             PUSH(pool, table.rows,
-                 (struct table_row){entry->process, window, key == BACKGROUND_KEY});
+                 (struct table_row){key, entry->process, window, key == BACKGROUND_KEY});
             EXTEND(pool, table.cells, table.column_count * metric_count);
         }
         for (size_t metric = 0; metric < metric_count; metric++)

@@ -6,6 +6,7 @@
 #include "result/result.h"
 
 struct table_row {
+    uint64_t key; /* in a table by cgroup, its id */
     uint32_t
         process; /* the first that fell in it; may be INDEX_NONE in a row that is not a process's */
     uint32_t window;

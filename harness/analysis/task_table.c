@@ -23,6 +23,7 @@ static uint32_t add_task(struct task_table *table, const struct task_event *even
         .child_workload = child_workload_of(table, event),
         .exit_interval = INDEX_NONE,
         .entry = INDEX_NONE,
+        .outside = table->membership.by_cgroup && !event->in_target,
         .first_seen_ns = event->time_ns,
     };
     if (event->kind == TASK_EVENT_FORK && task.child_workload) {
@@ -61,12 +62,19 @@ void task_table_log_growth(struct task_table *table, struct known_task *task,
              (struct logged_charge){.process = task->process,
                                     .tid = task->tid,
                                     .interval = interval,
-                                    .column = TRUTH_COLUMN});
+                                    .column = TRUTH_COLUMN,
+                                    .outside = task->outside});
     }
-    double *values = log->entries.items[task->entry].values;
-    values[0] += growth[TOTAL_RUNTIME_NS];
+    double values[METRIC_MAX] = {growth[TOTAL_RUNTIME_NS]};
     for (size_t i = 0; i < table->counted.count; i++)
-        values[1 + i] += event_true_value(table->counted.items[i].truth, growth);
+        values[1 + i] = event_true_value(table->counted.items[i].truth, growth);
+    charge_log_add_truth(log, task->entry, values);
+}
+
+void task_table_place(struct task_table *table, struct known_task *task, bool outside)
+{
+    task->entry = task->outside == outside ? task->entry : INDEX_NONE;
+    task->outside = table->log->processes.items[task->process].outside = outside;
 }
 
 static void update_process(const struct task_table *table, const struct task_event *event,
@@ -78,11 +86,15 @@ static void update_process(const struct task_table *table, const struct task_eve
     /* A new task is not yet in the cgroup that it is being cloned into. */
     if (event->kind == TASK_EVENT_FORK && process->cgroup_id)
         return;
-    process->cgroup_id = event->cgroup_id;
+    /* One that has left keeps the cgroup in which it counted. */
+    if (!(table->membership.by_cgroup && process->workload && !event->in_target))
+        process->cgroup_id = event->cgroup_id;
     bool watched =
         table->membership.whole_system || (event->in_target && event->kind != TASK_EVENT_FORK);
     if (watched && process->local_pid != table->membership.harness)
         process->workload = 1;
+    if (process->workload)
+        charge_log_cgroup(table->log, process->cgroup_id);
 }
 
 uint32_t task_table_take(struct task_table *table, const struct task_event *event)
@@ -100,7 +112,16 @@ uint32_t task_table_take(struct task_table *table, const struct task_event *even
         (event->kind == TASK_EVENT_SNAPSHOT && event->time_ns < task->first_seen_ns))
         return INDEX_NONE;
 
+    /* A task that is cloned into a cgroup is seen there later, and was there all along. */
+    bool tells_place = table->membership.by_cgroup && event->kind != TASK_EVENT_FREE &&
+                       event->kind != TASK_EVENT_LAST_SWITCH;
+    task->crossed =
+        tells_place && event->kind == TASK_EVENT_MOVE && task->outside == (bool)event->in_target;
+    if (tells_place && event->kind != TASK_EVENT_MOVE)
+        task_table_place(table, task, !event->in_target);
     task_table_log_growth(table, task, event->totals);
+    if (task->crossed)
+        task_table_place(table, task, !event->in_target);
     if (event->kind == TASK_EVENT_EXIT)
         task->exit_interval = (uint32_t)table->log->interval_ends_ns.count;
     if (event->kind != TASK_EVENT_FREE && event->kind != TASK_EVENT_LAST_SWITCH) {

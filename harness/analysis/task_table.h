@@ -12,6 +12,7 @@
 struct membership {
     LIST(uint32_t) keepers; /* local pids: workload N is all that keeper N starts */
     bool whole_system;
+    bool by_cgroup;   /* a task counts while it is in the cgroup that is watched */
     uint32_t harness; /* local pid: never a member */
 };
 
@@ -22,6 +23,8 @@ struct known_task {
     uint32_t exit_interval;  /* INDEX_NONE until it exits */
     uint32_t entry;          /* its latest in the log, or INDEX_NONE */
     bool ended;
+    bool outside; /* the cgroup that is watched */
+    bool crossed; /* its last event was a move into that cgroup, or out of it */
     uint64_t first_seen_ns;
     uint64_t totals[TOTAL_COUNT];
 };
@@ -43,3 +46,5 @@ uint32_t task_table_take(struct task_table *table, const struct task_event *even
 /* Logs the growth of a task's totals as truth. */
 void task_table_log_growth(struct task_table *table, struct known_task *task,
                            const __u64 totals[TOTAL_COUNT]);
+/* Growth from now on is the workload's, or with `outside` the background's. */
+void task_table_place(struct task_table *table, struct known_task *task, bool outside);

@@ -9,6 +9,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -242,9 +243,23 @@ struct output *output_open(struct pool *pool, const char *path, struct error *er
     return output;
 }
 
+bool stream_has_no_reader(FILE *stream)
+{
+    struct pollfd watched = {.fd = fileno(stream)};
+    struct stat status;
+    return fstat(watched.fd, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) && poll(&watched, 1, 0) == 1 &&
+           watched.revents & (POLLERR | POLLHUP);
+}
+
+bool stream_flush(FILE *stream)
+{
+    return (fflush(stream) == 0 && !ferror(stream)) || stream_has_no_reader(stream);
+}
+
 bool output_commit(struct output *output, struct error *err)
 {
-    if (fflush(output->stream) != 0 || ferror(output->stream) ||
+    if (!stream_flush(output->stream) ||
         (output->temporary &&
          (fsync(fileno(output->stream)) != 0 || rename(output->temporary, output->path) != 0)))
         return FAIL(err, "cannot write %s: %m", output->path);
@@ -273,4 +288,12 @@ FILE *file_temporary(struct pool *pool, struct error *err)
     if (!stream)
         FAIL(err, "cannot make a temporary file %s: %m; set TMPDIR", path);
     return stream;
+}
+
+bool file_is_same(const char *left, const char *right)
+{
+    struct stat first;
+    struct stat second;
+    return right && stat(left, &first) == 0 && stat(right, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }

@@ -20,6 +20,8 @@ const char *file_text(struct pool *pool, const char *path);
 double file_number(const char *path, const char *key);
 /* The first bytes of a regular file, as text; empty for anything else. */
 const char *file_beginning(struct pool *pool, const char *path, size_t size);
+/* Whether both exist, and are one file. `right` may be NULL. */
+bool file_is_same(const char *left, const char *right);
 /* The sorted paths that match a shell pattern. */
 text_list file_glob(struct pool *pool, const char *pattern);
 /* The path of the program that exec would run from `directory` (NULL: this one), or NULL. */
@@ -35,6 +37,10 @@ const char *file_temporary_directory(struct pool *pool, struct error *err);
 FILE *file_temporary(struct pool *pool, struct error *err);
 /* Closes the stream, unless it is NULL, when `pool` dies. Returns it. */
 FILE *pool_stream(struct pool *pool, FILE *stream);
+/* Whether it is a pipe whose other end has been closed, as by `head`. */
+bool stream_has_no_reader(FILE *stream);
+/* False, with errno set, if a write to it has failed. Having no reader is no failure. */
+bool stream_flush(FILE *stream);
 void file_remove_tree(const char *path);
 
 /* A file being written beside its final name. NULL or "-" is standard output. */

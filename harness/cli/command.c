@@ -8,7 +8,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 const char OPTION_GIVEN[] = "true";
 
@@ -103,8 +102,7 @@ const char *argument(const struct arguments *arguments, const char *name)
 
 bool finish_output(struct error *err)
 {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           FAIL(err, "cannot write standard output: %m");
+    return stream_flush(stdout) || FAIL(err, "cannot write standard output: %m");
 }
 
 void print_warnings(text_list warnings)
@@ -114,19 +112,11 @@ void print_warnings(text_list warnings)
         fprintf(stderr, "switchmark: warning: %s\n", text_printable(pool, *warning));
 }
 
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat first;
-    struct stat second;
-    return right && stat(left, &first) == 0 && stat(right, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 bool check_output_is_not(const struct arguments *arguments, const char *input, struct error *err)
 {
     const char *output = argument(arguments, "output");
-    if (is_same_file(input, output) ||
-        is_same_file(pool_printf(arguments->pool, "%s/result.json", input), output))
+    if (file_is_same(input, output) ||
+        file_is_same(pool_printf(arguments->pool, "%s/result.json", input), output))
         return REJECT(err, "%s is an input; writing there would destroy it", output);
     const char *beginning = output ? file_beginning(arguments->pool, output, 32) : "";
     if (text_starts(beginning, FORMAT_MAGIC) ||

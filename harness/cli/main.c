@@ -92,10 +92,7 @@ int main(int count, char **words)
         print_overview(stderr);
         return STATUS_BAD_INPUT;
     }
-    /*
-     * A closed pipe or a file size limit is a failed write to report, not a reason to die
-     * unclean.
-     */
+    /* Neither a closed pipe nor a file size limit is a reason to die unclean. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);

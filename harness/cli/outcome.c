@@ -27,6 +27,7 @@
 const struct option outcome_options[] = {
     {"out", "DIR", "for result.json and the reports (default: in results/runs)"},
     {"overwrite", NULL, "replace an earlier result there"},
+    {"full", NULL, "print every table"},
     {"label", "TEXT", "names this host in reports"},
     {"seed", "N", "for every random choice (default: random, and recorded)"},
     {"max-error", "PART", "the share error to recommend within (default 5%)"},
@@ -117,7 +118,8 @@ bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, s
                         : (uint32_t)clock_now_ns();
     *outcome = (struct outcome){.pool = arguments->pool,
                                 .folder = argument(arguments, "out"),
-                                .overwrite = argument(arguments, "overwrite")};
+                                .overwrite = argument(arguments, "overwrite"),
+                                .full = argument(arguments, "full")};
     if (seed_text && !parse_count(seed_text, 0, SEED_LIMIT, &seed, err))
         return CONTEXT(err, "--seed");
     if (outcome->folder && !*outcome->folder)
@@ -199,12 +201,13 @@ static bool write_everything(struct outcome *outcome, struct error *err)
                     report_to_file(path_in(outcome, "report.html"), report_html, &report, err);
     if (!report_to_step_summary(&report, &lesser))
         PUSH(outcome->pool, notices, pool_strdup(outcome->pool, lesser.message));
-    /* On a terminal the report's own list of warnings is about to show. */
-    if (!isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO))
-        print_warnings(outcome->result.warnings);
+    report.full = outcome->full;
+    report.without_warnings = true;
+    report.folder = reported ? outcome->folder : NULL;
     bool printed = report_to_file(NULL, report_text, &report, reported ? err : &lesser);
     if (printed && text_equal(getenv("GITHUB_ACTIONS"), "true"))
         report_to_file(NULL, report_github_annotations, &report, &lesser);
+    print_warnings(outcome->result.warnings);
     print_warnings(notices);
     if (saved)
         fprintf(stderr, "switchmark: wrote %s%s\n",

@@ -11,6 +11,7 @@ struct outcome {
     struct result result;
     const char *folder; /* NULL until it is claimed, if --out was not given */
     bool overwrite;
+    bool full;
 };
 
 /* Reads the options, and refuses a folder that holds a result. Touches nothing. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/cgroup.h"
 #include "scenario/load.h"
+#include "scenario/rates.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,8 +15,8 @@
 
 const struct option variant_options[] = {
     {"variant", "SPEC",
-     "NAME[:N], PATH.o[:VAR=VALUE,...] or agent:NAME; repeatable; replaces the list"},
-    {"rates", "LIST", "such as 0,10,100: probe for 0, sampled:N for the others"},
+     "[NAME=] and BUILTIN[:N], PATH.o[:VAR=VALUE,...] or agent:AGENT; repeatable"},
+    {"rates", "LIST", "such as 0,10,100 or 1..1000[:COUNT]: probe for 0, else sampled:N"},
     {0},
 };
 
@@ -45,15 +46,12 @@ const char *plan_environment_rates(const struct arguments *arguments)
 static bool add_rates(struct pool *pool, const char *rates, const struct variant_spec *object,
                       struct scenario *scenario, struct error *err)
 {
-    text_list words = parse_split(pool, rates, ',');
-    EACH(word, words) {
-        uint64_t rate = 0;
+    rate_list list = {0};
+    if (!rates_parse(pool, rates, &list, err))
+        return false;
+    EACH(each, list) {
+        uint64_t rate = *each;
         struct variant_spec spec;
-        if (**word == '-')
-            return REJECT(err, "rate %s is negative; a rate is the number of switches to skip",
-                          *word);
-        if (!parse_count(*word, 0, RATE_LIMIT, &rate, err))
-            return false;
         const char *builtin = rate ? pool_printf(pool, "sampled:%" PRIu64, rate) : "probe";
         if (!(object ? spec_at_rate(pool, object, rate, &spec, err)
                      : spec_parse(pool, builtin, NULL, NULL, &spec, err)) ||
@@ -65,7 +63,15 @@ static bool add_rates(struct pool *pool, const char *rates, const struct variant
 
 static bool takes_rate(const struct variant_spec *spec)
 {
-    return spec->agent && !isnan(spec->rate) && !strchr(spec->name + strlen(AGENT_PREFIX), ':');
+    return spec->agent && !isnan(spec->rate) &&
+           !strchr(spec_text(spec) + strlen(AGENT_PREFIX), ':');
+}
+
+static bool names_agent(const struct given *given)
+{
+    const char *after_name = given->value + strcspn(given->value, "=:/");
+    return text_equal(given->name, "variant") &&
+           text_starts(*after_name == '=' ? after_name + 1 : given->value, AGENT_PREFIX);
 }
 
 /* What --rates sweeps: the object; else the agents that --variant names, or failing that all. */
@@ -84,7 +90,7 @@ static bool find_swept(const struct arguments *arguments, const struct scenario 
                       swept->items->agent ? "whole agent" : "built-in variant");
     }
     EACH(given, arguments->options)
-        if (text_equal(given->name, "variant") && text_starts(given->value, AGENT_PREFIX) &&
+        if (names_agent(given) &&
             spec_parse(pool, given->value, NULL, &scenario->setup, &spec, &ignored) &&
             takes_rate(&spec))
             PUSH(pool, *swept, spec);
@@ -131,7 +137,7 @@ static bool add_other_agents(const struct arguments *arguments, struct scenario 
     if (argument(arguments, "variant") && !argument(arguments, "agents"))
         return true;
     EACH(given, arguments->options)
-        if (text_equal(given->name, "variant") && text_starts(given->value, AGENT_PREFIX))
+        if (names_agent(given))
             return true;
     EACH(agent, scenario->setup.agents) {
         bool listed = false;

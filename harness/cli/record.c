@@ -23,15 +23,13 @@ static bool plan_recording(const struct arguments *arguments, uint64_t seed, boo
     if (!plan_scenarios(arguments, "quick", seed, scenarios, err))
         return false;
     struct scenario *scenario = scenarios->items;
-    if (scenarios->count != 1 || (argument(arguments, "rounds") && scenario->rounds > 1) ||
-        argument(arguments, "isolate"))
-        return REJECT(
-            err,
-            "a timeline is one round of one scenario or command, with all variants side by side");
+    if (scenarios->count != 1 || argument(arguments, "isolate"))
+        return REJECT(err,
+                      "a timeline is of one scenario or command, with all variants side by side");
     if (!argument(arguments, "passes"))
         memset(scenario->passes, 0, sizeof scenario->passes);
     scenario->passes[PASS_ACCURACY] = true;
-    scenario->rounds = 1;
+    scenario->rounds = argument(arguments, "rounds") ? scenario->rounds : 1;
     scenario->isolate = false;
     if (!with_variants) {
         scenario->variants = (spec_list){0};
@@ -39,7 +37,9 @@ static bool plan_recording(const struct arguments *arguments, uint64_t seed, boo
                         ADD(arguments->pool, scenario->variants), err))
             return false;
     }
-    return scenario_settle(arguments->pool, scenario, err);
+    return scenario_settle(arguments->pool, scenario, err) &&
+           (!scenario->isolate ||
+            REJECT(err, "agents that serve at one address cannot be recorded side by side"));
 }
 
 static enum status run_record(const struct arguments *arguments, struct error *err)

@@ -1,21 +1,52 @@
 #include "timeline/replay.h"
 #include "base/clock.h"
+#include "base/parse.h"
+#include "base/text.h"
 #include "cli/outcome.h"
 #include "cli/plan.h"
 
-static const struct option replay_options[] = {
+static const struct option own_options[] = {
+    {"rounds", "N", "phases and seeds of the samplers, for each timeline (default 1)"},
+    {"program-cost", "TIME",
+     "of one call of probe, such as 1200ns (default: as it was recorded, or 0)"},
     {"interval", "TIME", "between drains (default: where the recording drained)"},
     {"by-thread", NULL, "score the Kepler models by thread too"},
     {0},
 };
 
+/* The same file twice would pass for two independent rounds. */
+static bool check_distinct(text_list paths, struct error *err)
+{
+    EACH(path, paths)
+        for (const char *const *other = paths.items; other < path; other++)
+            if (text_equal(*path, *other) || file_is_same(*path, *other))
+                return REJECT(err, "%s is given twice", *path);
+    return true;
+}
+
+static bool read_options(const struct arguments *arguments, struct replay_options *options,
+                         struct error *err)
+{
+    const char *cost = argument(arguments, "program-cost");
+    text_list paths = arguments->operands;
+    *options = (struct replay_options){
+        {paths.items + 1, paths.count - 1, 0}, NAN, cpus_allowed(arguments->pool).count};
+    if (cost && !parse_nanoseconds(cost, &options->program_ns, err))
+        return CONTEXT(err, "--program-cost");
+    if (options->program_ns > (double)MILLISECOND_NS)
+        return REJECT(err, "--program-cost: \"%s\" is over a millisecond", cost);
+    return check_distinct(paths, err);
+}
+
 static enum status run_replay(const struct arguments *arguments, struct error *err)
 {
     struct pool *pool = arguments->pool;
     struct outcome outcome;
-    struct timeline *timeline = outcome_begin(arguments, &outcome, err)
-                                    ? timeline_open(pool, arguments->operands.items[0], err)
-                                    : NULL;
+    struct replay_options options;
+    struct timeline *timeline =
+        outcome_begin(arguments, &outcome, err) && read_options(arguments, &options, err)
+            ? timeline_open(pool, arguments->operands.items[0], err)
+            : NULL;
     if (!timeline)
         return err->status;
     struct scenario scenario = replay_scenario(timeline);
@@ -24,21 +55,23 @@ static enum status run_replay(const struct arguments *arguments, struct error *e
     outcome.result.label = outcome.result.label ? outcome.result.label : timeline->header.label;
     interrupt_catch();
     if (!plan_apply_options(arguments, &scenario, err) || !scenario_settle(pool, &scenario, err) ||
-        !replay(pool, timeline, &scenario, &outcome.result, err) ||
+        !replay(pool, timeline, &scenario, options, &outcome.result, err) ||
         !outcome_claim_folder(&outcome, err))
         return err->status;
-    outcome.result.stopped_by = timeline->cut_off ? "the timeline was cut off" : NULL;
+    outcome.result.stopped_by =
+        outcome.result.scenarios.items->complete ? NULL : "a timeline was cut off";
     return outcome_publish(&outcome, true, err);
 }
 
 const struct command replay_command = {
     .name = "replay",
-    .operands = "FILE",
-    .summary = "Score built-in variants on a timeline or a tracer's text, without root",
+    .operands = "FILE...",
+    .summary = "Score built-in variants on timelines or a tracer's files, without root",
     .examples = "  switchmark replay mixed.timeline --rates 0,1,10,100,1000 --variant paired:100\n"
+                "  switchmark replay a.timeline b.timeline --rates 1..1000 --rounds 20\n"
                 "  perf script | switchmark replay - --seed 1\n",
     .least_operands = 1,
-    .most_operands = 1,
-    .options = {variant_options, replay_options, outcome_options},
+    .most_operands = SIZE_MAX,
+    .options = {variant_options, own_options, outcome_options},
     .run = run_replay,
 };

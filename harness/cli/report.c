@@ -9,7 +9,7 @@ static const struct option report_options[] = {
      "text, markdown, html, csv, junit, bencher, github-benchmark, github-annotations"},
     {"output", "FILE", "in place of standard output"},
     {"full", NULL, "text: every table"},
-    {"table", "NAME", "csv: rounds (default), summary or processes"},
+    {"table", "NAME", "csv: rounds (default), summary, processes, cgroups or programs"},
     {"figures", "DIR", "html: keep each figure's SVG, data and script here"},
     {"max-error", "PART", "the share error to recommend within (default: the run's)"},
     {"recommend-by", "WHAT", "the error to judge: all, time or a counter (default: the run's)"},

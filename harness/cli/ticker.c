@@ -1,6 +1,7 @@
 #include "cli/ticker.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/parse.h"
 
 #include <sys/param.h>
@@ -26,7 +27,8 @@ bool ticker_next(struct ticker *ticker)
     /* After a pause, such as Ctrl-Z, it starts afresh and does not catch up. */
     bool on_time = ticker->done && now_ns < ticker->due_ns + ticker->interval_ns / 2;
     ticker->due_ns = (on_time ? ticker->due_ns : now_ns) + ticker->interval_ns;
-    return !interrupt_requested() && (ticker->done++ < ticker->count || !ticker->count);
+    return !interrupt_requested() && !stream_has_no_reader(stdout) &&
+           (ticker->done++ < ticker->count || !ticker->count);
 }
 
 bool ticker_doze(const struct ticker *ticker)

@@ -125,6 +125,18 @@ uint64_t cgroup_id_by_name(const char *part)
     return shortest && stat(shortest, &status) == 0 ? status.st_ino : 0;
 }
 
+void cgroup_walk(const char *folder, void (*visit)(uint64_t id, const char *path, void *context),
+                 void *context)
+{
+    SCOPED_POOL(pool);
+    text_list folders = folders_from(pool, folder);
+    size_t length = folders.count ? strlen(folders.items[folders.count - 1]) : 0;
+    struct stat status;
+    EACH(each, folders)
+        if (stat(*each, &status) == 0)
+            visit(status.st_ino, *each + length + strspn(*each + length, "/"), context);
+}
+
 bool cgroup_kill(const char *folder)
 {
     SCOPED_POOL(pool);

@@ -16,5 +16,8 @@ void cgroup_remove(const char *folder);
 id_list cgroup_processes(struct pool *pool, const char *folder);
 /* The id of the cgroup whose own name holds `part`, as a container's holds its id; else 0. */
 uint64_t cgroup_id_by_name(const char *part);
+/* Calls `visit` for the cgroup and each beneath it, with its path from there; "" for itself. */
+void cgroup_walk(const char *folder, void (*visit)(uint64_t id, const char *path, void *context),
+                 void *context);
 /* Sends SIGKILL to all that is in it and beneath it. */
 bool cgroup_kill(const char *folder);

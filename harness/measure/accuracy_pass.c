@@ -1,8 +1,10 @@
 /* The accuracy pass: variants on the same switches, drained as by an exporter, against truth. */
 #include "measure/passes.h"
 
+#include "analysis/accuracy.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "measure/cgroup_names.h"
 #include "measure/cross_checks.h"
 #include "measure/truth.h"
 #include "observe/observer.h"
@@ -24,6 +26,7 @@ struct round {
     struct cross_checks *cross_checks;
     struct truth_reader *truth;
     struct observers *observers;
+    size_t cgroups_seen;
     uint64_t began_ns;
     struct tally began;
 };
@@ -60,10 +63,32 @@ static bool scrape_agents(struct round *round, struct error *err)
     return true;
 }
 
+/* So that a replay can give its models the time that a live one took. */
+static bool record_probes_cost(struct round *round, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct event_sink *recorder = round->session->run.recorder;
+    const spec_list *specs = &round->session->scenario->variants;
+    EACH(spec, *specs) {
+        struct subject *subject = round->subjects[spec - specs->items];
+        struct usage usage;
+        if (!recorder || !subject || !spec_is(spec, "probe"))
+            continue;
+        if (!subject_usage(subject, pool, &usage, err))
+            return false;
+        if (usage.on_switch.run_count)
+            recorder->add_cost(recorder, usage.on_switch.run_time_ns / usage.on_switch.run_count);
+    }
+    return true;
+}
+
 static bool tend(void *context, struct error *err)
 {
     struct round *round = context;
-    return truth_tend(round->truth, err) && observers_tend(round->observers, err);
+    if (!record_probes_cost(round, err) || !truth_tend(round->truth, err))
+        return false;
+    cgroup_names_update(round->session, round->workloads, round->log, &round->cgroups_seen);
+    return observers_tend(round->observers, err);
 }
 
 static bool tend_truth(void *context, struct error *err)
@@ -99,6 +124,7 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
     const struct session *session = round->session;
     struct truth_options options = {
         .membership = {.whole_system = session->scenario->whole_system,
+                       .by_cgroup = session->scenario->cgroup_id != 0,
                        .harness = (uint32_t)getpid()},
         .cgroup_id = session->scenario->cgroup_id,
         .counters = &session->counters,
@@ -153,6 +179,7 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     cross_checks_interval(round->cross_checks, scales);
     if (!truth_snapshot(round->truth, err))
         return false;
+    cgroup_names_update(session, round->workloads, round->log, &round->cgroups_seen);
     for (size_t i = 0; i < count; i++)
         describe_log_charges(round->log, session->scenario, session->counted, i, charges[i],
                              scales);

@@ -164,7 +164,7 @@ bool cross_checks_finish(struct cross_checks *self, const struct charge_log *log
     }
     if (isnan(round->dynamic_joules))
         result_note(session->run.pool, &session->out->notes,
-                    "No joules: %s. Share is the fraction of dynamic energy that is misbilled.",
+                    NOTE_NO_JOULES "%s. Share is the fraction of dynamic energy that is misbilled.",
                     self->meter
                         ? "the packages drew no more than when idle"
                         : "that needs readable RAPL, and a workload that switchmark starts");

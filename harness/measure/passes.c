@@ -1,5 +1,7 @@
 #include "measure/passes.h"
 
+#include "analysis/rounds.h"
+#include "base/clock.h"
 #include "measure/work_pass.h"
 
 #include <sys/param.h>
@@ -39,9 +41,29 @@ static bool slot_pass(struct session *session, enum pass pass, struct error *err
     return done && blocks_end(blocks, err);
 }
 
+/* No round starts that would end past the limit. */
+static bool take_precise_rounds(struct session *session, struct error *err)
+{
+    const struct scenario *scenario = session->scenario;
+    uint64_t began_ns = clock_now_ns();
+    for (size_t round = 0; round < ROUNDS_LIMIT; round++) {
+        if (!accuracy_round(session, round, 0, err))
+            return false;
+        uint64_t spent_ns = clock_now_ns() - began_ns;
+        rounds_summarise(session->out);
+        if ((session->out->precision.reached && round + 1 >= scenario->rounds) ||
+            isnan(session->out->precision.widest) ||
+            spent_ns + spent_ns / (round + 1) > scenario->precision_limit_ns)
+            break;
+    }
+    return true;
+}
+
 static bool accuracy_pass(struct session *session, struct error *err)
 {
     size_t rounds = session->scenario->passes[PASS_ACCURACY] ? session->scenario->rounds : 0;
+    if (!isnan(session->out->precision.target))
+        return take_precise_rounds(session, err);
     for (size_t round = 0; round < rounds; round++)
         if (!accuracy_round(session, round, rounds, err))
             return false;
@@ -86,7 +108,8 @@ uint64_t measure_expected_ns(const struct scenario *scenario)
     for (int pass = 0; pass < PASS_COUNT; pass++) {
         if (!scenario->passes[pass])
             continue;
-        if (pass == PASS_ACCURACY && scenario->duration_ns == DURATION_ONCE)
+        if (pass == PASS_ACCURACY &&
+            (scenario->duration_ns == DURATION_ONCE || scenario->precision > 0))
             return 0;
         if (pass == PASS_WORK) {
             total_ns += WORK_BLOCKS * WORK_BLOCK_NS;

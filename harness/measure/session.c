@@ -1,6 +1,7 @@
 #include "measure/session.h"
 
 #include "analysis/cost.h"
+#include "analysis/rounds.h"
 #include "analysis/work.h"
 #include "base/clock.h"
 #include "base/random.h"
@@ -98,6 +99,8 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     session->out =
         describe_scenario(run.pool, run.result, scenario, session->counters.set, session->counted);
     session->out->cpus = (double)online.count;
+    if (scenario->precision > 0 && scenario->passes[PASS_ACCURACY])
+        session->out->precision.target = scenario->precision;
     for (size_t i = 0; i < reasons.count; i++) {
         if (session->usable[i])
             continue;
@@ -143,7 +146,7 @@ void session_finish(struct session *session, bool complete)
             (double)session->counted_in_rounds[i].enabled_ns;
     cost_summarise(session->run.pool, out);
     work_summarise(out);
-    accuracy_summarise(session->run.pool, out);
+    rounds_conclude(session->run.pool, out);
     note_gaps(session);
     warn_after(session);
 }

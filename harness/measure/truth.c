@@ -69,6 +69,8 @@ static bool load(struct pool *pool, struct truth_reader *truth, const struct tru
         return false;
     bpf_program__set_autoload(bpf_object__find_program_by_name(object, "sm_record"),
                               options->recorder != NULL);
+    bpf_program__set_autoload(bpf_object__find_program_by_name(object, "sm_truth_move"),
+                              options->cgroup_id != 0);
     size_t ring_size = options->recorder
                            ? loader_ring_size(16 * MEBIBYTE, 32 * MEBIBYTE, 512 * MEBIBYTE)
                            : loader_ring_size(MEBIBYTE / 2, 4 * MEBIBYTE, 64 * MEBIBYTE);
@@ -99,7 +101,8 @@ static bool follow_tasks(struct pool *pool, struct truth_reader *truth, struct e
     return iterator_run(scope, truth->iterator, &unused, err) &&
            attach(pool, truth, "sm_truth_free", err) && attach(pool, truth, "sm_truth_last", err) &&
            attach(pool, truth, "sm_truth_exit", err) && attach(pool, truth, "sm_truth_exec", err) &&
-           attach(pool, truth, "sm_truth_fork", err);
+           attach(pool, truth, "sm_truth_fork", err) &&
+           (!truth->table.membership.by_cgroup || attach(pool, truth, "sm_truth_move", err));
 }
 
 bool truth_begin(struct pool *pool, struct truth_reader *truth, struct error *err)

@@ -110,5 +110,6 @@ struct page *report_comparison(struct pool *pool, const struct result *old,
     EACH(scenario, new->scenarios)
         if (scenario_named(old, scenario->name))
             add_scenario(page, scenario_named(old, scenario->name), scenario);
+    shorten_object_names(page, (result_list){(struct result[]){*old, *new}, 2, 0});
     return page;
 }

@@ -8,59 +8,6 @@
 
 #include <inttypes.h>
 
-static const char *verdict_word(const char *verdict)
-{
-    if (text_equal(verdict, VERDICT_PASS))
-        return "PASS";
-    return text_equal(verdict, VERDICT_REGRESSION) ? "REGRESSION" : "INCONCLUSIVE";
-}
-
-static void add_checks(struct page *page, const struct gate *gate)
-{
-    struct block *table =
-        page_table(page, "Checks", "<check;<scenario;<verdict;value;limit;<unit;<note");
-    table->footnote =
-        "Ratios are candidate over base. These intervals are wider than 95%, to allow for repeated "
-        "looks and several checks. An unresolved check leaves the decision to the others.";
-    EACH(check, gate->checks) {
-        enum style style = text_equal(check->unit, "fraction") ? STYLE_PERCENT : STYLE_RATIO;
-        table_text(page, table, check->name);
-        table_text(page, table, check->scenario);
-        table_text(page, table,
-                   check->advisory && text_equal(check->verdict, VERDICT_INCONCLUSIVE)
-                       ? "unresolved"
-                       : check->verdict);
-        table_estimate(page, table, (struct estimate){check->value, check->low, check->high, {0}},
-                       style);
-        table_text(page, table,
-                   isnan(check->limit)
-                       ? ""
-                       : pool_printf(page->pool, "%s %s", check->at_least ? "≥" : "≤",
-                                     page_number(page->pool, check->limit, style)));
-        table_text(page, table, style == STYLE_PERCENT ? "%" : check->unit ? check->unit : "");
-        table_text(page, table, check->note ? check->note : "");
-    }
-}
-
-static void add_conclusions(struct page *page, const struct result *result, const char *prefix)
-{
-    const struct recommendation *advice = &result->recommendation;
-    if (result->gate.verdict)
-        PAGE_PRINTF(page, BLOCK_LEAD, "%s%s: %s", prefix, verdict_word(result->gate.verdict),
-                    result->gate.summary ? result->gate.summary : "see the checks.");
-    if (!result->complete)
-        PAGE_PRINTF(page, BLOCK_LEAD, "%sIncomplete: %s.", prefix,
-                    result->stopped_by ? result->stopped_by : "the run did not finish");
-    if (result_is_emulated(result))
-        PAGE_PRINTF(page, BLOCK_LEAD,
-                    "%sThis machine was emulated: every cost below is meaningless.", prefix);
-    if (advice->summary)
-        PAGE_PRINTF(page, result->gate.verdict ? BLOCK_PARAGRAPH : BLOCK_LEAD, "%s%s", prefix,
-                    advice->summary);
-    if (advice->frontier)
-        PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%s", prefix, advice->frontier);
-}
-
 static const char *counters_phrase(struct pool *pool, const struct scenario_result *scenario)
 {
     if (scenario->metrics.count < 2)
@@ -145,6 +92,7 @@ static void add_scenario(struct page *page, const struct result *result,
     add_scenario_tables(page, result, scenario);
     if (!result->explains.count)
         add_work_tables(page, result, scenario);
+    add_cgroup_table(page, scenario);
     add_process_tables(page, scenario);
     add_observer_tables(page, &scenario->observers, scenario);
     add_notes(page, scenario);
@@ -156,13 +104,15 @@ static void add_fact(struct pool *pool, text_list *facts, const char *label, con
         PUSH(pool, *facts, pool_printf(pool, "%s%s", label, value));
 }
 
-static void add_small_print(struct page *page, const struct result *result, const char *prefix)
+static void add_small_print(struct page *page, const struct report *report,
+                            const struct result *result, const char *prefix)
 {
     struct pool *pool = page->pool;
     const struct host_facts *host = &result->host;
     text_list facts = {0};
     PAGE_PRINTF(page, BLOCK_HEADING, "%sAbout this run", prefix);
-    page_list(page, "Warnings", result->warnings);
+    if (!report->without_warnings)
+        page_list(page, "Warnings", result->warnings);
     add_fact(pool, &facts, "Label: ", result->label);
     add_fact(pool, &facts, "CPU: ", host->cpu);
     add_fact(pool, &facts, "online CPUs: ", host->cpus_online);
@@ -181,7 +131,7 @@ static void add_small_print(struct page *page, const struct result *result, cons
         page_add(page, BLOCK_CODE, result->command);
 }
 
-static const char *prefix_for(struct pool *pool, const struct result *result, result_list all)
+const char *prefix_for(struct pool *pool, const struct result *result, result_list all)
 {
     return all.count > 1 ? pool_printf(pool, "%s: ", report_result_name(pool, all, result)) : "";
 }
@@ -195,6 +145,9 @@ struct page *report_page(struct pool *pool, const struct report *report, bool wi
     result_list latest = latest_of_each_host(pool, report->results);
     EACH(result, latest) {
         add_conclusions(page, result, prefix_for(pool, result, latest));
+        if (result->recommendation.frontier)
+            PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%s", prefix_for(pool, result, latest),
+                        result->recommendation.frontier);
         if (with_figures && result->warnings.count)
             PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%zu warning%s, under “About this run”.",
                         prefix_for(pool, result, latest), result->warnings.count,
@@ -207,7 +160,8 @@ struct page *report_page(struct pool *pool, const struct report *report, bool wi
     EACH(result, latest) {
         EACH(scenario, result->scenarios)
             add_scenario(page, result, scenario, prefix_for(pool, result, latest));
-        add_small_print(page, result, prefix_for(pool, result, latest));
+        add_small_print(page, report, result, prefix_for(pool, result, latest));
     }
+    page_list(page, "Names", shorten_object_names(page, report->results));
     return page;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/escape.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define WIDTH 480
@@ -18,6 +19,19 @@ struct series *figure_series(struct figure *figure, const char *name, int colour
     PUSH(figure->pool, figure->series,
          (struct series){.name = name, .colour = colour, .style = style});
     return &figure->series.items[figure->series.count - 1];
+}
+
+static int by_x(const void *left, const void *right)
+{
+    double first = ((const struct point *)left)->x.value;
+    double second = ((const struct point *)right)->x.value;
+    return (first > second) - (first < second);
+}
+
+void series_sort(struct series *series)
+{
+    if (series->points.count)
+        qsort(series->points.items, series->points.count, sizeof *series->points.items, by_x);
 }
 
 static bool plottable(double value)
@@ -160,12 +174,15 @@ static void write_axis(FILE *stream, const struct figure *figure, char name)
         write_linear_axis(stream, name, axis, extent_of(figure, name));
 }
 
-/* Okabe and Ito's palette less its yellow, then some of Paul Tol's: safe for colour blindness. */
+/*
+ * Okabe and Ito's palette less its yellow, which is safe for colour blindness; then six more, which
+ * have open markers and broken lines besides.
+ */
 static const char *colour_of(int colour)
 {
-    static const char *const palette[] = {"#0072B2", "#E69F00", "#009E73", "#D55E00",
-                                          "#CC79A7", "#56B4E9", "#332288", "#999933",
-                                          "#882255", "#117733", "#663333"};
+    static const char *const palette[PALETTE_SIZE] = {"#0072B2", "#E69F00", "#009E73", "#D55E00",
+                                                      "#CC79A7", "#56B4E9", "#332288", "#999933",
+                                                      "#CC1166", "#115522", "#9944EE", "#7A4A1E"};
     if (colour < 0)
         return colour == COLOUR_GREY ? "#888888" : "#000000";
     return palette[(size_t)colour % COUNT_OF(palette)];
@@ -173,7 +190,7 @@ static const char *colour_of(int colour)
 
 static int marker_of(int colour)
 {
-    static const int markers[] = {7, 5, 9, 11, 13, 15, 6, 4, 8, 10, 12, 14};
+    static const int markers[PALETTE_SIZE] = {7, 5, 9, 11, 13, 15, 6, 4, 8, 10, 12, 14};
     return colour < 0 ? -colour : markers[(size_t)colour % COUNT_OF(markers)];
 }
 
@@ -190,16 +207,21 @@ static void write_series(FILE *stream, const struct series *series, const char *
                          bool in_legend)
 {
     static const char *const styles[] = {
-        [SERIES_POINTS] = "points ps 0.9",  [SERIES_DOTS] = "points ps 0.5",
-        [SERIES_LINE] = "lines lw 2",       [SERIES_LINE_POINTS] = "linespoints lw 1.5 ps 0.5",
-        [SERIES_GUIDE] = "lines lw 1 dt 2",
+        [SERIES_POINTS] = "points ps 0.9", [SERIES_DOTS] = "points ps 0.5",
+        [SERIES_LINE] = "lines lw 2",      [SERIES_LINE_POINTS] = "linespoints lw 1.5 ps 0.5",
+        [SERIES_BAND] = "lines lw 2",      [SERIES_GUIDE] = "lines lw 1 dt 2",
     };
     SCOPED_POOL(pool);
     const char *colour = colour_of(series->colour);
     bool has_intervals = false;
     EACH(point, series->points)
         has_intervals = has_intervals || plottable(point->x.low) || plottable(point->y.low);
-    if (has_intervals)
+    if (has_intervals && series->style == SERIES_BAND)
+        fprintf(stream,
+                "  '%s.dat' index %zu using (x_at($1)):(y_at($5)):(y_at($6)) with filledcurves "
+                "fs transparent solid 0.25 noborder lc '%s' notitle, \\\n",
+                name, block, colour);
+    else if (has_intervals)
         fprintf(stream,
                 "  '%s.dat' index %zu using "
                 "(x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with "
@@ -207,7 +229,10 @@ static void write_series(FILE *stream, const struct series *series, const char *
                 name, block, colour);
     fprintf(stream, "  '%s.dat' index %zu using (x_at($1)):(y_at($2)) with %s lc '%s'", name, block,
             styles[series->style], colour);
-    if (series->style != SERIES_LINE && series->style != SERIES_GUIDE)
+    if (series->colour % PALETTE_SIZE >= PALETTE_SIZE / 2)
+        fputs(" dt 4", stream);
+    if (series->style == SERIES_POINTS || series->style == SERIES_DOTS ||
+        series->style == SERIES_LINE_POINTS)
         fprintf(stream, " pt %d", marker_of(series->colour));
     fputs(in_legend ? " title " : " notitle", stream);
     if (in_legend)

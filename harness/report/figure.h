@@ -6,10 +6,18 @@
 #include <stdio.h>
 
 /* Colours from 0 are the palette's, each with a marker of its own. */
+#define PALETTE_SIZE 12
 #define COLOUR_GREY (-1)
 #define COLOUR_BLACK (-2)
 
-enum series_style { SERIES_POINTS, SERIES_DOTS, SERIES_LINE, SERIES_LINE_POINTS, SERIES_GUIDE };
+enum series_style {
+    SERIES_POINTS,
+    SERIES_DOTS,
+    SERIES_LINE,
+    SERIES_LINE_POINTS,
+    SERIES_BAND, /* a line, with its intervals shaded */
+    SERIES_GUIDE
+};
 
 struct tick {
     double at;
@@ -54,6 +62,8 @@ struct series *figure_series(struct figure *figure, const char *name, int colour
 bool figure_point(struct figure *figure, struct series *series, double x, double y);
 bool figure_estimate(struct figure *figure, struct series *series, struct estimate x,
                      struct estimate y);
+/* By x. */
+void series_sort(struct series *series);
 /* Whether it has nothing but guides. */
 bool figure_is_empty(const struct figure *figure);
 

@@ -371,7 +371,7 @@ void word_gate(struct pool *pool, struct result *result)
         PUSH(pool, clauses, "error was not compared");
     if (gate->identical)
         PUSH(pool, clauses,
-             text_starts(gate->base, "agent:")
+             result_variant(result->scenarios.items, gate->base)->agent.name
                  ? "both sides are the same command"
                  : "both sides are the same bytes with the same settings");
     gate->summary = pool_printf(pool, "%s.", text_join(pool, clauses, "; "));

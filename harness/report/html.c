@@ -22,6 +22,10 @@ static const char head[] =
     "h3, summary { font-size: 1rem; font-weight: 600; margin: 1.3rem 0 .3rem }\n"
     "summary { cursor: pointer; margin-top: .6rem }\n"
     ".lead { font-size: 1.25rem; font-weight: 600; line-height: 1.3; margin: .6rem 0 }\n"
+    "p.pass, p.regression, p.inconclusive { padding: .6rem .8rem; border-left: .4rem solid }\n"
+    ".pass { color: #0a5c2e; background: #e2f4e8 }\n"
+    ".regression { color: #9c1111; background: #fde6e6 }\n"
+    ".inconclusive { color: #6b4a00; background: #fff2cc }\n"
     ".figures { display: grid; gap: 0 2rem; grid-template-columns: repeat(auto-fill, "
     "minmax(min(100%, 24rem), 1fr)) }\n"
     "figure { margin: 0 0 .6rem }\n"
@@ -44,6 +48,8 @@ static const char head[] =
     "overflow-wrap: normal }\n"
     " details::details-content { content-visibility: visible }\n"
     "}\n</style>\n";
+
+static const char *const tone_classes[] = {"", " pass", " regression", " inconclusive"};
 
 struct renderer {
     FILE *stream;
@@ -79,9 +85,11 @@ static void write_table(FILE *stream, const struct block *table)
     fputs("</tr></thead>\n<tbody>\n", stream);
     for (size_t i = 0; i < table->cells.count; i++) {
         fputs(i % count ? "" : "<tr>", stream);
-        write_element(stream,
-                      table->columns.items[i % count].is_text ? "<td class=\"text\">" : "<td>",
-                      table->cells.items[i].text, "");
+        if (table->columns.items[i % count].is_text)
+            fprintf(stream, "<td class=\"text%s\">", tone_classes[table->cells.items[i].tone]);
+        else
+            fputs("<td>", stream);
+        write_markup_text(stream, table->cells.items[i].text);
         write_element(stream, "<small>", table->cells.items[i].range, "</small>");
         fputs((i + 1) % count ? "</td>" : "</td></tr>\n", stream);
     }
@@ -144,7 +152,7 @@ static bool write_figure(struct renderer *renderer, const struct figure *figure,
 static bool write_block(struct renderer *renderer, const struct block *block, struct error *err)
 {
     static const char *const tags[][2] = {
-        [BLOCK_HEADING] = {"<h2>", "</h2>\n"}, [BLOCK_LEAD] = {"<p class=\"lead\">", "</p>\n"},
+        [BLOCK_HEADING] = {"<h2>", "</h2>\n"}, [BLOCK_LEAD] = {"", "</p>\n"},
         [BLOCK_PARAGRAPH] = {"<p>", "</p>\n"}, [BLOCK_LIST] = {"<h3>", "</h3>\n<ul>\n"},
         [BLOCK_CODE] = {"<pre>", "</pre>\n"},
     };
@@ -154,6 +162,8 @@ static bool write_block(struct renderer *renderer, const struct block *block, st
     renderer->in_figures = block->kind == BLOCK_FIGURE;
     if (block->kind == BLOCK_FIGURE)
         return write_figure(renderer, block->figure, err);
+    if (block->kind == BLOCK_LEAD)
+        fprintf(stream, "<p class=\"lead%s\">", tone_classes[block->tone]);
     if (block->kind == BLOCK_TABLE)
         write_table(stream, block);
     else

@@ -87,23 +87,63 @@ void table_number(struct page *page, struct block *table, double number, enum st
     table_text(page, table, page_number(page->pool, number, style));
 }
 
+/* "±" would misstate the shorter side by over a quarter of the longer, or reach past 0. */
+static bool is_lopsided(struct estimate estimate, double reach, double last_digit)
+{
+    double shorter = fmin(estimate.high - estimate.value, estimate.value - estimate.low);
+    return reach - shorter > fmax(reach / 4, last_digit) ||
+           (estimate.low >= 0 && estimate.value < reach);
+}
+
 void table_estimate(struct page *page, struct block *table, struct estimate estimate,
                     enum style style)
 {
-    struct cell cell = {.text = page_number(page->pool, estimate.value, style)};
+    struct pool *pool = page->pool;
+    struct cell cell = {.text = page_number(pool, estimate.value, style)};
     double reach = fmax(estimate.high - estimate.value, estimate.value - estimate.low);
     if (isfinite(estimate.low) && isfinite(estimate.high) && reach > 0) {
         int decimals = decimals_for(scaled(fmax(fabs(estimate.value), reach), style), style);
-        cell.range = pool_printf(page->pool, "%s%s%s",
-                                 print(page->pool, scaled(estimate.low, style), decimals),
+        double last_digit = pow(10, -decimals);
+        cell.range = pool_printf(pool, "%s%s%s", print(pool, scaled(estimate.low, style), decimals),
                                  estimate.low < 0 ? " to " : "–",
-                                 print(page->pool, scaled(estimate.high, style), decimals));
-        cell.margin = pool_printf(
-            page->pool, "±%s",
-            print(page->pool, ceil(scaled(reach, style) * pow(10, decimals)) / pow(10, decimals),
-                  decimals));
+                                 print(pool, scaled(estimate.high, style), decimals));
+        cell.margin =
+            is_lopsided(estimate, reach, last_digit / scaled(1, style))
+                ? pool_printf(pool, "(%s)", cell.range)
+                : pool_printf(pool, "±%s",
+                              print(pool,
+                                    ceil(scaled(reach, style) * pow(10, decimals)) * last_digit,
+                                    decimals));
     }
-    PUSH(page->pool, table->cells, cell);
+    PUSH(pool, table->cells, cell);
+}
+
+void page_rewrite(struct page *page, const char *(*rewrite)(const char *text, void *context),
+                  void *context)
+{
+    SCOPED_POOL(pool);
+    LIST(const char **) texts = {0};
+    EACH(each, page->blocks) {
+        struct block *block = *each;
+        text_list items = block->items;
+        if (block->kind == BLOCK_CODE)
+            continue;
+        PUSH(pool, texts, &block->text);
+        PUSH(pool, texts, &block->footnote);
+        /* A list's items may be the result's own. */
+        block->items = (text_list){0};
+        EACH(item, items)
+            PUSH(page->pool, block->items, rewrite(*item, context));
+        EACH(cell, block->cells)
+            PUSH(pool, texts, &cell->text);
+        if (!block->figure)
+            continue;
+        PUSH(pool, texts, &block->figure->caption);
+        EACH(series, block->figure->series)
+            PUSH(pool, texts, &series->name);
+    }
+    EACH(text, texts)
+        **text = **text ? rewrite(**text, context) : NULL;
 }
 
 bool block_is_empty(const struct block *block)

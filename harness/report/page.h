@@ -13,6 +13,9 @@ enum block_kind {
     BLOCK_FIGURE,
 };
 
+/* What a format that has colours shows a verdict in. Its word is always there too. */
+enum tone { TONE_PLAIN, TONE_PASS, TONE_REGRESSION, TONE_INCONCLUSIVE };
+
 struct column {
     const char *heading;
     const char *unit; /* may be NULL */
@@ -22,12 +25,14 @@ struct column {
 struct cell {
     const char *text;
     const char *range;  /* "10–14"; NULL without an interval */
-    const char *margin; /* the same, briefly: "±2" */
+    const char *margin; /* for a terminal: "±2", or if it is lopsided, "(10–19)" */
+    enum tone tone;
 };
 
 struct block {
     enum block_kind kind;
-    bool detail;      /* left out of a brief report */
+    enum tone tone;
+    bool detail;      /* folded away at first */
     const char *text; /* of a table or list, its caption */
     const char *footnote;
     text_list items;
@@ -66,6 +71,9 @@ void table_text(struct page *page, struct block *table, const char *text);
 void table_number(struct page *page, struct block *table, double number, enum style style);
 void table_estimate(struct page *page, struct block *table, struct estimate estimate,
                     enum style style);
+/* Changes every text on the page, but for code. */
+void page_rewrite(struct page *page, const char *(*rewrite)(const char *text, void *context),
+                  void *context);
 /* A table with no rows, or a figure with no points, is not rendered. */
 bool block_is_empty(const struct block *block);
 

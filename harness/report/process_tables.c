@@ -21,6 +21,8 @@ static void add_worst(struct page *page, const struct scenario_result *scenario)
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
         struct leaders worst = {0};
+        if (!is_singled_out(scenario, variant))
+            continue;
         EACH(row, scenario->processes)
             leaders_offer(
                 &worst, WORST_FOR_EACH_VARIANT, row,

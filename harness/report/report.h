@@ -6,7 +6,9 @@
 struct report {
     result_list results;
     bool full;                 /* text: every table */
-    const char *table;         /* csv: "rounds" (or NULL), "summary" or "processes" */
+    bool without_warnings;     /* text: they are printed elsewhere */
+    const char *folder;        /* text: where the result is stored; may be NULL */
+    const char *table;         /* csv: NULL for "rounds" */
     const char *figure_folder; /* html: where to keep the figures' files; NULL for nowhere */
     size_t size_limit;         /* markdown: 0 for that of a pull request comment */
     struct page *page;         /* if not NULL, text, markdown and html render this instead */
@@ -30,6 +32,8 @@ bool report_to_step_summary(const struct report *report, struct error *err);
 
 /* The page that text, markdown and html render. */
 struct page *report_page(struct pool *pool, const struct report *report, bool with_figures);
+/* What text renders unless it is `full`: the answer, one table and what to do next. */
+struct page *report_brief_page(struct pool *pool, const struct report *report);
 /* The page for `compare`. */
 struct page *report_comparison(struct pool *pool, const struct result *old,
                                const struct result *new);

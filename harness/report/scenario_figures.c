@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "buckets.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 /* For all variants together, so that a page stays small. */
@@ -16,24 +15,6 @@ struct estimate estimate_times(struct estimate estimate, double factor)
 {
     return (struct estimate){
         estimate.value * factor, estimate.low * factor, estimate.high * factor, {0}};
-}
-
-static struct estimate share_percent(const struct variant_result *variant)
-{
-    return estimate_times(time_score(variant, SCORE_SHARE), 100);
-}
-
-static int by_x(const void *left, const void *right)
-{
-    double first = ((const struct point *)left)->x.value;
-    double second = ((const struct point *)right)->x.value;
-    return (first > second) - (first < second);
-}
-
-static void sort_points(struct series *series)
-{
-    if (series->points.count)
-        qsort(series->points.items, series->points.count, sizeof *series->points.items, by_x);
 }
 
 static const char *frontier_label(struct pool *pool, const struct standing *standing)
@@ -66,11 +47,14 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
         if (standing->on_frontier && !standing->time_only && !standing->variant->cost.lower_bound)
             figure_point(figure, frontier, 100 * standing->cost, 100 * standing->error.value);
     }
-    sort_points(frontier);
+    series_sort(frontier);
     EACH(standing, standings) {
         const struct variant_result *variant = standing->variant;
-        struct series *series = page_variant_series(page, figure, variant->name, SERIES_POINTS);
-        series->name = frontier_label(page->pool, standing);
+        bool is_named = is_singled_out(scenario, variant);
+        struct series *series =
+            is_named ? page_variant_series(page, figure, variant->name, SERIES_POINTS)
+                     : figure_series(figure, NULL, COLOUR_GREY, SERIES_DOTS);
+        series->name = is_named ? frontier_label(page->pool, standing) : NULL;
         if (!figure_estimate(figure, series, estimate_times(variant->cost.cpu_fraction, 100),
                              estimate_times(standing->error, 100)))
             PUSH(page->pool, missing, variant->name);
@@ -83,51 +67,13 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
                       : "");
 }
 
-static struct estimate cost_per_call(const struct variant_result *variant)
-{
-    return variant->cost.ns_per_call;
-}
-
-static bool same_program(const struct variant_result *left, const struct variant_result *right)
-{
-    return left->sha256 ? text_equal(left->sha256, right->sha256)
-                        : text_equal(left->origin, right->origin);
-}
-
-static void add_against_rate(struct page *page, const struct scenario_result *scenario,
-                             const char *stem, const char *title, const char *label,
-                             struct estimate (*figure_of)(const struct variant_result *))
-{
-    size_t rated = 0;
-    EACH(variant, scenario->variants)
-        rated += variant->rate > 0;
-    if (!rated)
-        return;
-    struct figure *figure =
-        page_figure(page, stem, title, LOG_AXIS("sample rate (switches skipped)"), AXIS(label));
-    figure->caption = "A dashed line joins the rates of one program.";
-    EACH(first, scenario->variants) {
-        struct series *line = figure_series(figure, NULL, COLOUR_GREY, SERIES_GUIDE);
-        bool drawn = false;
-        EACH(variant, scenario->variants) {
-            drawn = drawn || (variant < first && same_program(variant, first));
-            if (!drawn && same_program(variant, first))
-                figure_point(figure, line, variant->rate, figure_of(variant).value);
-        }
-        sort_points(line);
-    }
-    EACH(variant, scenario->variants)
-        figure_estimate(figure, page_variant_series(page, figure, variant->name, SERIES_POINTS),
-                        EXACTLY(variant->rate), figure_of(variant));
-}
-
 /* An even sample of the processes by rank, so the smallest and the largest are both in it. */
 static void thin_out(struct series *series, size_t limit)
 {
     size_t count = series->points.count;
     if (count <= limit)
         return;
-    sort_points(series);
+    series_sort(series);
     for (size_t i = 0; i < limit; i++)
         series->points.items[i] = series->points.items[i * (count - 1) / (limit - 1)];
     series->points.count = limit;
@@ -138,13 +84,15 @@ static void add_scatter(struct page *page, const struct scenario_result *scenari
     struct figure *figure =
         page_figure(page, "processes", "Attributed against true time, by process",
                     LOG_AXIS("true CPU time (ms)"), LOG_AXIS("attributed, scaled up (ms)"));
-    size_t limit = MAX(SCATTER_POINTS / MAX(scenario->variants.count, 1), 10);
+    size_t limit = MAX(SCATTER_POINTS / MAX(MIN(scenario->variants.count, PALETTE_SIZE), 1), 10);
     double least_ms = INFINITY;
     double most_ms = 0;
     figure->caption =
         "On the dashed line the attribution is right. Processes that were missed lie at 0.";
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
+        if (!is_singled_out(scenario, variant))
+            continue;
         struct series *series = page_variant_series(page, figure, variant->name, SERIES_DOTS);
         size_t stride = 1 + scenario->processes.count / (20 * limit);
         for (size_t i = 0; i < scenario->processes.count; i++) {
@@ -206,7 +154,8 @@ static struct round_result joined_rounds(struct pool *pool, const struct scenari
                 shown = shown || !isnan(point->attributed_ns.items[index]);
             all_shown = all_shown && shown;
         }
-        if (all_shown && joined.load.count >= ENOUGH_INTERVALS)
+        /* A replay's next round may be the same timeline again. */
+        if ((all_shown && joined.load.count >= ENOUGH_INTERVALS) || scenario->timeline.phases > 1)
             break;
     }
     return joined;
@@ -221,8 +170,9 @@ static void add_load(struct page *page, const struct scenario_result *scenario)
     figure->caption = "A step for each drain of the maps. Samplers are scaled up.";
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
-        add_steps(figure, page_variant_series(page, figure, variant->name, SERIES_LINE), &rounds,
-                  index, variant->scale);
+        if (is_singled_out(scenario, variant))
+            add_steps(figure, page_variant_series(page, figure, variant->name, SERIES_LINE),
+                      &rounds, index, variant->scale);
     }
     add_steps(figure, figure_series(figure, "truth", COLOUR_BLACK, SERIES_GUIDE), &rounds, SIZE_MAX,
               1);
@@ -239,6 +189,8 @@ static void add_blocks(struct page *page, const struct scenario_result *scenario
                     (struct axis){.label = "block", .whole = true}, AXIS("cost (ns per call)"));
     figure->caption = "Scatter is noise; movement that the variants share is drift.";
     EACH(variant, scenario->variants) {
+        if (!is_singled_out(scenario, variant))
+            continue;
         struct series *series =
             page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
         EACH(slot, scenario->slots)
@@ -276,6 +228,8 @@ static void add_histograms(struct page *page, const struct scenario_result *scen
     figure->caption = "All CPUs together. The timing itself is included, as empty shows.";
     EACH(variant, scenario->variants) {
         double counts[LOG2_BUCKETS] = {0};
+        if (!is_singled_out(scenario, variant))
+            continue;
         EACH(cpu, variant->histogram.cpus)
             for (size_t bucket = 0; bucket < MIN(cpu->log2_counts.count, LOG2_BUCKETS); bucket++)
                 counts[bucket] += cpu->log2_counts.items[bucket];
@@ -293,6 +247,8 @@ static void add_windows(struct page *page, const struct scenario_result *scenari
     struct figure *figure = page_figure(page, "windows", "Error against the length of the window",
                                         LOG_AXIS("window (s)"), AXIS("share error in time (%)"));
     EACH(variant, scenario->variants) {
+        if (!is_singled_out(scenario, variant))
+            continue;
         struct series *series =
             page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
         for (size_t i = 0; variant->windows.count > 1 && i < variant->windows.count; i++)
@@ -307,10 +263,7 @@ void add_scenario_figures(struct page *page, const struct result *result,
     if (!result->gate.verdict)
         add_frontier(page, scenario, result->recommendation.by);
     add_scatter(page, scenario);
-    add_against_rate(page, scenario, "cost-by-rate", "Cost against sample rate",
-                     "cost (ns per call)", cost_per_call);
-    add_against_rate(page, scenario, "error-by-rate", "Error against sample rate",
-                     "share error in time (%)", share_percent);
+    add_rate_figures(page, scenario);
     add_load(page, scenario);
     add_blocks(page, scenario);
     add_histograms(page, scenario);

@@ -3,6 +3,20 @@
 
 #include "report/report.h"
 
+/* "NAME: ", if there are several results. */
+const char *prefix_for(struct pool *pool, const struct result *result, result_list all);
+void add_conclusions(struct page *page, const struct result *result, const char *prefix);
+void add_checks(struct page *page, const struct gate *gate);
+/* Cost and error, with a row for each variant. If it is `brief`, the main columns alone. */
+struct block *add_overview(struct page *page, const struct result *result,
+                           const struct scenario_result *scenario, bool brief);
+/* Once the page is whole. Returns what each name that is not a whole spec stands for. */
+text_list shorten_object_names(struct page *page, result_list results);
+/* False for the rates that are left out of a sweep, where a row or a colour each would be too many.
+ */
+bool is_singled_out(const struct scenario_result *scenario, const struct variant_result *variant);
+void add_rate_figures(struct page *page, const struct scenario_result *scenario);
+void add_cgroup_table(struct page *page, const struct scenario_result *scenario);
 void add_scenario_figures(struct page *page, const struct result *result,
                           const struct scenario_result *scenario);
 void add_scenario_tables(struct page *page, const struct result *result,

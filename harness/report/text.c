@@ -117,7 +117,8 @@ static void write_block(FILE *stream, const struct block *block)
 bool report_text(FILE *stream, const struct report *report, struct error *err)
 {
     SCOPED_POOL(pool);
-    const struct page *page = report_page(pool, report, false);
+    const struct page *page = report->full || report->page ? report_page(pool, report, false)
+                                                           : report_brief_page(pool, report);
     bool first = true;
     (void)err;
     EACH(block, page->blocks) {

@@ -184,7 +184,8 @@ static const struct shape agent = {OBJECT(
 
 #define OWNER struct variant_result
 const struct shape variant_shape = {OBJECT(
-    REQUIRED(name, text), FIELD(kind, text), FIELD(origin, text), FIELD(sha256, text),
+    REQUIRED(name, text), FIELD(spec, text), FIELD(kind, text), FIELD(origin, text),
+    FIELD(sha256, text),
     FIELD(baseline, text), FIELD(rate, number), FIELD(kepler_rate, number), FIELD(scale, number),
     FIELD(counter_scale, number), FIELD(bills, LIST_OF(text)), FIELD(unreadable, text),
     FIELD(notes, LIST_OF(text)), FIELD(agent, agent), FIELD(cost, cost),
@@ -241,8 +242,23 @@ static const struct shape slowdown_slot = {OBJECT(
 #define OWNER struct process_row
 static const struct shape process_row = {OBJECT(
     FIELD(round, integer), FIELD(pid, integer), FIELD(start_ns, integer), REQUIRED(comm, text),
-    FIELD(workload, integer), KEY("true", truth, values), FIELD(attributed, LIST_OF(values))
+    FIELD(workload, integer), FIELD(cgroup, text), KEY("true", truth, values),
+    FIELD(attributed, LIST_OF(values))
 ), .one_line = true};
+#undef OWNER
+
+#define OWNER struct cgroup_row
+static const struct shape cgroup_row = {OBJECT(
+    FIELD(round, integer), FIELD(name, text), KEY("true", truth, values),
+    FIELD(attributed, LIST_OF(values))
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct precision
+static const struct shape precision = {OBJECT(
+    FIELD(target, number), FIELD(widest, number), FIELD(variant, text), FIELD(metric, text),
+    FIELD(reached, boolean)
+), .nullable = true, .one_line = true};
 #undef OWNER
 
 #define OWNER struct load_point
@@ -350,7 +366,8 @@ static const struct shape observers = {OBJECT(
 #define OWNER struct timeline_result
 static const struct shape timeline = {OBJECT(
     FIELD(source, text), FIELD(switches, number), FIELD(dropped, number),
-    FIELD(slice_log2_counts, LIST_OF(number))
+    FIELD(slice_log2_counts, LIST_OF(number)), FIELD(count, number), FIELD(phases, number),
+    FIELD(program_ns, number)
 ), .nullable = true};
 #undef OWNER
 
@@ -366,7 +383,8 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),
     FIELD(work_samples, LIST_OF(work_sample)), FIELD(prices, LIST_OF(price)),
     FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(rounds, LIST_OF(round_shape)),
-    FIELD(processes, LIST_OF(process_row))
+    FIELD(processes, LIST_OF(process_row)), FIELD(cgroups, LIST_OF(cgroup_row)),
+    FIELD(precision, precision)
 )};
 #undef OWNER
 

@@ -133,19 +133,33 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
 }
 
 /* Reports index these tables by variant and by metric. */
+static bool row_fits(const struct scenario_result *scenario, struct values truth,
+                     values_list attributed)
+{
+    bool fits = truth.count && truth.count == scenario->metrics.count &&
+                attributed.count == scenario->variants.count;
+    EACH(values, attributed)
+        fits = fits && values->count == truth.count;
+    return fits;
+}
+
 static bool check_tables(const struct scenario_result *scenario, struct error *err)
 {
     if (scenario->metrics.count > METRIC_MAX)
         return REJECT(err, "more than %d metrics", METRIC_MAX);
-    EACH(row, scenario->processes) {
-        bool fits = row->truth.count && row->truth.count == scenario->metrics.count &&
-                    row->attributed.count == scenario->variants.count;
-        EACH(values, row->attributed)
-            fits = fits && values->count == row->truth.count;
-        if (!fits)
+    EACH(row, scenario->processes)
+        if (!row_fits(scenario, row->truth, row->attributed))
             return REJECT(err, "process row %td does not have a value for each variant and metric",
                           row - scenario->processes.items);
-    }
+    EACH(row, scenario->cgroups)
+        if (!row_fits(scenario, row->truth, row->attributed))
+            return REJECT(err, "cgroup row %td does not have a value for each variant and metric",
+                          row - scenario->cgroups.items);
+    EACH(round, scenario->rounds)
+        if (round->background_truth.count &&
+            !row_fits(scenario, round->background_truth, round->background_attributed))
+            return REJECT(err,
+                          "a round's background does not have a value for each variant and metric");
     EACH(round, scenario->rounds)
         EACH(point, round->load)
             if (point->attributed_ns.count != scenario->variants.count)

@@ -12,6 +12,10 @@
 #define EMULATED "emulated"
 #define TIME_METRIC "time"
 #define BILLS_CGROUP "cgroup"
+/* Begins a note that most hosts get. */
+#define NOTE_NO_JOULES "No joules: "
+/* How reports name all that is not the workload. */
+#define BACKGROUND_NAME "(background)"
 
 /* One number for each of a scenario's metrics. */
 struct values {
@@ -148,6 +152,7 @@ struct agent_result {
 
 struct variant_result {
     const char *name;
+    const char *spec; /* what that stands for, if the user named it; else NULL */
     const char *kind; /* "model", "own", "object" or "agent" */
     const char *origin;
     const char *sha256;
@@ -241,6 +246,14 @@ struct process_row {
     int64_t start_ns;
     const char *comm;
     int64_t workload;
+    const char *cgroup;
+    struct values truth;
+    values_list attributed;
+};
+
+struct cgroup_row {
+    int64_t round;
+    const char *name; /* NULL for the background */
     struct values truth;
     values_list attributed;
 };
@@ -382,6 +395,19 @@ struct timeline_result {
     double switches;
     double dropped;
     number_list slice_log2_counts;
+    /* The rounds are timeline by timeline, with this many phases of the samplers for each. */
+    double count;
+    double phases;
+    double program_ns; /* the cost that the models were given; NAN for none */
+};
+
+/* What --precision asked for, and got. Its errors then have intervals that allow for stopping. */
+struct precision {
+    double target; /* the width of an interval on share; NAN if none was asked for */
+    double widest;
+    const char *variant; /* whose that is, in the next */
+    const char *metric;
+    bool reached; /* else time, or the rounds allowed, ran out */
 };
 
 struct scenario_result {
@@ -411,6 +437,8 @@ struct scenario_result {
     LIST(struct slowdown_slot) slowdown_slots;
     LIST(struct round_result) rounds;
     LIST(struct process_row) processes;
+    LIST(struct cgroup_row) cgroups;
+    struct precision precision;
     struct observers_result observers;
     struct timeline_result timeline;
 };

@@ -84,6 +84,7 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
 {
     const struct variant_spec *baseline = scenario_baseline(scenario, spec);
     variant->name = spec->name;
+    variant->spec = spec->stands_for;
     variant->baseline = baseline ? baseline->name : NULL;
     variant->scale = spec->scale;
     variant->counter_scale = spec->counter_scale;
@@ -214,11 +215,12 @@ void describe_log_charges(struct charge_log *log, const struct scenario *scenari
                           const double *scales)
 {
     bool is_reference = variant == describe_reference(scenario);
-    EACH(charge, charges) {
+    EACH(unscaled, charges) {
+        struct charge charge = *unscaled;
         for (size_t counter = 0; scales && counter < counted.count; counter++)
-            charge->values[1 + counter] *= scales[counter];
-        charge_log_add(log, VARIANT_COLUMN(variant), charge);
+            charge.values[1 + counter] *= scales[counter];
+        charge_log_add(log, VARIANT_COLUMN(variant), &charge);
         if (is_reference)
-            log_as_truth(log, counted, *charge);
+            log_as_truth(log, counted, charge);
     }
 }

@@ -61,6 +61,12 @@ bool keys_variant(const struct keys *keys, const struct node *node, struct varia
         text = pool_printf(keys->pool, "%s:%s", pair->key, pair->text);
     else if (!keys_text(keys, node, &text))
         return false;
+    EACH(listed, keys->scenario->variants) {
+        if (listed->stands_for && text_equal(listed->name, text)) {
+            *spec = *listed;
+            return true;
+        }
+    }
     return spec_parse(keys->pool, text, keys->directory, &keys->scenario->setup, spec, keys->err) ||
            keys_blame(keys, node);
 }

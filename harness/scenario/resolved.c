@@ -170,7 +170,10 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_t *variants = json_array();
     json_t *events = json_array();
     EACH(spec, scenario->variants)
-        json_array_append_new(variants, text_json(scope, spec->name));
+        json_array_append_new(
+            variants, text_json(scope, spec->stands_for ? pool_printf(scope, "%s=%s", spec->name,
+                                                                      spec->stands_for)
+                                                        : spec->name));
     EACH(event, scenario->events)
         json_array_append_new(events, text_json(scope, event->name));
 
@@ -181,6 +184,8 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_object_set_new(json, "interval", duration_json(scenario->interval_ns));
     json_object_set_new(json, "slot", duration_json(scenario->slot_ns));
     json_object_set_new(json, "rounds", json_integer((json_int_t)scenario->rounds));
+    if (scenario->precision > 0)
+        json_object_set_new(json, "precision", json_real(scenario->precision));
     json_object_set_new(json, "cost_rounds", json_integer((json_int_t)scenario->blocks));
     json_object_set_new(json, "map_entries", json_integer((json_int_t)scenario->map_entries));
     json_object_set_new(json, "counters", json_string(counter_choice_name(scenario->counters)));

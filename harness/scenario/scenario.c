@@ -23,6 +23,7 @@ struct scenario scenario_defaults(const char *name)
         .timeout_ns = 3600 * SECOND_NS,
         .interval_ns = 3 * SECOND_NS,
         .slot_ns = 100 * MILLISECOND_NS,
+        .precision_limit_ns = 600 * SECOND_NS,
         .map_entries = KEPLER_MAP_ENTRIES,
     };
 }
@@ -32,7 +33,9 @@ bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct v
 {
     EACH(listed, scenario->variants)
         if (text_equal(listed->name, spec.name))
-            return true;
+            return text_equal(spec_text(listed), spec_text(&spec)) ||
+                   REJECT(err, "\"%s\" names both %s and %s", spec.name, spec_text(listed),
+                          spec_text(&spec));
     if (scenario->variants.count >= VARIANTS_LIMIT)
         return REJECT(err, "more than the limit of %d variants", VARIANTS_LIMIT);
     PUSH(pool, scenario->variants, spec);

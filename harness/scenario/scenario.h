@@ -6,7 +6,7 @@
 #include "subject/spec.h"
 
 #define ROUNDS_LIMIT 10000
-#define VARIANTS_LIMIT 64
+#define VARIANTS_LIMIT 1024
 #define WORKLOADS_LIMIT 256
 #define DURATION_ONCE 0
 
@@ -46,8 +46,10 @@ struct scenario {
     uint64_t timeout_ns;  /* of a round that runs once, and of preparing */
     uint64_t interval_ns;
     uint64_t slot_ns;
-    uint64_t rounds; /* 0 until settled */
-    uint64_t blocks; /* 0 until settled */
+    uint64_t rounds;  /* 0 until settled */
+    uint64_t blocks;  /* 0 until settled */
+    double precision; /* 0, or how narrow every interval on share must become */
+    uint64_t precision_limit_ns;
     uint64_t map_entries;
     enum counter_choice counters;
     event_list events;

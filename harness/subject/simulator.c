@@ -1,6 +1,8 @@
 #include "subject/simulator.h"
 
+#include "base/clock.h"
 #include "base/index.h"
+#include "base/random.h"
 #include "platform/on_host.h"
 
 #include <string.h>
@@ -21,13 +23,14 @@ struct simulator {
     struct env env;
     struct pool *pool;
     const struct builtin *builtin;
-    __u64 (*previous)[COUNTER_MAX];
-    bool *cpus_seen;
+    LIST(struct host_cpu) cpus;
+    uint64_t window_begun_ns; /* how long its first phase had lasted at the start */
     struct index start_positions;
     LIST(__u64) starts;
     struct index entry_positions;
     LIST(struct hash_entry) entries;
     LIST(struct kept_totals) tasks;
+    char padding[64]; /* so that two threads share no cache line */
 };
 
 static struct simulator *owner_of(struct env *env)
@@ -35,11 +38,19 @@ static struct simulator *owner_of(struct env *env)
     return (struct simulator *)env;
 }
 
-__u64 swap_reading(struct env *env, int counter, __u32 cpu, __u64 reading)
+/* Kepler's counters start from 0 when it is loaded, which here is at each CPU's first switch. */
+void start_cpu(struct env *env)
 {
-    __u64 previous = owner_of(env)->previous[cpu][counter];
-    owner_of(env)->previous[cpu][counter] = reading;
-    return previous;
+    struct simulator *self = owner_of(env);
+    const struct simulated_switch *now = env->now;
+    if (now->cpu >= self->cpus.count)
+        EXTEND(self->pool, self->cpus, now->cpu + 1 - self->cpus.count);
+    env->cpus = self->cpus.items;
+    env->cpu_count = self->cpus.count;
+    struct host_cpu *cpu = &env->cpus[now->cpu];
+    cpu->started = true;
+    cpu->state.mark_ns = self->window_begun_ns ? now->now_ns - self->window_begun_ns : 0;
+    memcpy(cpu->previous, now->readings, sizeof cpu->previous);
 }
 
 static __u64 *start_of(struct simulator *self, __u32 tid)
@@ -86,7 +97,7 @@ struct process_entry *find_process(struct env *env, __u32 pid)
 
 void insert_process(struct env *env, __u32 pid)
 {
-    insert_entry(owner_of(env), pid, 0)->cgroup_id = env->cgroup_id;
+    insert_entry(owner_of(env), pid, 0)->cgroup_id = env->now->cgroup_id;
 }
 
 struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid)
@@ -117,42 +128,53 @@ void *host_array(struct env *env, size_t array, size_t entries, size_t entry_siz
     return env->arrays[array] = pool_alloc(owner_of(env)->pool, entries, entry_size);
 }
 
+static void choose_phase(struct simulator *self, const struct variant_spec *spec, uint64_t random)
+{
+    uint64_t on_ns = spec->value * MILLISECOND_NS;
+    if (spec->builtin->value_kind == VALUE_SKIPPED)
+        self->env.shared.countdown = random_below(&random, spec->value + 1);
+    if (spec->builtin->value_kind != VALUE_WINDOW)
+        return;
+    uint64_t into_ns = random_below(&random, on_ns + spec->off_ms * MILLISECOND_NS);
+    self->env.shared.paused = into_ns >= on_ns;
+    self->window_begun_ns = into_ns - (self->env.shared.paused ? on_ns : 0);
+}
+
+static void free_pool(void *pool)
+{
+    pool_free(pool);
+}
+
+/* It has a pool of its own, since a pool cannot be shared between threads. */
 struct simulator *simulator_new(struct pool *pool, const struct variant_spec *spec,
-                                size_t cpu_count, size_t counter_count, uint64_t seed,
-                                bool by_thread)
+                                struct simulator_options options)
 {
     struct simulator *self = NEW(pool, struct simulator);
-    self->env.settings = (struct settings){spec->value, spec->off_ms, seed, (__u32)counter_count,
-                                           .by_thread = by_thread};
-    self->env.cpus = NEW_ARRAY(pool, struct cpu_state, cpu_count);
-    self->env.cpu_count = cpu_count;
-    self->cpus_seen = NEW_ARRAY(pool, bool, cpu_count);
-    self->pool = pool;
+    self->env.settings =
+        (struct settings){spec->value, spec->off_ms, options.seed, (__u32)options.counter_count,
+                          .by_thread = options.by_thread};
+    self->pool = pool_new();
     self->builtin = spec->builtin;
-    self->previous = pool_alloc(pool, cpu_count, sizeof *self->previous);
+    pool_defer(pool, free_pool, self->pool);
+    if (options.random_phase)
+        choose_phase(self, spec, options.seed);
     return self;
 }
 
-static struct task_struct as_in_kernel(const struct simulated_task *task)
+bool simulator_samples(const struct variant_spec *spec)
 {
-    return (struct task_struct){{task->runtime_ns}, task->start_ns, task->tid,
-                                task->pid,          task->exited,   task->number};
+    return spec->value > 0 && !spec_is(spec, "padded");
 }
 
-void simulator_switch(struct simulator *simulator, const struct moment *moment,
-                      const struct simulated_task *prev, const struct simulated_task *next)
+void simulator_run(struct simulator *simulator, const struct simulated_switch *switches,
+                   size_t count)
 {
-    struct task_struct tasks[] = {as_in_kernel(prev), as_in_kernel(next)};
-    /* Kepler's counters start from 0 when it is loaded, which here is at each CPU's first switch.
-     */
-    if (!simulator->cpus_seen[moment->cpu])
-        memcpy(simulator->previous[moment->cpu], moment->readings, sizeof moment->readings);
-    simulator->cpus_seen[moment->cpu] = true;
-    simulator->env.now_ns = moment->now_ns;
-    simulator->env.readings = moment->readings;
-    simulator->env.cpu = moment->cpu;
-    simulator->env.cgroup_id = prev->cgroup_id;
-    simulator->builtin->on_switch->run(&simulator->env, &tasks[0], &tasks[1]);
+    simulator->builtin->on_switch->run(&simulator->env, switches, count);
+}
+
+bool simulator_reads_tasks(const struct simulator *simulator)
+{
+    return simulator->builtin->time_from_scheduler;
 }
 
 void simulator_visit(struct simulator *simulator, const struct simulated_task *task)

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool parse_window(struct pool *pool, const char *text, struct variant_spec *spec,
                          struct error *err)
@@ -133,8 +134,16 @@ static const char *path_end(const char *text)
     return strcspn(text, "./") < first_word || strstr(text, ".o") ? end : NULL;
 }
 
-bool spec_parse(struct pool *pool, const char *text, const char *directory,
-                const struct variant_setup *setup, struct variant_spec *spec, struct error *err)
+static const char *resolve(struct pool *pool, const char *text, const char *directory)
+{
+    bool relative = directory && *text != '/';
+    return pool_printf(pool, "%s%s%.*s", relative ? directory : "", relative ? "/" : "",
+                       (int)(path_end(text) - text), text);
+}
+
+static bool parse_unnamed(struct pool *pool, const char *text, const char *directory,
+                          const struct variant_setup *setup, struct variant_spec *spec,
+                          struct error *err)
 {
     *spec = (struct variant_spec){.name = text, .scale = 1, .counter_scale = 1, .rate = NAN};
     if (strncasecmp(text, AGENT_PREFIX, strlen(AGENT_PREFIX)) == 0)
@@ -142,9 +151,7 @@ bool spec_parse(struct pool *pool, const char *text, const char *directory,
     const char *end = path_end(text);
     if (!end)
         return parse_builtin(pool, text, spec, err);
-    bool relative = directory && *text != '/';
-    spec->path = pool_printf(pool, "%s%s%.*s", relative ? directory : "", relative ? "/" : "",
-                             (int)(end - text), text);
+    spec->path = resolve(pool, text, directory);
     if (*end && !parse_settings(pool, end + 1, spec, err))
         return CONTEXT(err, "%s", text);
     if (setup)
@@ -152,15 +159,51 @@ bool spec_parse(struct pool *pool, const char *text, const char *directory,
     return object_file_read(pool, spec, err) && object_inspect(pool, spec, err);
 }
 
-bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
-                  struct variant_spec *spec, struct error *err)
+/* Reports take a built-in's name to mean that built-in. */
+static bool check_name(const char *name, const struct variant_spec *spec, struct error *err)
+{
+    if (!*name)
+        return REJECT(err, "the name before \"=\" is empty");
+    if (spec_is(spec, "empty"))
+        return REJECT(err, "empty cannot be given another name");
+    for (size_t row = 0; row < builtin_count; row++)
+        if (text_equal(name, builtins[row].name) && spec->builtin != &builtins[row])
+            return REJECT(err, "\"%s\" is the name of a built-in variant; choose another", name);
+    return true;
+}
+
+bool spec_parse(struct pool *pool, const char *text, const char *directory,
+                const struct variant_setup *setup, struct variant_spec *spec, struct error *err)
+{
+    size_t length = strcspn(text, "=:/");
+    /* A file's own name may hold an equals sign. */
+    if (text[length] != '=' ||
+        (path_end(text) && access(resolve(pool, text, directory), F_OK) == 0))
+        return parse_unnamed(pool, text, directory, setup, spec, err);
+    const char *name = pool_printf(pool, "%.*s", (int)length, text);
+    if (!parse_unnamed(pool, text + length + 1, directory, setup, spec, err) ||
+        !check_name(name, spec, err))
+        return CONTEXT(err, "%s", text);
+    spec->stands_for = spec->name;
+    spec->name = name;
+    return true;
+}
+
+const char *spec_text(const struct variant_spec *spec)
+{
+    return spec->stands_for ? spec->stands_for : spec->name;
+}
+
+static bool unnamed_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
+                            struct variant_spec *spec, struct error *err)
 {
     if (object->agent) {
         *spec = spec_of_agent(pool, object->agent, &rate);
         return true;
     }
     const char *variable = spec_rate_variable(object);
-    const char *end = path_end(object->name);
+    const char *text = spec_text(object);
+    const char *end = path_end(text);
     text_list given = *end ? parse_split(pool, end + 1, ',') : (text_list){0};
     text_list settings = {0};
     EACH(setting, given)
@@ -171,8 +214,20 @@ bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t
     const char *joined = text_join(pool, settings, ",");
     *spec = *object;
     memset(&spec->constants, 0, sizeof spec->constants);
-    spec->name = pool_printf(pool, "%.*s:%s", (int)(end - object->name), object->name, joined);
+    spec->name = pool_printf(pool, "%.*s:%s", (int)(end - text), text, joined);
     return parse_settings(pool, joined, spec, err) && object_inspect(pool, spec, err);
+}
+
+bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
+                  struct variant_spec *spec, struct error *err)
+{
+    if (!unnamed_at_rate(pool, object, rate, spec, err))
+        return false;
+    if (object->stands_for) {
+        spec->stands_for = spec->name;
+        spec->name = pool_printf(pool, "%s:%" PRIu64, object->name, rate);
+    }
+    return true;
 }
 
 bool spec_same(const struct variant_spec *left, const struct variant_spec *right,

@@ -69,6 +69,7 @@ typedef LIST(struct program_spec) program_spec_list;
 
 struct variant_spec {
     const char *name;
+    const char *stands_for;        /* the spec proper, if the user gave it that name; else NULL */
     const struct builtin *builtin; /* one of this, `agent` and `path` is not NULL */
     const struct agent_spec *agent;
     struct agent_habits *habits;
@@ -100,15 +101,17 @@ struct variant_spec {
 typedef LIST(struct variant_spec) spec_list;
 
 /*
- * Parses NAME[:VALUE], agent:NAME[:RATE] or PATH.o[:VAR=VALUE,...]. Needs no privilege and loads
- * nothing. A relative path starts from `directory` unless that is NULL. `setup` is the scenario's,
- * or NULL.
+ * Parses BUILTIN[:VALUE], agent:AGENT[:RATE] or PATH.o[:VAR=VALUE,...], each with an optional NAME=
+ * in front. Needs no privilege and loads nothing. A relative path starts from `directory` unless
+ * that is NULL. `setup` is the scenario's, or NULL.
  */
 bool spec_parse(struct pool *pool, const char *text, const char *directory,
                 const struct variant_setup *setup, struct variant_spec *spec, struct error *err);
 /* `rate` is NULL to name it without one, which for an agent that takes a rate means 0. */
 struct variant_spec spec_of_agent(struct pool *pool, const struct agent_spec *agent,
                                   const uint64_t *rate);
+/* Its name, leaving aside one that the user gave it. */
+const char *spec_text(const struct variant_spec *spec);
 /* The same object or agent at `rate`. */
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err);

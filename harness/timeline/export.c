@@ -117,32 +117,59 @@ const struct export_format *export_format_named(const char *name, struct error *
     return PARSE_NAME(name, "format", formats, &row, err) ? &formats[row] : NULL;
 }
 
-bool export_timeline(struct timeline *timeline, const struct export_format *format, FILE *stream,
-                     text_list *warnings, struct error *err)
+/* What lasts from one round of a file to the next. */
+struct exporting {
+    const struct export_format *format;
+    FILE *stream;
+    text_list *warnings;
+    bool *cpus_seen;
+    bool begun;
+    uint64_t origin_ns;
+};
+
+static bool export_round(struct timeline *timeline, struct exporting *self, struct error *err)
 {
-    bool *seen = NEW_ARRAY(timeline->pool, bool, TIMELINE_CPU_LIMIT);
     struct timeline_event event = {0};
-    uint64_t origin_ns = UINT64_MAX;
-    for (bool first = true; event.kind != EVENT_END && !ferror(stream); first = false) {
+    while (event.kind != EVENT_END && !ferror(self->stream)) {
         if (interrupt_requested())
             return FAIL(err, "interrupted");
         if (!timeline_next(timeline, &event, err))
             return false;
-        if (first)
-            format->begin(stream, timeline);
+        if (!self->begun)
+            self->format->begin(self->stream, timeline);
+        self->begun = true;
         for (size_t i = 0; event.kind == EVENT_INTERVAL && i < timeline->counter_count; i++)
             if (event.scales[i] > 1.01)
-                result_note(timeline->pool, warnings,
+                result_note(timeline->pool, self->warnings,
                             "%s was multiplexed, so single slices miss part of its count",
                             counter_name(timeline, i));
-        if (event.kind == EVENT_SWITCH && event.next != IDLE_TASK && origin_ns == UINT64_MAX)
-            origin_ns = event.time_ns;
+        if (event.kind == EVENT_SWITCH && event.next != IDLE_TASK && self->origin_ns == UINT64_MAX)
+            self->origin_ns = event.time_ns;
         if (event.kind != EVENT_SWITCH || !event.has_slice || event.task == IDLE_TASK)
             continue;
-        format->slice(stream, timeline, &event, !seen[event.cpu], origin_ns);
-        seen[event.cpu] = true;
+        self->format->slice(self->stream, timeline, &event, !self->cpus_seen[event.cpu],
+                            self->origin_ns);
+        self->cpus_seen[event.cpu] = true;
     }
-    fputs(format->ending, stream);
-    timeline_add_warnings(timeline, timeline->pool, warnings);
+    timeline_add_warnings(timeline, timeline->pool, self->warnings);
     return true;
+}
+
+bool export_timeline(struct timeline *timeline, const struct export_format *format, FILE *stream,
+                     text_list *warnings, struct error *err)
+{
+    const struct timeline *first = timeline;
+    struct exporting self = {format,   stream,
+                             warnings, NEW_ARRAY(timeline->pool, bool, TIMELINE_CPU_LIMIT),
+                             false,    UINT64_MAX};
+    while (export_round(timeline, &self, err)) {
+        if (!timeline->has_another) {
+            fputs(format->ending, stream);
+            return true;
+        }
+        if (!(timeline = timeline_following(timeline, err)) ||
+            !timeline_check_alike(first, timeline, err))
+            break;
+    }
+    return false;
 }

@@ -14,6 +14,7 @@ struct export_format {
 
 /* NULL, with the reason, for an unknown name. */
 const struct export_format *export_format_named(const char *name, struct error *err);
-/* Reads the timeline to its end. Idle time is left out. Write errors show on `stream`. */
+/* Reads the timeline, and the rounds that follow it, to the end. Idle time is left out. Write
+ * errors show on `stream`. */
 bool export_timeline(struct timeline *timeline, const struct export_format *format, FILE *stream,
                      text_list *warnings, struct error *err);

@@ -6,7 +6,9 @@
 /* The first byte is not text, and the line ending shows up a transfer that converts text. */
 #define FORMAT_MAGIC "\x89SWMK\r\n\x1a"
 #define FORMAT_MAGIC_SIZE 8
-#define FORMAT_VERSION 1
+/* Version 1 is the same, with one round and no record past EVENT_SNAPSHOT. */
+#define FORMAT_VERSION 2
+#define FORMAT_NAME_LIMIT 200
 #define FORMAT_BLOCK_LIMIT ((uint32_t)1 << 20)
 #define FORMAT_SCALE_UNIT 1000000
 

@@ -25,6 +25,9 @@ static bool begin(struct event_sink *sink, const struct result *run,
 {
     struct recorder *recorder = (struct recorder *)sink;
     recorder->counter_count = scenario->metrics.count - 1;
+    recorder->task_count = 0;
+    pool_release(recorder->numbers.slots);
+    recorder->numbers = (struct index){0};
     return writer_begin(recorder->writer, run, scenario, SOURCE_RECORDED, err);
 }
 
@@ -38,8 +41,9 @@ static void add_task(struct event_sink *sink, const struct task_table *table, ui
                      const struct task_event *reported)
 {
     struct recorder *recorder = (struct recorder *)sink;
-    static const enum event_kind kinds[] = {EVENT_FORK, EVENT_EXEC,     EVENT_EXIT,
-                                            EVENT_FREE, EVENT_SNAPSHOT, EVENT_SNAPSHOT};
+    static const enum event_kind kinds[] = {EVENT_FORK,    EVENT_EXEC,     EVENT_EXIT,
+                                            EVENT_FREE,    EVENT_SNAPSHOT, EVENT_SNAPSHOT,
+                                            EVENT_SNAPSHOT};
     const struct known_task *known = &table->tasks.items[task];
     const struct logged_process *process = &table->log->processes.items[known->process];
     struct timeline_event event = {.kind = table->begun ? kinds[reported->kind] : EVENT_EXISTING,
@@ -52,6 +56,8 @@ static void add_task(struct event_sink *sink, const struct task_table *table, ui
                                   process->cgroup_id,
                                   {0},
                                   ""};
+    if (table->begun && known->crossed)
+        event.kind = known->outside ? EVENT_LEAVE : EVENT_JOIN;
     memcpy(about.totals, known->totals, sizeof about.totals);
     if (process->workload || recorder->keep_names)
         memcpy(about.name, process->comm, COMM_SIZE);
@@ -94,6 +100,20 @@ static void add_switch(struct event_sink *sink, const struct switch_event *repor
     recorder->counts.switches++;
 }
 
+static void add_cgroup(struct event_sink *sink, const struct logged_cgroup *cgroup)
+{
+    writer_add(((struct recorder *)sink)->writer,
+               &(struct timeline_event){
+                   .kind = EVENT_CGROUP, .cgroup_id = cgroup->id, .cgroup_name = cgroup->name},
+               NULL);
+}
+
+static void add_cost(struct event_sink *sink, uint64_t program_ns)
+{
+    writer_add(((struct recorder *)sink)->writer,
+               &(struct timeline_event){.kind = EVENT_COST, .program_ns = program_ns}, NULL);
+}
+
 static void add_drops(struct event_sink *sink, uint32_t cpu, uint64_t count)
 {
     struct recorder *recorder = (struct recorder *)sink;
@@ -124,11 +144,11 @@ static bool flush(struct event_sink *sink, struct error *err)
 struct event_sink *recorder_new(struct pool *pool, struct timeline_writer *writer, bool keep_names)
 {
     struct recorder *recorder = NEW(pool, struct recorder);
-    *recorder =
-        (struct recorder){.sink = {begin, add_task, add_switch, add_drops, end_interval, flush},
-                          .pool = pool,
-                          .writer = writer,
-                          .keep_names = keep_names};
+    *recorder = (struct recorder){
+        .sink = {begin, add_task, add_switch, add_cgroup, add_cost, add_drops, end_interval, flush},
+        .pool = pool,
+        .writer = writer,
+        .keep_names = keep_names};
     return &recorder->sink;
 }
 

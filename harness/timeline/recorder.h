@@ -1,4 +1,4 @@
-/* Turns the events of one live round into a timeline. */
+/* Turns the events of live rounds into timelines, one after another in a file. */
 #pragma once
 
 #include "analysis/event_sink.h"

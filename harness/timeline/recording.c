@@ -22,6 +22,8 @@ struct recording {
     uint64_t block_offset; /* in the file, of its payload */
     uint64_t next_offset;
     uint64_t time_ns;
+    unsigned char kind_limit; /* of its version */
+    char name[FORMAT_NAME_LIMIT + 1];
 };
 
 #define DAMAGED(timeline, offset, err, what)                                                       \
@@ -105,6 +107,18 @@ static bool decode_task(struct timeline *timeline, struct recording *self,
     return true;
 }
 
+static bool decode_cgroup(struct recording *self, struct timeline_event *event)
+{
+    event->cgroup_id = number(self);
+    uint64_t length = number(self);
+    if (length > FORMAT_NAME_LIMIT)
+        return false;
+    *(char *)mempcpy(self->name, self->at, length) = '\0';
+    self->at += length;
+    event->cgroup_name = self->name;
+    return true;
+}
+
 static bool decode(struct timeline *timeline, struct recording *self, struct timeline_event *event)
 {
     unsigned char kind = *self->at++;
@@ -112,6 +126,12 @@ static bool decode(struct timeline *timeline, struct recording *self, struct tim
     event->time_ns = self->time_ns += unzigzag(number(self));
     if (kind == EVENT_SWITCH)
         return decode_switch(timeline, self, event);
+    if (kind >= self->kind_limit)
+        return false;
+    if (kind == EVENT_CGROUP)
+        return decode_cgroup(self, event);
+    if (kind == EVENT_COST)
+        return (event->program_ns = number(self)) <= UINT32_MAX;
     if (kind == EVENT_DROP) {
         uint64_t cpu = number(self);
         event->cpu = (uint32_t)cpu;
@@ -120,7 +140,7 @@ static bool decode(struct timeline *timeline, struct recording *self, struct tim
     }
     for (size_t i = 0; kind == EVENT_INTERVAL && i < timeline->counter_count; i++)
         event->scales[i] = (double)number(self) / FORMAT_SCALE_UNIT;
-    return kind < EVENT_EXISTING || (kind < EVENT_KIND_COUNT && decode_task(timeline, self, event));
+    return kind < EVENT_EXISTING || decode_task(timeline, self, event);
 }
 
 static bool read_event(struct timeline *timeline, struct timeline_event *event, struct error *err)
@@ -135,9 +155,14 @@ static bool read_event(struct timeline *timeline, struct timeline_event *event, 
     uint64_t offset = self->block_offset + (uint64_t)(self->at - self->block);
     if (!decode(timeline, self, event) || self->at > self->end)
         return DAMAGED(timeline, offset, err, "a record makes no sense");
-    if (event->kind == EVENT_END && (self->at != self->end || getc(timeline->stream) != EOF))
+    if (event->kind != EVENT_END)
+        return true;
+    int following = ungetc(getc(timeline->stream), timeline->stream);
+    timeline->has_another = following == (unsigned char)FORMAT_MAGIC[0];
+    timeline->offset = self->next_offset;
+    if (self->at != self->end || (following != EOF && !timeline->has_another))
         return DAMAGED(timeline, self->next_offset, err, "data follows the end");
-    return event->kind != EVENT_END || timeline_check_stream(timeline, err);
+    return timeline_check_stream(timeline, err);
 }
 
 static bool read_header(struct timeline *timeline, struct recording *self, struct error *err)
@@ -147,7 +172,7 @@ static bool read_header(struct timeline *timeline, struct recording *self, struc
     FILE *json =
         timeline->cut_off ? NULL : fmemopen(self->block, (size_t)(self->end - self->block), "r");
     if (!json)
-        return DAMAGED(timeline, FORMAT_MAGIC_SIZE + sizeof(uint32_t), err,
+        return DAMAGED(timeline, timeline->offset + FORMAT_MAGIC_SIZE + sizeof(uint32_t), err,
                        "it ends inside its header");
     bool read = result_read(timeline->pool, json, "header", &timeline->header, err);
     fclose(json);
@@ -172,14 +197,17 @@ bool recording_begin(struct timeline *timeline, struct error *err)
     } start;
     if (fread(&start, sizeof start, 1, timeline->stream) != 1 ||
         memcmp(start.magic, FORMAT_MAGIC, FORMAT_MAGIC_SIZE) != 0)
-        return REJECT(err, "%s: offset 0: not a switchmark timeline", timeline->path);
-    if (le32toh(start.version) != FORMAT_VERSION)
+        return timeline_check_stream(timeline, err) &&
+               REJECT(err, "%s: offset %" PRIu64 ": not a switchmark timeline", timeline->path,
+                      timeline->offset);
+    if (le32toh(start.version) < 1 || le32toh(start.version) > FORMAT_VERSION)
         return REJECT(err,
-                      "%s: offset %d: format version %u, but this switchmark reads version %d; "
+                      "%s: offset %d: format version %u, but this switchmark reads 1 to %d; "
                       "upgrade switchmark",
                       timeline->path, FORMAT_MAGIC_SIZE, le32toh(start.version), FORMAT_VERSION);
     struct recording *self = timeline->state = NEW(timeline->pool, struct recording);
-    self->next_offset = sizeof start;
+    self->next_offset = timeline->offset + sizeof start;
+    self->kind_limit = le32toh(start.version) == 1 ? EVENT_JOIN : EVENT_KIND_COUNT;
     timeline->read = read_event;
     return read_header(timeline, self, err);
 }

@@ -1,14 +1,17 @@
-/*
- * Runs built-in variants over a timeline, all in one pass, and scores them as a live round
- * would.
- */
+/* Scores built-in variants on timelines, with the code that the kernel runs. */
 #pragma once
 
 #include "scenario/scenario.h"
 #include "timeline/timeline.h"
 
-/* A scenario with the timeline's name and interval, for the caller to give variants and settle. */
+struct replay_options {
+    text_list more_paths; /* of timelines to pool with the first */
+    double program_ns;    /* what a call of the models takes; NAN for what each timeline says */
+    size_t threads;
+};
+
+/* What was recorded, with no variants yet. Its `rounds` are the phases for each timeline. */
 struct scenario replay_scenario(const struct timeline *timeline);
-/* Adds the scenario to `result`, whose seed drives the variants' random choices. */
-bool replay(struct pool *pool, struct timeline *timeline, struct scenario *scenario,
-            struct result *result, struct error *err);
+/* Adds one scenario to the result, with every round of each file. */
+bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario,
+            struct replay_options options, struct result *result, struct error *err);

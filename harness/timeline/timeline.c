@@ -38,6 +38,20 @@ struct timeline *timeline_open_stream(struct pool *pool, FILE *stream, const cha
     return timeline->stream && begin(timeline, err) ? timeline : NULL;
 }
 
+struct timeline *timeline_following(struct timeline *timeline, struct error *err)
+{
+    struct timeline *next = NEW(timeline->pool, struct timeline);
+    *next = (struct timeline){.pool = timeline->pool,
+                              .path = timeline->path,
+                              .stream = timeline->stream,
+                              .problem = timeline->problem,
+                              .offset = timeline->offset};
+    pool_release(timeline->state);
+    pool_release(timeline->cpus);
+    pool_release(timeline->tasks.items);
+    return begin(next, err) ? next : NULL;
+}
+
 struct timeline *timeline_open(struct pool *pool, const char *path, struct error *err)
 {
     if (text_equal(path, "-"))
@@ -87,6 +101,30 @@ bool timeline_next(struct timeline *timeline, struct timeline_event *event, stru
 const struct scenario_result *timeline_scenario(const struct timeline *timeline)
 {
     return timeline->header.scenarios.items;
+}
+
+static const char *counters_of(struct pool *pool, const struct timeline *timeline)
+{
+    text_list metrics = timeline_scenario(timeline)->metrics;
+    return metrics.count > 1
+               ? text_join(pool, (text_list){metrics.items + 1, metrics.count - 1, 0}, ", ")
+               : "none";
+}
+
+bool timeline_check_alike(const struct timeline *first, const struct timeline *other,
+                          struct error *err)
+{
+    SCOPED_POOL(pool);
+    const char *sources[] = {timeline_scenario(first)->timeline.source,
+                             timeline_scenario(other)->timeline.source};
+    if (!text_equal(counters_of(pool, first), counters_of(pool, other)))
+        return REJECT(err,
+                      "%s and %s cannot be pooled, since their counters differ: %s, against %s",
+                      first->path, other->path, counters_of(pool, first), counters_of(pool, other));
+    return text_equal(sources[0], sources[1]) ||
+           REJECT(err,
+                  "%s and %s cannot be pooled, since their truth differs: one is %s, and one %s",
+                  first->path, other->path, sources[0], sources[1]);
 }
 
 const char *timeline_task_name(const struct timeline_task *task)

@@ -1,13 +1,13 @@
-/* A timeline: every switch of some period, in order, from a recording or from a tracer's text. */
+/* A timeline: every switch of one round, in order, from a recording or from a tracer's text. */
 #pragma once
 
+#include "platform/simulated.h"
 #include "result/result.h"
 #include "truth_abi.h"
 
 #include <stdio.h>
 
-/* Twice what Linux can be built for. */
-#define TIMELINE_CPU_LIMIT 16384
+#define TIMELINE_CPU_LIMIT SIMULATED_CPU_LIMIT
 #define IDLE_TASK 0
 
 #define SOURCE_RECORDED "recorded"
@@ -38,6 +38,10 @@ enum event_kind {
     EVENT_EXIT = 7,
     EVENT_FREE = 8,
     EVENT_SNAPSHOT = 9,
+    EVENT_JOIN = 10, /* the cgroup that is watched */
+    EVENT_LEAVE = 11,
+    EVENT_CGROUP = 12, /* from here on: not about a task */
+    EVENT_COST = 13,
     EVENT_KIND_COUNT,
 };
 
@@ -50,6 +54,9 @@ struct timeline_event {
     uint64_t runtime_ns; /* the outgoing task's total */
     __u64 readings[COUNTER_MAX];
     uint64_t dropped;
+    uint64_t program_ns; /* what a live probe took for each call */
+    uint64_t cgroup_id;
+    const char *cgroup_name;    /* holds until the next event */
     double scales[COUNTER_MAX]; /* undo multiplexing over the interval that ends */
     /* The slice that a switch ends, if its beginning was seen. */
     bool has_slice;
@@ -85,6 +92,8 @@ struct timeline {
     struct unread_lines damaged_lines; /* of a tracer's text: switches that could not be read */
     struct unread_lines foreign_lines; /* and lines that are no event */
     bool cut_off;
+    uint64_t offset;      /* of this round in its file; once it has ended, of the next */
+    bool has_another;     /* round, once this one has ended */
     bool wall_clock_only; /* it has no run-time totals, so slices stand in for them */
     /* The format's own part. It leaves `has_slice` and what follows to timeline_next(). */
     bool (*read)(struct timeline *timeline, struct timeline_event *event, struct error *err);
@@ -96,9 +105,14 @@ struct timeline *timeline_open(struct pool *pool, const char *path, struct error
 /* `stream` is the caller's; `path` is for messages. */
 struct timeline *timeline_open_stream(struct pool *pool, FILE *stream, const char *path,
                                       struct error *err);
+/* The file's next round, which replaces `timeline`. Its header stays valid. NULL on failure. */
+struct timeline *timeline_following(struct timeline *timeline, struct error *err);
 /* The last event is EVENT_END, even in a file that was cut off. Updates `tasks`. */
 bool timeline_next(struct timeline *timeline, struct timeline_event *event, struct error *err);
 const struct scenario_result *timeline_scenario(const struct timeline *timeline);
+/* Refuses a timeline whose counters or kind of truth differ from the first's. */
+bool timeline_check_alike(const struct timeline *first, const struct timeline *other,
+                          struct error *err);
 const char *timeline_task_name(const struct timeline_task *task);
 /* Once it has been read to the end: what a user should know of its gaps. */
 void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, text_list *warnings);

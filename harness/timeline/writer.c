@@ -101,6 +101,16 @@ bool writer_flush(struct timeline_writer *writer, struct error *err)
     return !writer->failure || FAIL(err, "cannot write %s: %m", writer->path);
 }
 
+static void end_round(struct timeline_writer *writer)
+{
+    writer_add(writer, &(struct timeline_event){.kind = EVENT_END}, NULL);
+    close_block(writer);
+    writer->time_ns = 0;
+    writer->runtimes_ns.count = 1;
+    writer->runtimes_ns.items[IDLE_TASK] = 0;
+    memset(writer->readings, 0, sizeof writer->readings);
+}
+
 bool writer_begin(struct timeline_writer *writer, const struct result *run,
                   const struct scenario_result *scenario, const char *source, struct error *err)
 {
@@ -129,7 +139,9 @@ bool writer_begin(struct timeline_writer *writer, const struct result *run,
     if (size > FORMAT_BLOCK_LIMIT)
         return REJECT(err, "the command line and description are too long for a timeline's header");
     /* Only now is an earlier recording given up. A pipe or device cannot be, and need not. */
-    if (ftruncate(writer->fd, 0) != 0 && errno != EINVAL)
+    if (writer->bytes)
+        end_round(writer);
+    else if (ftruncate(writer->fd, 0) != 0 && errno != EINVAL)
         writer->failure = errno;
     uint32_t version = htole32(FORMAT_VERSION);
     writer->counter_count = scenario->metrics.count - 1;
@@ -178,6 +190,17 @@ static void put_task(struct timeline_writer *writer, uint32_t position,
     writer->runtimes_ns.items[position] = task->totals[TOTAL_RUNTIME_NS];
 }
 
+/* A long path keeps its end, which names the container. */
+static void put_cgroup(struct timeline_writer *writer, const struct timeline_event *event)
+{
+    size_t whole = strlen(event->cgroup_name);
+    size_t length = whole < FORMAT_NAME_LIMIT ? whole : FORMAT_NAME_LIMIT;
+    put(writer, event->cgroup_id);
+    put(writer, length);
+    memcpy(writer->block + writer->used, event->cgroup_name + whole - length, length);
+    writer->used += length;
+}
+
 void writer_add(struct timeline_writer *writer, const struct timeline_event *event,
                 const struct timeline_task *task)
 {
@@ -193,6 +216,10 @@ void writer_add(struct timeline_writer *writer, const struct timeline_event *eve
     } else if (event->kind == EVENT_INTERVAL) {
         for (size_t i = 0; i < writer->counter_count; i++)
             put(writer, (uint64_t)llround(event->scales[i] * FORMAT_SCALE_UNIT));
+    } else if (event->kind == EVENT_CGROUP) {
+        put_cgroup(writer, event);
+    } else if (event->kind == EVENT_COST) {
+        put(writer, event->program_ns);
     } else if (task) {
         put_task(writer, event->task, task);
     }
@@ -202,8 +229,7 @@ void writer_add(struct timeline_writer *writer, const struct timeline_event *eve
 
 bool writer_end(struct timeline_writer *writer, struct error *err)
 {
-    writer_add(writer, &(struct timeline_event){.kind = EVENT_END}, NULL);
-    close_block(writer);
+    end_round(writer);
     if (!writer->failure && fsync(writer->fd) != 0 && errno != EINVAL)
         writer->failure = errno;
     return writer_flush(writer, err);

@@ -8,7 +8,8 @@ struct timeline_writer;
 /* Refuses an existing file unless `overwrite`. The file closes with `pool`. NULL on failure. */
 struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
                                       struct error *err);
-/* `run` gives the host and label, and `scenario` its name, counters and interval. */
+/* Begins a round, and ends any before it. `run` gives the host and label, and `scenario` its name,
+ * counters and interval. */
 bool writer_begin(struct timeline_writer *writer, const struct result *run,
                   const struct scenario_result *scenario, const char *source, struct error *err);
 /*

@@ -5,6 +5,7 @@
 #include "keeper/keeper.h"
 #include "keeper/progress_page.h"
 
+#include <libgen.h>
 #include <math.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -87,6 +88,13 @@ bool workloads_stop(struct workloads *workloads, struct error *err)
 pid_t workloads_keeper(const struct workloads *workloads, size_t index)
 {
     return workloads->keepers->all.items[index].pid;
+}
+
+const char *workloads_parent_cgroup(const struct workloads *workloads, struct pool *pool)
+{
+    const char *first =
+        workloads->keepers->all.count ? workloads->keepers->all.items->cgroup : NULL;
+    return first ? dirname(pool_strdup(pool, first)) : NULL;
 }
 
 bool workloads_have_cgroups(const struct workloads *workloads)

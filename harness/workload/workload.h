@@ -22,6 +22,8 @@ bool workloads_stop(struct workloads *workloads, struct error *err);
 
 /* Everything that this process starts belongs to workload `index`. */
 pid_t workloads_keeper(const struct workloads *workloads, size_t index);
+/* The folder that holds their cgroups, or NULL. */
+const char *workloads_parent_cgroup(const struct workloads *workloads, struct pool *pool);
 bool workloads_have_cgroups(const struct workloads *workloads);
 /* Whether a command that ran once left processes behind that had to be ended. */
 bool workloads_left_daemons(const struct workloads *workloads);

@@ -11,7 +11,7 @@ sample=$SAMPLES/format-1.json
     matches_schema "$sample"
     matches_schema "$PROJECT/results/reference/result.json"
     switchmark report "$sample" --format csv --table processes -o processes.csv
-    (($(wc -l <processes.csv) == 1 + $(jq '[.scenarios[].processes[].attributed[][] | numbers] | length' "$sample")))
+    (($(wc -l <processes.csv) == 1 + $(jq '[.scenarios[] | .processes[].attributed, .rounds[].background_attributed | .[][] | numbers] | length' "$sample")))
     switchmark replay "$SAMPLES/format-1.timeline" --variant exact --out out
     matches_schema out/result.json
     holds 's.complete, ([s.processes[] | select(.comm == "short")] | length) == 20, v("exact").error.time.wape.value == 0'
@@ -98,7 +98,7 @@ sample=$SAMPLES/format-1.json
         jq ".label = \"one\" | .started = \"2030-01-0${day}T00:00:00Z\"" "$sample" >"one-$day.json"
     done
     jq '.label = "one" | .host.cpu = "Another CPU" | .scenarios[0].variants[1].cost.ns_per_call = {value: 98765}' "$sample" >other.json
-    run -0 switchmark report one-3.json one-1.json other.json one-2.json
+    run -0 switchmark report --full one-3.json one-1.json other.json one-2.json
     [[ $output == *"Hosts side by side"*98765*"Trend for one (1)"*2030-01-01*2030-01-02*2030-01-03* ]]
     [[ $(sed -n '/Trend for/,/== one (1): mixed/p' <<<"$output") != *98765* ]]
     [[ $(switchmark report one-?.json --format html) == *"cost over time</h3>"*"<svg"* ]]
@@ -107,7 +107,7 @@ sample=$SAMPLES/format-1.json
     jq '.scenarios[0].resolved.workloads[0].run = ["sleep", "1"]' one-2.json >changed.json
     [[ $(switchmark compare one-1.json changed.json) == *"run with other workloads"* ]]
     jq '.scenarios[0].name = "earlier"' one-1.json >earlier.json
-    [[ $(switchmark report earlier.json one-2.json) == *": earlier =="*": mixed =="* ]]
+    [[ $(switchmark report --full earlier.json one-2.json) == *": earlier =="*": mixed =="* ]]
 }
 
 @test "the step summary is appended to, within its 1 MiB" {

@@ -30,9 +30,10 @@ static inline void replay_and_export(const void *data, size_t size)
         return;
     struct scenario scenario = replay_scenario(timeline);
     scenario.by_thread = true;
+    scenario.rounds = 1 + size % 3;
     spec_parse(pool, names[size % COUNT_OF(names)], NULL, NULL, ADD(pool, scenario.variants), &err);
-    if (replay(pool, timeline, &scenario, shape_blank(&result_shape, NEW(pool, struct result)),
-               &err)) {
+    if (replay(pool, timeline, &scenario, (struct replay_options){.program_ns = NAN, .threads = 1},
+               shape_blank(&result_shape, NEW(pool, struct result)), &err)) {
         timeline = timeline_open_stream(pool, input_stream(pool, data, size), "fuzz", &err);
         export_timeline(timeline, export_format_named(size % 2 ? "csv" : "perfetto", &err),
                         discarding_stream(pool), &warnings, &err);

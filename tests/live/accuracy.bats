@@ -65,6 +65,7 @@ load live
     score pinned --duration 500ms --variant exact
     if [[ -w $(own_cgroup) ]]; then
         holds 'agrees, s.truth.cross_check == "cgroup", v("exact").error_by_cgroup.time.wape.value < 0.001'
+        holds '[s.cgroups[].name | strings] == ([s.processes[].cgroup] | unique), ([s.cgroups[] | select(.name).true[0]] | add) == s.truth.cpu_ns'
     else
         holds 'agrees, s.truth.cross_check == "wait4", v("exact").error_by_cgroup == null'
     fi
@@ -130,4 +131,34 @@ load live
     score --system --duration 300ms --counters software --variant adaptive --variant exact
     kill "$!"
     holds 's.processes | max_by(.true[0]) | .attributed[][1] / .true[1] | near(1; 0.2)'
+}
+
+@test "a process that joins the watched cgroup late is billed only from then" {
+    only_on_real_cpus
+    needs_cgroup_v2
+    group=$(own_cgroup)/late-$$
+    mkdir -p "$group/container"
+    in_background timeout 100 switchmark-load duty 1000 1000
+    eventually 10 pgrep -P "$!" >worker
+    in_background score --cgroup "$group" --duration 2500ms --interval 1m --variant exact --variant probe
+    harness=$!
+    eventually 60 bash -c '(($(tricks count-programs sm_truth) > 0))'
+    sleep 1.2
+    cat worker >"$group/container/cgroup.procs"
+    wait "$harness"
+    kill "$(<worker)"
+    eventually 20 rmdir "$group/container" "$group"
+    holds '[s.processes[] | [.comm, .cgroup]] == [["duty", "container"]], (s.truth.cpu_ns / s.truth.cross_check_ns | near(1; 0.1))'
+    holds 'v("exact").error.time.coverage.value | near(1; 0.05)'
+}
+
+@test "--precision says whether it was reached, or the time limit" {
+    only_on_real_cpus
+    score random --duration 100ms --counters none --variant exact --precision 5% >report
+    holds 's.precision.reached, (s.rounds | length) == 8'
+    grep -q "a precision of 5% was reached" report
+    score random --duration 100ms --counters none --rates 1000 --precision 0.01% --time-limit 1s >report
+    holds '.complete, s.precision.reached == false, s.precision.variant == "sampled:1000"'
+    grep -q "not reached within the time limit" report
+    matches_schema out/result.json
 }

@@ -105,14 +105,15 @@ ends() {
     [[ $(tr -d '\n' <turns) == prpr* ]]
 }
 
-@test "a closed pipe is a failed write, after the result is safe" {
+@test "a closed pipe is silent, keeps a verdict's exit code, and ends a watch" {
     exec 8> >(exit 0)
     wait "$!"
     status=0
-    score idle --duration 100ms --variant exact >&8 2>log || status=$?
-    ((status == 3))
-    grep -q "Broken pipe" log
-    holds .complete
+    switchmark gate --by work --base empty --candidate probe --out out >&8 2>log || status=$?
+    ((status == 1))
+    run -1 grep -i pipe log
+    holds '.complete, .gate.verdict == "regression"'
+    timeout 60 switchmark stat 0.1 >&8
 }
 
 @test "a full map is counted and warned of" {

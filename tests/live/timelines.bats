@@ -7,10 +7,11 @@ load live
 
 # bats test_tags=core
 @test "a replay has the live round's truth, and its variants agree with their live twins" {
-    switchmark record mixed --duration 1s --interval 400ms --counters software --variant probe --variant exact -o run.timeline --out live
+    switchmark record mixed --rounds 2 --duration 600ms --interval 400ms --counters software --variant probe --variant exact -o run.timeline --out live
     switchmark replay run.timeline --variant probe --variant exact --out out
     jq -s '.[1] + {live: .[0].scenarios[0]}' live/result.json out/result.json >both.json
     holds 's.truth.cpu_ns == .live.truth.cpu_ns, s.timeline.dropped == 0, (s.rounds[0].load | length) == (.live.rounds[0].load | length)' both.json
+    holds '(s.rounds | length) == 2, s.timeline.program_ns > 0, [s.cgroups[] | [.round, .name]] - [.live.cgroups[] | [.round, .name]] == [] or .live.cgroups == []' both.json
     holds '[s.processes[] | [.pid, .comm, .true]] - [.live.processes[] | [.pid, .comm, .true]] == []' both.json
     holds 'v("exact").error.time.wape.value < 0.001, v("probe").cost == null, v("probe").work.counter_reads == 3 * s.timeline.switches'
     holds '(v("probe").error.time.share.value - .live.variants[0].error.time.share.value | fabs) < 0.2' both.json

@@ -120,11 +120,12 @@ Test(scenario, is_refused_past_its_limits)
     };
     static const char *const messages[] = {"with aliases expanded",
                                            "nested deeper than the limit of 16",
-                                           "with aliases expanded", "limit of 64 variants"};
+                                           "with aliases expanded", "limit of 1024 variants"};
     SCOPED_POOL(pool);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const char *message = outcome_of(
-            pool, pool_printf(pool, "%s%s", cases[i][0], repeated(pool, cases[i][1], 100)));
+        const char *message =
+            outcome_of(pool, pool_printf(pool, "%s%s", cases[i][0],
+                                         repeated(pool, cases[i][1], i == 3 ? 1100 : 100)));
         EXPECT_HAS(message, messages[i]);
     }
 }

@@ -68,7 +68,10 @@ static const struct scenario_result *replayed(struct pool *pool, struct bytes by
     struct scenario scenario = replay_scenario(timeline);
     cr_assert(spec_parse(pool, "exact", NULL, NULL, ADD(pool, scenario.variants), err) &&
               spec_parse(pool, "probe", NULL, NULL, ADD(pool, scenario.variants), err));
-    return replay(pool, timeline, &scenario, result, err) ? result->scenarios.items : NULL;
+    return replay(pool, timeline, &scenario,
+                  (struct replay_options){.program_ns = NAN, .threads = 1}, result, err)
+               ? result->scenarios.items
+               : NULL;
 }
 
 Test(replay, text_is_scored_on_whole_slices_and_none_spans_a_loss)

@@ -14,6 +14,7 @@ struct bench {
     struct pool *pool;
     struct simulator *simulator;
     struct simulated_task tasks[TASK_COUNT];
+    uint32_t own_ns;
     uint32_t running[1024];
     double since_us[1024];
     double billed_us[TASK_COUNT];
@@ -29,7 +30,8 @@ static struct bench *new_bench(struct pool *pool, const char *name, uint64_t see
     struct error err;
     cr_assert(spec_parse(pool, name, NULL, NULL, &spec, &err), "%s", err.message);
     bench->pool = pool;
-    bench->simulator = simulator_new(pool, &spec, 1024, 1, seed, false);
+    bench->simulator =
+        simulator_new(pool, &spec, (struct simulator_options){.counter_count = 1, .seed = seed});
     for (uint32_t task = 0; task < TASK_COUNT; task++)
         bench->tasks[task] =
             (struct simulated_task){.start_ns = 1, .tid = task, .pid = task, .number = task};
@@ -50,8 +52,11 @@ static void switch_to(struct bench *bench, uint32_t cpu, double now_us, uint32_t
     uint32_t prev = bench->running[cpu];
     uint64_t now_ns = (uint64_t)llround(now_us * 1000);
     lose_switch(bench, cpu, now_us, next);
-    simulator_switch(bench->simulator, &(struct moment){now_ns, {now_ns}, cpu}, &bench->tasks[prev],
-                     &bench->tasks[next]);
+    simulator_run(
+        bench->simulator,
+        &(struct simulated_switch){
+            now_ns, cpu, bench->own_ns, {now_ns}, 0, bench->tasks[prev], bench->tasks[next]},
+        1);
 }
 
 static void drain(struct bench *bench)
@@ -108,11 +113,24 @@ Test(probe, bills_a_counters_first_growth_from_zero)
     struct bench *bench = new_bench(pool, "probe", 1);
     static const __u64 counts[] = {0, 0, 0, 7};
     for (uint32_t i = 0; i < COUNT_OF(counts); i++)
-        simulator_switch(bench->simulator,
-                         &(struct moment){(i + 1) * UINT64_C(10000), {counts[i]}, 0},
-                         &bench->tasks[i % 2 ? A : B], &bench->tasks[i % 2 ? B : A]);
+        simulator_run(bench->simulator,
+                      &(struct simulated_switch){(i + 1) * UINT64_C(10000), .readings = {counts[i]},
+                                                 .prev = bench->tasks[i % 2 ? A : B],
+                                                 .next = bench->tasks[i % 2 ? B : A]},
+                      1);
     drain(bench);
     EXPECT_EQUAL(bench->counted[A] * 1000, 7);
+}
+
+Test(probe, bills_nobody_for_the_time_between_its_two_reads_of_the_clock)
+{
+    SCOPED_POOL(pool);
+    struct bench *bench = new_bench(pool, "probe", 1);
+    bench->own_ns = 2000;
+    for (int i = 0; i < 4; i++)
+        switch_to(bench, 0, 100 + 10 * i, i % 2 ? B : A);
+    drain(bench);
+    EXPECT_EQUAL(bench->billed_us[A], 10 - 2);
 }
 
 Test(probe, gives_all_cpus_one_idle_task)

@@ -1,0 +1,337 @@
+#include "timeline/player.h"
+
+#include "analysis/task_table.h"
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "buckets.h"
+#include "result/fields.h"
+#include "scenario/describe.h"
+#include "subject/simulator.h"
+
+#include <string.h>
+
+/* Switches are handed over in batches that fit a CPU's cache; larger ones where threads must start.
+ */
+#define SMALL_BATCH 256
+#define LARGE_BATCH 8192
+#define SIMULATORS_FOR_A_THREAD 4
+/*
+ * The part of a live probe's run time that lies between its two reads of the clock, and so is
+ * billed to nobody. The rest is the kernel's own timing, and storing the start time.
+ */
+#define UNBILLED_PART 0.8
+#define EVERY_PHASE SIZE_MAX
+
+/* A variant that does not sample is run once, for every phase. */
+struct lane {
+    struct simulator *simulator;
+    size_t variant;
+    size_t phase;
+};
+
+struct played_task {
+    struct simulated_task simulated;
+    uint64_t runtime_before_ns; /* the variants see its run time from the start of the timeline */
+    bool has_crossed;           /* into the watched cgroup, or out of it */
+};
+
+struct player {
+    struct pool *pool;
+    struct study *study;
+    struct timeline *timeline;
+    struct task_table *tables; /* one for each phase; their tasks are the timeline's, by number */
+    size_t phases;
+    LIST(struct lane) lanes;
+    size_t threads;
+    LIST(struct played_task) tasks;
+    struct simulated_switch *batch;
+    size_t batched;
+    size_t batch_size;
+    uint32_t own_ns;
+    bool follows_marks; /* it drains where the live run did, and not by the clock */
+    bool has_marked_tail;
+    uint64_t began_ns;
+    uint64_t latest_ns;
+    uint64_t drain_ns;
+};
+
+#define EACH_TABLE(table, player)                                                                  \
+    for (struct task_table *table = (player)->tables; table < (player)->tables + (player)->phases; \
+         table++)
+
+static void admit_task(struct player *player, bool existing)
+{
+    uint32_t number = (uint32_t)player->tasks.count;
+    const struct timeline_task *task = &player->timeline->tasks.items[number];
+    struct known_task known = {.tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
+    if (existing)
+        memcpy(known.totals, task->totals, sizeof known.totals);
+    EACH_TABLE(table, player)
+    {
+        if (number != IDLE_TASK)
+            known.process =
+                charge_log_process(table->log, task->pid, task->local_pid, task->process_start_ns);
+        PUSH(player->pool, table->tasks, known);
+    }
+    PUSH(player->pool, player->tasks,
+         (struct played_task){{.start_ns = task->process_start_ns,
+                               .tid = task->tid,
+                               .pid = task->pid,
+                               .number = number},
+                              .runtime_before_ns = known.totals[TOTAL_RUNTIME_NS]});
+}
+
+static inline struct simulated_task task_now(const struct player *player, uint32_t number)
+{
+    const struct played_task *played = &player->tasks.items[number];
+    struct simulated_task task = played->simulated;
+    task.runtime_ns =
+        player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS] - played->runtime_before_ns;
+    return task;
+}
+
+/* Until a task is seen to cross, it is the background's for as long as its process is. */
+static void log_truth(struct player *player, struct task_table *table, uint32_t number)
+{
+    const struct timeline_task *task = &player->timeline->tasks.items[number];
+    struct known_task *known = &table->tasks.items[number];
+    struct logged_process *process = &table->log->processes.items[known->process];
+    if (task->totals[TOTAL_RUNTIME_NS] > known->totals[TOTAL_RUNTIME_NS])
+        process->last_interval = (uint32_t)table->log->interval_ends_ns.count;
+    if (task->workload && (task->tid == task->pid || !process->workload)) {
+        memcpy(process->comm, task->name, COMM_SIZE);
+        process->workload = task->workload;
+        process->cgroup_id = task->cgroup_id;
+    }
+    if (!player->tasks.items[number].has_crossed)
+        task_table_place(table, known, !process->workload);
+    task_table_log_growth(table, known, task->totals);
+}
+
+static void cross(struct player *player, uint32_t number, bool leaves)
+{
+    player->tasks.items[number].has_crossed = true;
+    EACH_TABLE(table, player)
+    {
+        task_table_place(table, &table->tasks.items[number], !leaves);
+        log_truth(player, table, number);
+        task_table_place(table, &table->tasks.items[number], leaves);
+    }
+}
+
+static void run_lane(void *context, size_t lane)
+{
+    const struct player *player = context;
+    simulator_run(player->lanes.items[lane].simulator, player->batch, player->batched);
+}
+
+static void run_batch(struct player *player)
+{
+    parallel_run(player->threads, player->lanes.count, run_lane, player);
+    player->batched = 0;
+}
+
+static void drain_lane(struct player *player, const struct lane *lane, const double *scales)
+{
+    SCOPED_POOL(pool);
+    charge_list charges = {0};
+    for (uint32_t number = IDLE_TASK + 1;
+         simulator_reads_tasks(lane->simulator) && number < player->tasks.count; number++) {
+        struct simulated_task task = task_now(player, number);
+        simulator_visit(lane->simulator, &task);
+    }
+    simulator_drain(lane->simulator, pool, &charges);
+    for (size_t phase = 0; phase < player->phases; phase++)
+        if (lane->phase == phase || lane->phase == EVERY_PHASE)
+            describe_log_charges(player->tables[phase].log, player->study->scenario,
+                                 player->study->counted, lane->variant, charges, scales);
+}
+
+/* `scales` is NULL where the timeline does not say how the counters were multiplexed. */
+static void close_interval(struct player *player, uint64_t end_ns, const double *scales)
+{
+    run_batch(player);
+    EACH_TABLE(table, player)
+    for (uint32_t number = IDLE_TASK + 1; number < player->tasks.count; number++)
+        log_truth(player, table, number);
+    EACH(lane, player->lanes)
+        drain_lane(player, lane, scales);
+    EACH_TABLE(table, player)
+    PUSH(player->pool, table->log->interval_ends_ns, (double)(end_ns - player->began_ns));
+}
+
+static void drain_if_due(struct player *player, uint64_t now_ns)
+{
+    uint64_t interval_ns = player->study->scenario->interval_ns;
+    if (!player->began_ns) {
+        player->began_ns = now_ns;
+        player->drain_ns = player->follows_marks ? UINT64_MAX : now_ns + interval_ns;
+    }
+    if (now_ns < player->drain_ns || player->follows_marks)
+        return;
+    /* A silence of several intervals counts as one. */
+    player->drain_ns += (now_ns - player->drain_ns) / interval_ns * interval_ns;
+    close_interval(player, player->drain_ns, NULL);
+    player->drain_ns += interval_ns;
+}
+
+static void play_switch(struct player *player, const struct timeline_event *event)
+{
+    const struct timeline_task *prev = &player->timeline->tasks.items[event->task];
+    if (event->time_ns >= player->drain_ns)
+        drain_if_due(player, event->time_ns);
+    if (event->time_ns > player->latest_ns)
+        player->latest_ns = event->time_ns;
+    player->has_marked_tail = false;
+    struct simulated_switch *out = &player->batch[player->batched++];
+    out->now_ns = event->time_ns;
+    out->cpu = event->cpu;
+    out->own_ns = player->own_ns;
+    memcpy(out->readings, event->readings, sizeof out->readings);
+    out->cgroup_id = prev->cgroup_id;
+    out->prev = task_now(player, event->task);
+    out->next = task_now(player, event->next);
+    if (event->has_slice && prev->workload)
+        player->study->out->timeline.slice_log2_counts.items[log2_bucket(event->slice_ns)]++;
+    if (player->batched == player->batch_size)
+        run_batch(player);
+}
+
+static void set_cost(struct player *player, double program_ns)
+{
+    player->own_ns = (uint32_t)(UNBILLED_PART * program_ns);
+    player->study->out->timeline.program_ns = program_ns;
+}
+
+static void play_other(struct player *player, const struct timeline_event *event)
+{
+    if (event->kind == EVENT_EXIT)
+        player->tasks.items[event->task].simulated.exited = true;
+    if (event->kind == EVENT_JOIN || event->kind == EVENT_LEAVE)
+        cross(player, event->task, event->kind == EVENT_LEAVE);
+    if (event->kind == EVENT_COST && isnan(player->study->options.program_ns))
+        set_cost(player, (double)event->program_ns);
+    if (event->kind == EVENT_CGROUP)
+        EACH_TABLE(table, player)
+    charge_log_cgroup(table->log, event->cgroup_id)->name =
+        pool_strdup(player->pool, event->cgroup_name);
+    if (event->kind == EVENT_INTERVAL && player->follows_marks) {
+        close_interval(player, player->latest_ns, event->scales);
+        player->has_marked_tail = true;
+    }
+}
+
+static bool play(struct player *player, struct error *err)
+{
+    struct timeline_event event = {0};
+    admit_task(player, false); /* every timeline begins with the idle task */
+    while (event.kind != EVENT_END) {
+        if (!player->batched && interrupt_requested())
+            return FAIL(err, "interrupted");
+        if (!timeline_next(player->timeline, &event, err))
+            return false;
+        while (player->tasks.count < player->timeline->tasks.count)
+            admit_task(player, event.kind == EVENT_EXISTING);
+        if (event.kind == EVENT_SWITCH)
+            play_switch(player, &event);
+        else
+            play_other(player, &event);
+    }
+    if (!player->has_marked_tail)
+        close_interval(player, player->latest_ns, NULL);
+    return true;
+}
+
+/* All variants get the same seed in one phase, so adding one changes no other's figures. */
+static void add_lanes(struct player *player)
+{
+    struct study *study = player->study;
+    const spec_list *specs = &study->scenario->variants;
+    for (size_t phase = 0; phase < player->phases; phase++) {
+        struct simulator_options options = {study->counted.count, random_next(&study->random),
+                                            study->scenario->by_thread,
+                                            player->phases > 1 || study->out->rounds.count};
+        player->tables[phase] =
+            (struct task_table){.log = charge_log_new(player->pool, specs->count),
+                                .counted = study->counted,
+                                .begun = true};
+        EACH(spec, *specs)
+            if (phase == 0 || simulator_samples(spec))
+                PUSH(player->pool, player->lanes,
+                     (struct lane){simulator_new(player->pool, spec, options),
+                                   (size_t)(spec - specs->items),
+                                   simulator_samples(spec) ? phase : EVERY_PHASE});
+    }
+    player->threads = 1 + (player->lanes.count - 1) / SIMULATORS_FOR_A_THREAD;
+    player->threads =
+        player->threads < study->options.threads ? player->threads : study->options.threads;
+    player->batch_size = player->threads > 1 ? LARGE_BATCH : SMALL_BATCH;
+    player->batch = NEW_ARRAY(player->pool, struct simulated_switch, player->batch_size);
+}
+
+/* Only a tracer's text needs this: a recording ends with every task's total. */
+static void warn_of_open_slices(const struct player *player, double true_ns)
+{
+    double open_ns = 0;
+    for (size_t i = 0; player->timeline->wall_clock_only && i < TIMELINE_CPU_LIMIT; i++) {
+        const struct timeline_cpu *cpu = &player->timeline->cpus[i];
+        if (cpu->unbroken && cpu->running != IDLE_TASK)
+            open_ns += (double)(player->latest_ns - cpu->since_ns);
+    }
+    if (open_ns > 0.01 * true_ns)
+        result_note(player->study->pool, player->study->warnings,
+                    "%.3g s of CPU time is left out, in slices that were still running when the "
+                    "trace ended",
+                    open_ns / 1e9);
+}
+
+static void score(const struct player *player)
+{
+    const struct study *study = player->study;
+    struct scenario_result *out = study->out;
+    struct round_result round = {0};
+    bool *chosen =
+        memset(NEW_ARRAY(player->pool, bool, out->variants.count), true, out->variants.count);
+    const struct scoring *scorings =
+        describe_scorings(player->pool, study->scenario, study->counted, chosen);
+    EACH(variant, out->variants)
+        accumulate(&variant->work.calls, (double)player->timeline->switches);
+    EACH(lane, player->lanes)
+        accumulate(&out->variants.items[lane->variant].work.counter_reads,
+                   (double)simulator_counter_reads(lane->simulator) /
+                       (lane->phase == EVERY_PHASE ? 1 : (double)player->phases));
+    EACH_TABLE(table, player)
+    {
+        shape_blank(&round_shape, &round);
+        round.round = (int64_t)out->rounds.count;
+        round.wall_ns = (double)(player->latest_ns - player->began_ns);
+        accuracy_score_round(study->pool, table->log, scorings,
+                             text_equal(out->timeline.source, SOURCE_RECORDED), &round, out);
+        PUSH(study->pool, out->rounds, round);
+    }
+    warn_of_open_slices(player, round.cpu_ns);
+}
+
+bool player_play(struct study *study, struct timeline *timeline, struct error *err)
+{
+    SCOPED_POOL(pool);
+    const struct scenario_result *recorded = timeline_scenario(timeline);
+    struct player player = {
+        .pool = pool,
+        .study = study,
+        .timeline = timeline,
+        .tables = NEW_ARRAY(pool, struct task_table, study->scenario->rounds),
+        .phases = study->scenario->rounds,
+        .follows_marks = text_equal(recorded->timeline.source, SOURCE_RECORDED) &&
+                         (double)study->scenario->interval_ns == recorded->interval_ns,
+    };
+    if (!isnan(study->options.program_ns))
+        set_cost(&player, study->options.program_ns);
+    add_lanes(&player);
+    if (!play(&player, err))
+        return false;
+    score(&player);
+    return true;
+}

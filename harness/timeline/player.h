@@ -1,0 +1,18 @@
+/* Plays one timeline to the variants, at several phases at once. Private to this folder. */
+#pragma once
+
+#include "timeline/replay.h"
+
+/* What the timelines of one replay share. */
+struct study {
+    struct pool *pool; /* of the result */
+    const struct scenario *scenario;
+    struct replay_options options;
+    event_list counted;
+    struct scenario_result *out;
+    text_list *warnings;
+    uint64_t random;
+};
+
+/* Adds a round for each phase, and the timeline's part of the totals. */
+bool player_play(struct study *study, struct timeline *timeline, struct error *err);

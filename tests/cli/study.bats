@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# Sweeps, phases and pooled timelines, and what a reader gets of them.
+# The filters are jq's, and their $ is not the shell's.
+# shellcheck disable=SC2016
+
+load ../common
+
+sample=$SAMPLES/format-1.json
+
+host() {
+    switchmark generate --cpus 2 --duration 100ms --seed "$1" -o "$1.timeline" >/dev/null
+}
+
+# Without figures, which take most of the time.
+replay() {
+    PATH=$BUILD switchmark replay --seed 1 --out out --overwrite "$@" >report 2>log
+}
+
+@test "a range gives rising rates in logarithmic steps, past 64 variants" {
+    host 1
+    replay 1.timeline --rates 1..1000:4
+    holds '[s.variants[].rate] == [1, 10, 100, 1000]'
+    replay 1.timeline --rates 0,1..1000:100
+    holds '[s.variants[].rate] | length == 101 and . == unique and .[1] == 1 and last == 1000'
+    for range in 10..1 5..5 1..10:11 1..10:1 1.. ..5 1..2..3; do
+        refuses 2 "$range" replay 1.timeline --rates "$range"
+    done
+}
+
+@test "phases give an interval and a band, and one variant's figures do not depend on the others" {
+    host 1
+    replay 1.timeline --rates 0,1..100:6 --rounds 8
+    matches_schema out/result.json
+    holds 'v("sampled:100").error.time.share | (.samples | unique | length) > 4 and .low < .value and .value < .high'
+    holds '(v("probe").error.time.share.samples | unique | length) == 1, (s.rounds | length) == 8'
+    grep -q "over 8 phases of one timeline" report
+    switchmark report out --format html --figures figures >/dev/null
+    grep -q filledcurves figures/*error-by-rate.gp
+    mv out swept
+    replay 1.timeline --rates 100 --rounds 8
+    holds "v(\"sampled:100\").error == $(jq -c '.scenarios[0].variants | last.error' swept/result.json)"
+}
+
+@test "pooled timelines are rounds of one study, unless they differ in kind" {
+    host 1 && host 2
+    for name in 1 2; do
+        replay $name.timeline --rates 0 && mv out $name
+    done
+    replay 1.timeline 2.timeline --rates 0
+    holds "v(\"probe\").error.time.share.samples == $(jq -sc 'map(.scenarios[0].variants[0].error.time.share.value)' {1,2}/result.json)"
+    refuses 2 "their counters differ" replay 1.timeline "$SAMPLES/format-1.timeline"
+    refuses 2 "given twice" replay 1.timeline ./1.timeline
+}
+
+@test "a stated cost is taken from each of probe's slices" {
+    for turn in {10..29}; do
+        printf 'x-1 [000] 1.%d%04d: sched_switch: %s ==> %s\n' "$turn" 0 'idle:0 [1] R' 'a:1 [1]' "$turn" 100 'a:1 [1] S' 'idle:0 [1]'
+    done >trace
+    # Twenty slices of 100 us, of which probe loses the first.
+    replay trace --rates 0
+    holds 's.processes[0].attributed[0][0] == 1900000'
+    grep -q "a program's own run time" <(tr -s ' \n' ' ' <report)
+    replay trace --rates 0 --program-cost 10us
+    holds 's.processes[0].attributed[0][0] | . > 1900000 - 19 * 10000 and . < 1900000 - 19 * 5000'
+    refuses 2 "over a millisecond" replay trace --program-cost 1s
+}
+
+@test "the documented script gets each headline error from the CSV" {
+    switchmark replay "$SAMPLES/format-2.timeline" --rates 0,10 --seed 1 --out out >/dev/null
+    holds '(s.rounds | length) == 2, s.truth.background_ns > 0, ([s.cgroups[].name | strings] | unique | length) > 1'
+    sed -n '/^```python/,/^```/{/^```/!p}' "$PROJECT/docs/reports.md" >errors.py
+    for table in processes:error cgroups:error_by_cgroup; do
+        switchmark report out --format csv --table "${table%:*}" | /usr/bin/python3 errors.py >found
+        (($(wc -l <found) == 3))
+        while read -r variant coverage wape share; do
+            holds "v(\"$variant\").${table#*:}.time | (.coverage.value - $coverage, .wape.value - $wape, .share.value - $share | fabs < 0.0001)"
+        done < <(tail -n +2 found)
+    done
+    run -0 switchmark report out --full
+    [[ $output == *"True and billed time by cgroup"*"$(jq -r 'first(.scenarios[0].cgroups[].name | strings)' out/result.json)"* ]]
+}
+
+@test "the table of programs adds up to each variant's cost" {
+    reference=$PROJECT/results/reference/result.json
+    total=$(switchmark report "$reference" --format csv --table programs | awk -F, '$3 == "exact" {sum += $11} END {print sum}')
+    holds "v(\"exact\").cost.cpu_fraction.value | near($total; 0.001)" "$reference"
+}
+
+@test "a variant can be given a name, which must be its own" {
+    host 1
+    replay 1.timeline --variant 'as deployed=sampled:10' --variant exact
+    holds 'v("as deployed") | .spec == "sampled:10" and .rate == 10'
+    grep -q '^  as deployed ' report
+    refuses 2 '"a" names both probe and exact' replay 1.timeline --variant a=probe --variant a=exact
+    refuses 2 "name of a built-in" replay 1.timeline --variant probe=exact
+    refuses 2 "is empty" replay 1.timeline --variant =exact
+}
+
+@test "objects are shown by the shortest names that tell them apart" {
+    jq '["/ci/old/build/k.o", "/ci/new/build/k.o:SAMPLE_RATE=10", "/ci/new/build/other.o"] as $names | .scenarios[0].variants |=
+        [to_entries[] | if $names[.key] then .value + {name: $names[.key], sha256: "00"} else .value end]' "$sample" >objects.json
+    run -0 switchmark report objects.json
+    [[ $output == *"  old/build/k.o "*"  new/build/k.o:SAMPLE_RATE=10 "*"  other.o "* && $output != */ci/* ]]
+    [[ $(switchmark report objects.json --full) == *"other.o is /ci/new/build/other.o"* ]]
+}
+
+@test "the first screen has the answer, one table and what to do next" {
+    jq '.warnings = ["mind the gap"]' "$sample" >warned.json
+    run -0 switchmark report warned.json
+    ((${#lines[@]} <= 20))
+    (($(grep -c '^  variant ' <<<"$output") == 1 && $(grep -c 'mind the gap' <<<"$output") == 1))
+    [[ $output == *"× probe"*ns/call*"Next: "*--full* ]]
+    (($(switchmark report warned.json --full | grep -c '^  variant ') > 3))
+    { head -n 4 "$SAMPLES/trace-cmd.txt" && echo "not an event" && tail -n +5 "$SAMPLES/trace-cmd.txt"; } >trace
+    (($(switchmark replay trace --full --out out 2>&1 | grep -c "not read as an event") == 1))
+}
+
+@test "a verdict has a word and a colour in HTML" {
+    for verdict in pass regression inconclusive; do
+        jq ".gate = {verdict: \"$verdict\", checks: [{name: \"cost\", verdict: \"$verdict\"}]}" "$sample" >gate.json
+        PATH=$BUILD switchmark report gate.json --format html -o page.html 2>/dev/null
+        [[ $(<page.html) == *".$verdict { color"*"class=\"lead $verdict\">${verdict^^}"*"class=\"text $verdict\">$verdict<"* ]]
+    done
+}
+
+@test "a closed pipe is silent, and a full device is not" {
+    exec 8> >(exit 0)
+    wait "$!"
+    for command in "report $sample --full" "export $SAMPLES/format-1.timeline" list --help; do
+        # shellcheck disable=SC2086
+        switchmark $command >&8 2>log
+        [[ ! -s log ]]
+    done
+    run -3 bash -c 'switchmark report "$0" >/dev/full' "$sample"
+}
