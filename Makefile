@@ -3,7 +3,6 @@ PREFIX ?= /usr/local
 BUILD ?= build
 
 CLANG ?= clang
-BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool || echo bpftool)
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iharness -Ibpf -Iinclude -isystem $(BUILD)/gen
@@ -14,47 +13,63 @@ LIBS := -lbpf -lelf -lz -ljansson -lyaml -lmd -lm -pthread
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=EXPERIMENTAL_BPF_SAMPLE_RATE)
 
 BPF_SOURCES := $(wildcard bpf/*.c bpf/variants/*.c bpf/observers/*.c)
-SKELETONS := $(BPF_SOURCES:bpf/%.c=$(BUILD)/gen/%.skel.h)
+EMBEDDED := $(BPF_SOURCES:bpf/%.c=$(BUILD)/gen/%.bytes.h)
 SCENARIOS := $(sort $(wildcard scenarios/*.yaml))
-GENERATED := $(SKELETONS) $(BUILD)/gen/scenarios.inc
+GENERATED := $(EMBEDDED) $(BUILD)/gen/scenarios.inc
 LIBRARY_SOURCES := $(filter-out harness/cli/%,$(wildcard harness/*/*.c)) $(wildcard bpf/variants/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
+# A short line for each file; V=1 shows the commands.
+say = $(if $(filter 1,$(V)),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '  $(1) $(2)';))
+
+# One goal builds on all CPUs. Several do not, since each might measure while another runs.
+ifeq ($(MAKELEVEL)$(word 2,$(filter-out setup,$(MAKECMDGOALS)))$(filter fuzz,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+MAKEFLAGS += --no-print-directory
+
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup run clean
+.PHONY: all setup run static clean
 
 all: $(BUILD)/switchmark $(BUILD)/switchmark-load $(BUILD)/dropin/kepler.bpf.o
 
 setup:
-	ci/setup $(if $(filter test% lint bench% fuzz%,$(MAKECMDGOALS)),test)
+	@ci/setup $(if $(filter test% lint bench% fuzz%,$(MAKECMDGOALS)),test)
 
-# `make -j setup run` must install before it compiles.
-AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+# `make setup run` must install before it compiles.
+TOOLCHAIN := $(BUILD)/toolchain-checked
+$(TOOLCHAIN): | $(filter setup,$(MAKECMDGOALS))
+	@CC='$(CC)' CLANG='$(CLANG)' ci/check-toolchain
+	@mkdir -p $(@D) && touch $@
 
 run: all
 	$(SUDO) $(BUILD)/switchmark run quick
 
+# A libelf that can read zstd needs that library too.
+static: | $(TOOLCHAIN)
+	@$(MAKE) BUILD=$(BUILD)/static CPPFLAGS=-DSTATIC_BUILD LDFLAGS='-static -s' \
+		LDLIBS=$(if $(wildcard $(shell $(CC) -print-file-name=libzstd.a)),-lzstd) all
+
 clean:
 	rm -rf $(BUILD)
 
-$(BUILD)/bpf/%.o: bpf/%.c | $(AFTER_SETUP)
+$(BUILD)/bpf/%.o: bpf/%.c | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -MMD -MP -c $< -o $@.full -MT $@ -MF $(@:.o=.d)
-	$(BPFTOOL) gen object $@ $@.full
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -MMD -MP -c $< -o $@
 
 # For the oldest instruction set, as Kepler's own is.
-$(BUILD)/dropin/%.o: dropin/%.c include/switchmark/adaptive.h | $(AFTER_SETUP)
+$(BUILD)/dropin/%.o: dropin/%.c include/switchmark/adaptive.h | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CLANG) $(filter-out -mcpu=%,$(BPF_FLAGS)) $(BPF_WARNINGS) -c $< -o $@
+	$(call say,BPF,$<)$(CLANG) $(filter-out -mcpu=%,$(BPF_FLAGS)) $(BPF_WARNINGS) -c $< -o $@
 
-$(BUILD)/gen/%.skel.h: $(BUILD)/bpf/%.o
+$(BUILD)/gen/%.bytes.h: $(BUILD)/bpf/%.o
 	@mkdir -p $(@D)
-	$(BPFTOOL) gen skeleton $< name $(notdir $*)_bpf >$@
+	@printf '#include "host/embedded.h"\nEMBED_OBJECT(%s, "%s")\n' $(notdir $*) $< >$@
 
 $(BUILD)/gen/scenarios.inc: $(SCENARIOS) scenarios
 	@mkdir -p $(@D)
-	for file in $(SCENARIOS); do \
+	@for file in $(SCENARIOS); do \
 		printf '{"%s", "' "$$(basename "$$file" .yaml)"; \
 		od -An -v -to1 "$$file" | tr -d '\n' | tr ' ' '\\'; \
 		printf '"},\n'; \
@@ -62,19 +77,19 @@ $(BUILD)/gen/scenarios.inc: $(SCENARIOS) scenarios
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
+	$(call say,CC,$<)$(CC) $(HOST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
 $(BUILD)/libswitchmark.a: $(call objects,$(LIBRARY_SOURCES))
-	rm -f $@
-	$(AR) rcs $@ $^
+	@rm -f $@
+	$(call say,AR,$@)$(AR) rcs $@ $^
 
 $(BUILD)/switchmark: $(call objects,$(wildcard harness/cli/*.c)) $(BUILD)/libswitchmark.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(LDLIBS) -o $@
 
 # Workloads are measured, not checked, so a sanitizer build leaves them plain.
-$(BUILD)/switchmark-load: $(wildcard workloads/*.[ch]) harness/base/random.c harness/keeper/progress_page.h | $(AFTER_SETUP)
+$(BUILD)/switchmark-load: $(wildcard workloads/*.[ch]) harness/base/random.c harness/keeper/progress_page.h | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $(filter %.c,$^) -pthread -lm -o $@
+	$(call say,LD,$@)$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $(filter %.c,$^) -pthread -lm -o $@
 
 -include $(wildcard tests/tests.mk packaging/packaging.mk)
 -include $(shell find $(BUILD)/obj $(BUILD)/bpf -name '*.d' 2>/dev/null)

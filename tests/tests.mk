@@ -48,45 +48,45 @@ fuzz-%: all
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+	$(call say,LD,$@)$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcriterion -o $@
+	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcriterion -o $@
 
 $(BUILD)/tests/rewriting: $(BUILD)/obj/tests/live/rewriting.o $(BYTECODE_SUPPORT) $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/tests/agent: $(BUILD)/obj/tests/live/agent.o $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(LDLIBS) -o $@
 
-$(BUILD)/tests/tricks: tests/live/tricks.c workloads/worker.c | $(AFTER_SETUP)
+$(BUILD)/tests/tricks: tests/live/tricks.c workloads/worker.c | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $^ -pthread -lbpf -o $@
+	$(call say,LD,$@)$(CC) $(HOST_FLAGS) $(WARNINGS) -O2 $(LDFLAGS) $^ -pthread -lbpf -o $@
 
-$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h tests/objects/steps.h include/switchmark/adaptive.h | $(AFTER_SETUP)
+$(BUILD)/tests/%.o: tests/objects/%.c bpf/kernel.h tests/objects/steps.h include/switchmark/adaptive.h | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
 
-$(BUILD)/tests/big_endian.o: tests/objects/refused.c | $(AFTER_SETUP)
+$(BUILD)/tests/big_endian.o: tests/objects/refused.c | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -target bpfeb -c $< -o $@
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -target bpfeb -c $< -o $@
 
-$(BUILD)/tests/renamed.o: tests/objects/exporter.c bpf/kernel.h | $(AFTER_SETUP)
+$(BUILD)/tests/renamed.o: tests/objects/exporter.c bpf/kernel.h | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -Dprocess_run_time=busy_time -c $< -o $@
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -Dprocess_run_time=busy_time -c $< -o $@
 
 $(BUILD)/tests/no_lines.o: $(BUILD)/tests/hooks.o
-	llvm-objcopy --remove-section .BTF.ext --remove-section .rel.BTF.ext $< $@
+	@llvm-objcopy --remove-section .BTF.ext --remove-section .rel.BTF.ext $< $@
 
-# With this kernel's types, or where it has none, with the few that the harness declares.
-$(BUILD)/gen/vmlinux.h: | $(AFTER_SETUP)
+# With this kernel's types, or without them or bpftool, with the few that the harness declares.
+$(BUILD)/gen/vmlinux.h: | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(BPFTOOL) btf dump file /sys/kernel/btf/vmlinux format c >$@ || \
+	@PATH="$$PATH:/usr/sbin" bpftool btf dump file /sys/kernel/btf/vmlinux format c >$@ 2>/dev/null || \
 		printf '#define program_license unused_license\n#include "kernel.h"\n#undef program_license\n' >$@
 
 $(BUILD)/tests/example.o: examples/adaptive.bpf.c include/switchmark/adaptive.h $(BUILD)/gen/vmlinux.h
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@

@@ -2,13 +2,13 @@
 
 #include "base/file.h"
 
+#include <linux/mount.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,9 +27,11 @@ static const char *tracefs_events(struct pool *pool)
     static int detached = -1;
     if (access(TRACEFS "/events", F_OK) == 0)
         return TRACEFS "/events";
-    int context = detached < 0 ? pool_fd(pool, fsopen("tracefs", FSOPEN_CLOEXEC)) : -1;
-    if (context >= 0 && fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
-        detached = fsmount(context, FSMOUNT_CLOEXEC, 0);
+    /* glibc has wrappers for these only from 2.36. */
+    int context =
+        detached < 0 ? pool_fd(pool, (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC)) : -1;
+    if (context >= 0 && syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+        detached = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
     return detached < 0 ? NULL : pool_printf(pool, "/proc/self/fd/%d/events", detached);
 }
 

@@ -11,6 +11,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <linux/sched.h>
+#include <nss.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -90,6 +91,12 @@ static void make_cgroup(struct pool *pool, struct launcher *launcher, const char
 /* Looked up once here, so that the lookup is not billed to the workload. */
 static void learn_user(struct pool *pool, struct launcher *launcher)
 {
+#ifdef STATIC_BUILD
+    /* Any other source is a library of the host's glibc, which need not match the one built in. */
+    __nss_configure_lookup("passwd", "files");
+    __nss_configure_lookup("group", "files");
+    __nss_configure_lookup("initgroups", "files");
+#endif
     launcher->drops_root = invoking_user(&launcher->uid, &launcher->gid);
     const struct passwd *user = launcher->drops_root ? getpwuid(launcher->uid) : NULL;
     if (!user)

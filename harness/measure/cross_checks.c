@@ -1,7 +1,7 @@
 #include "measure/cross_checks.h"
 
 #include "base/clock.h"
-#include "chain.skel.h"
+#include "chain.bytes.h"
 #include "chain_abi.h"
 #include "host/cgroup.h"
 #include "host/energy.h"
@@ -64,7 +64,7 @@ struct cross_checks *cross_checks_open(struct pool *pool, struct session *sessio
     self->meter = session->scenario->workloads.count ? energy_meter_open(pool) : NULL;
     if (self->meter && isnan(session->idle_watts) && !measure_idle(self, err))
         return NULL;
-    self->chain = loader_open_embedded(pool, chain_bpf__elf_bytes, err);
+    self->chain = loader_open_embedded(pool, chain_object_bytes, err);
     return self->chain && loader_load(self->chain, err) &&
                    loader_attach_all(pool, self->chain, 0, err) && open_inherited(pool, self, err)
                ? self

@@ -2,7 +2,7 @@
 #include "measure/passes.h"
 
 #include "analysis/statistics.h"
-#include "bracket.skel.h"
+#include "bracket.bytes.h"
 #include "buckets.h"
 #include "host/loader.h"
 
@@ -12,7 +12,7 @@
 static bool measure_slot(struct blocks *blocks, size_t player, double *fine, struct error *err)
 {
     SCOPED_POOL(pool);
-    struct bpf_object *bracket = loader_open_embedded(pool, bracket_bpf__elf_bytes, err);
+    struct bpf_object *bracket = loader_open_embedded(pool, bracket_object_bytes, err);
     struct subject *subject = NULL;
     size_t cpu_count = 0;
     if (!bracket || !loader_load(bracket, err) ||

@@ -2,7 +2,7 @@
 
 #include "analysis/statistics.h"
 #include "host/loader.h"
-#include "prices.skel.h"
+#include "prices.bytes.h"
 #include "prices_abi.h"
 
 #include <bpf/bpf.h>
@@ -76,7 +76,7 @@ bool prices_measure(struct pool *pool, const struct counters *counters, price_li
                     struct error *err)
 {
     SCOPED_POOL(scope);
-    struct bpf_object *object = loader_open_embedded(scope, prices_bpf__elf_bytes, err);
+    struct bpf_object *object = loader_open_embedded(scope, prices_object_bytes, err);
     if (!object || !loader_load(object, err) || !loader_fill_counters(object, counters, err))
         return false;
     double nothing_ns = statement_ns(object, "nothing");

@@ -5,7 +5,7 @@
 #include "host/failures.h"
 #include "host/loader.h"
 #include "host/streams.h"
-#include "truth.skel.h"
+#include "truth.bytes.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
 /* A kernel with lazy RCU callbacks may hold a task for 10 s. */
@@ -60,8 +60,7 @@ static bool load(struct pool *pool, struct truth_reader *truth, const struct tru
                  struct error *err)
 {
     __u32 counter_count = (__u32)options->counted.count;
-    struct bpf_object *object = truth->object =
-        loader_open_embedded(pool, truth_bpf__elf_bytes, err);
+    struct bpf_object *object = truth->object = loader_open_embedded(pool, truth_object_bytes, err);
     if (!object ||
         !constant_set_bytes(object, "counter_count", &counter_count, sizeof counter_count, err) ||
         !constant_set_bytes(object, "target_cgroup_id", &options->cgroup_id,

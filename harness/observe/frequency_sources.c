@@ -6,7 +6,7 @@
 #include "host/access.h"
 #include "host/streams.h"
 #include "host/sysfs.h"
-#include "observers/frequency_trace.skel.h"
+#include "observers/frequency_trace.bytes.h"
 #include "observers/observer_abi.h"
 
 #define SYSFS_PERIOD_NS SECOND_NS
@@ -152,7 +152,7 @@ struct frequency_reader *frequency_open_tracepoint(struct pool *pool, struct err
     self->reader = (struct frequency_reader){read_tracepoint, tend_tracepoint};
     self->cpu_limit = (size_t)cpus_limit();
     self->tracks = NEW_ARRAY(pool, struct frequency_track, self->cpu_limit);
-    self->object = loader_open_embedded(pool, frequency_trace_bpf__elf_bytes, err);
+    self->object = loader_open_embedded(pool, frequency_trace_object_bytes, err);
     if (!self->object)
         return NULL;
     bool ready =

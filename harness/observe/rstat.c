@@ -5,7 +5,7 @@
 #include "host/access.h"
 #include "host/failures.h"
 #include "observers/observer_abi.h"
-#include "observers/rstat.skel.h"
+#include "observers/rstat.bytes.h"
 
 #include <linux/btf.h>
 
@@ -33,7 +33,7 @@ struct rstat {
 /* With `function` the flush programs, else the lock programs. */
 static struct bpf_object *load(struct pool *pool, const char *function, struct error *err)
 {
-    struct bpf_object *object = loader_open_embedded(pool, rstat_bpf__elf_bytes, err);
+    struct bpf_object *object = loader_open_embedded(pool, rstat_object_bytes, err);
     struct bpf_program *program = NULL;
     if (!object)
         return NULL;

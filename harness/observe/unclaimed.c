@@ -6,8 +6,8 @@
 #include "host/access.h"
 #include "host/constants.h"
 #include "host/streams.h"
-#include "observers/queue_samples.skel.h"
-#include "observers/queue_trace.skel.h"
+#include "observers/queue_samples.bytes.h"
+#include "observers/queue_trace.bytes.h"
 
 #include <bpf/bpf.h>
 
@@ -34,7 +34,7 @@ static int take_sample(void *context, void *data, size_t size)
 
 static struct bpf_object *load_sampler(struct unclaimed *self, struct error *err)
 {
-    struct bpf_object *object = loader_open_embedded(self->pool, queue_samples_bpf__elf_bytes, err);
+    struct bpf_object *object = loader_open_embedded(self->pool, queue_samples_object_bytes, err);
     if (!object ||
         !loader_resize(object, "sm_samples", loader_ring_size(16384, 1 << 16, 1 << 26), err))
         return NULL;
@@ -51,7 +51,7 @@ static struct bpf_object *load_tracer(struct unclaimed *self, bool sleepers_stay
         FAIL(err, "this kernel has no sched_update_nr_running_tp tracepoint");
         return NULL;
     }
-    struct bpf_object *object = loader_open_embedded(self->pool, queue_trace_bpf__elf_bytes, err);
+    struct bpf_object *object = loader_open_embedded(self->pool, queue_trace_object_bytes, err);
     if (!object || !constant_set_bytes(object, "cpu_count", &cpu_count, sizeof cpu_count, err) ||
         !loader_resize(object, "sm_lengths", (size_t)cpus_limit(), err))
         return NULL;

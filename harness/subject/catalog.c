@@ -2,25 +2,25 @@
 
 #include "base/pool.h"
 
-#include "variants/adaptive.skel.h"
-#include "variants/empty.skel.h"
-#include "variants/exact.skel.h"
-#include "variants/late_skip.skel.h"
-#include "variants/overflow.skel.h"
-#include "variants/padded.skel.h"
-#include "variants/paired.skel.h"
-#include "variants/probe.skel.h"
-#include "variants/sampled.skel.h"
-#include "variants/skip.skel.h"
-#include "variants/tick.skel.h"
-#include "variants/totals.skel.h"
-#include "variants/window.skel.h"
+#include "variants/adaptive.bytes.h"
+#include "variants/empty.bytes.h"
+#include "variants/exact.bytes.h"
+#include "variants/late_skip.bytes.h"
+#include "variants/overflow.bytes.h"
+#include "variants/padded.bytes.h"
+#include "variants/paired.bytes.h"
+#include "variants/probe.bytes.h"
+#include "variants/sampled.bytes.h"
+#include "variants/skip.bytes.h"
+#include "variants/tick.bytes.h"
+#include "variants/totals.bytes.h"
+#include "variants/window.bytes.h"
 
 extern const struct switch_handler adaptive_on_switch, empty_on_switch, exact_on_switch,
     late_skip_on_switch, padded_on_switch, paired_on_switch, probe_on_switch, sampled_on_switch,
     skip_on_switch, window_on_switch;
 
-#define PROGRAM(file) .embedded = file##_bpf__elf_bytes, .on_switch = &file##_on_switch
+#define PROGRAM(file) .embedded = file##_object_bytes, .on_switch = &file##_on_switch
 #define MOST_SKIPPED 1000000000
 
 const struct builtin builtins[] = {
@@ -44,12 +44,12 @@ const struct builtin builtins[] = {
      PROGRAM(adaptive)},
     {"totals", "totals", "exact time with no switch program; no counters", NULL,
      TOTALS_TASK_STORAGE, .time_from_scheduler = true, .time_only = true,
-     .embedded = totals_bpf__elf_bytes},
+     .embedded = totals_object_bytes},
     {"overflow", "overflow:N", "time as totals; a counter bills whoever is running every N events",
      NULL, TOTALS_TASK_STORAGE, VALUE_PERIOD, "101", 1000000, .time_from_scheduler = true,
-     .interrupts = true, .embedded = overflow_bpf__elf_bytes},
+     .interrupts = true, .embedded = overflow_object_bytes},
     {"tick", "tick:HZ", "a timer bills whoever is running", NULL, TOTALS_TASK_STORAGE, VALUE_HERTZ,
-     "99", 10000, .interrupts = true, .embedded = tick_bpf__elf_bytes},
+     "99", 10000, .interrupts = true, .embedded = tick_object_bytes},
     {"poll", "poll:MS", "no BPF: reads procfs every MS milliseconds", NULL, TOTALS_PROCFS,
      VALUE_MILLISECONDS, "1000", .most = 3600000, .time_only = true},
     {"padded", "padded:N", "probe plus N useless steps: a known regression", NULL, TOTALS_HASH,

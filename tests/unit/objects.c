@@ -6,7 +6,7 @@
 #include "host/loader.h"
 #include "subject/spec.h"
 
-#include "variants/probe.skel.h"
+#include "variants/probe.bytes.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -66,7 +66,7 @@ Test(loader, resizing_a_map_that_is_not_there_is_an_error)
 {
     SCOPED_POOL(pool);
     struct error err;
-    struct bpf_object *object = loader_open_embedded(pool, probe_bpf__elf_bytes, &err);
+    struct bpf_object *object = loader_open_embedded(pool, probe_object_bytes, &err);
     cr_expect(loader_resize(object, "sm_starts", 8, &err));
     cr_assert(!loader_resize(object, "sm_start", 8, &err));
     EXPECT_HAS(err.message, "sm_start");
