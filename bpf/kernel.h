@@ -91,6 +91,11 @@ struct task_struct {
     struct css_set *cgroups;
 };
 
+/* Before Linux 5.14. */
+struct task_struct___plain_state {
+    long state;
+};
+
 struct seq_file;
 
 struct bpf_iter_meta {
@@ -131,5 +136,7 @@ static __always_inline void *array_entry(void *map, __u32 position)
 static __always_inline bool leaves_for_good(const struct task_struct *prev)
 {
     enum { TASK_DEAD = 0x80 };
-    return prev->__state & TASK_DEAD;
+    if (bpf_core_field_exists(prev->__state))
+        return prev->__state & TASK_DEAD;
+    return ((const struct task_struct___plain_state *)prev)->state & TASK_DEAD;
 }

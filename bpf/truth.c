@@ -151,8 +151,9 @@ int sm_truth_all(struct bpf_iter__task *ctx)
     if (!task)
         return 0;
     if (!own_namespace) {
-        struct pid *own = bpf_get_current_task_btf()->thread_pid;
-        own_level = own->level;
+        struct task_struct *harness = (void *)bpf_get_current_task();
+        struct pid *own = BPF_CORE_READ(harness, thread_pid);
+        own_level = BPF_CORE_READ(own, level);
         own_namespace = (__u64)upid_at(own, own_level).ns;
     }
     describe(&event, task);

@@ -8,6 +8,8 @@
 #include "measure/self_test.h"
 #include "scenario/load.h"
 
+#include <bpf/libbpf.h>
+#include <linux/btf.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,11 +39,7 @@ static bool say_check(const char *subject, bool (*check)(struct error *), const 
 static void examine_machine(struct pool *pool)
 {
     struct host_facts host = host_facts_read(pool);
-    bool recent = strverscmp(host.kernel, OLDEST_KERNEL) >= 0;
-    say(recent ? OK : LIMITED, "kernel",
-        pool_printf(pool, "%s%s", host.kernel,
-                    recent ? ""
-                           : ": older than " OLDEST_KERNEL ", the oldest supported; upgrade it"));
+    say(OK, "kernel", host.kernel);
     say(OK, "CPUs",
         pool_printf(pool, "%s; online %s, allowed %s", host.cpu ? host.cpu : "unknown model",
                     host.cpus_online, host.cpus_allowed));
@@ -62,6 +60,30 @@ static void examine_machine(struct pool *pool)
         say(LIMITED, "CPU governor",
             pool_printf(pool, "%s: costs will drift; cpupower frequency-set -g performance",
                         host.governor));
+}
+
+/* By trying, never by version: a distribution's kernel may have much of a later one. */
+static void examine_kernel(void)
+{
+    SCOPED_POOL(pool);
+    struct error ignored;
+    const struct {
+        const char *name;
+        bool is_present;
+        const char *needed_for;
+    } features[] = {
+        {"BPF statistics", program_stats_enable(pool, &ignored), "cost and error"},
+        {"ring buffers", libbpf_probe_bpf_map_type(BPF_MAP_TYPE_RINGBUF, NULL) == 1,
+         "error and timelines"},
+        {"task iterators", kernel_has("bpf_iter__task", BTF_KIND_STRUCT), "error and timelines"},
+        {"task storage", kernel_has_task_storage(),
+         "switchmark's own variants, and error in hardware counters"},
+        {"counter reads", !kernel_lacks_read_value(), "Kepler's own object"},
+    };
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        say(features[i].is_present ? OK : LIMITED, features[i].name,
+            pool_printf(pool, "%sfor %s", features[i].is_present ? "" : "missing, and needed ",
+                        features[i].needed_for));
 }
 
 static void examine_as_root(struct pool *outer)
@@ -98,11 +120,11 @@ static void examine_tools(struct pool *pool)
 {
     static const char *const tools[][3] = {
         {"switchmark-load", "most scenarios", "install it beside switchmark"},
-        {"make", "the build scenarios", "apt install make"},
-        {"cc", "the build scenarios", "apt install gcc libc6-dev"},
-        {"stress-ng", "the staircase scenario", "apt install stress-ng"},
-        {"curl", "scoring agents", "apt install curl"},
-        {"gnuplot", "figures", "apt install gnuplot-nox"},
+        {"make", "the build scenarios", "install make"},
+        {"cc", "the build scenarios", "install gcc and the C library's headers"},
+        {"stress-ng", "the staircase scenario", "install stress-ng"},
+        {"curl", "scoring agents", "install curl"},
+        {"gnuplot", "figures", "install gnuplot"},
     };
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         bool found = tree_find_program(pool, tools[i][0], NULL);
@@ -141,6 +163,7 @@ static enum status run_doctor(const struct arguments *arguments, struct error *e
     examine_machine(arguments->pool);
     if (privileged) {
         access_prepare(&ignored);
+        examine_kernel();
         examine_as_root(arguments->pool);
     } else {
         say(LIMITED, "PMU",

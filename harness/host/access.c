@@ -34,8 +34,7 @@ bool access_check_privilege(struct error *err)
 bool access_check_btf(struct error *err)
 {
     return access(KERNEL_BTF, R_OK) == 0 ||
-           FAIL(err, KERNEL_BTF " is missing; use Linux " OLDEST_KERNEL
-                                " or later with CONFIG_DEBUG_INFO_BTF");
+           FAIL(err, KERNEL_BTF " is missing; use a kernel built with CONFIG_DEBUG_INFO_BTF");
 }
 
 bool access_prepare(struct error *err)
@@ -62,21 +61,36 @@ bool kernel_has(const char *name, uint32_t btf_kind)
     return found;
 }
 
+enum presence { UNKNOWN, LACKS, HAS };
+
 /* libbpf 1.1's own probe does not know the verifier's newer wording. */
-bool kernel_lacks_read_value(void)
+static bool has_helper(enum bpf_func_id helper, enum presence *known)
 {
-    static enum { UNKNOWN, LACKS, HAS } known;
-    if (known == UNKNOWN) {
-        const struct bpf_insn code[] = {
-            {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_perf_event_read_value},
-            {.code = BPF_JMP | BPF_EXIT}};
+    if (*known == UNKNOWN) {
+        const struct bpf_insn code[] = {{.code = BPF_JMP | BPF_CALL, .imm = helper},
+                                        {.code = BPF_JMP | BPF_EXIT}};
         char log[1024] = "";
         LIBBPF_OPTS(bpf_prog_load_opts, options, .log_buf = log, .log_size = sizeof log);
         /* With no arguments set it never loads; the log says whether it got as far as those. */
         bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, COUNT_OF(code), &options);
-        known = strstr(log, "cannot use helper") || strstr(log, "unknown func") ? LACKS : HAS;
+        *known = strstr(log, "cannot use helper") || strstr(log, "unknown func") ||
+                         strstr(log, "invalid func")
+                     ? LACKS
+                     : HAS;
     }
-    return known == LACKS;
+    return *known == HAS;
+}
+
+bool kernel_lacks_read_value(void)
+{
+    static enum presence known;
+    return !has_helper(BPF_FUNC_perf_event_read_value, &known);
+}
+
+bool kernel_has_task_storage(void)
+{
+    static enum presence known;
+    return has_helper(BPF_FUNC_task_storage_get, &known);
 }
 
 bool kernel_has_member(const char *structure, const char *member)

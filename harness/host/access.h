@@ -1,11 +1,9 @@
-/* What measuring needs of the host: privilege, a recent kernel, descriptors, and sole use. */
+/* What measuring needs of the host: privilege, kernel features, descriptors, and sole use. */
 #pragma once
 
 #include "base/pool.h"
 
 #include <sys/types.h>
-
-#define OLDEST_KERNEL "6.1"
 
 bool access_check_privilege(struct error *err);
 bool access_check_btf(struct error *err);
@@ -17,6 +15,8 @@ void access_restore_limit(void);
 bool kernel_has(const char *name, uint32_t btf_kind);
 /* Whether its tracing programs cannot call bpf_perf_event_read_value. It takes privilege. */
 bool kernel_lacks_read_value(void);
+/* Whether its tracing programs can keep storage for each task. It takes privilege. */
+bool kernel_has_task_storage(void);
 bool kernel_has_member(const char *structure, const char *member);
 bool kernel_has_tracepoint(const char *name);
 

@@ -11,6 +11,7 @@
 #include "result/fields.h"
 #include "scenario/describe.h"
 
+#include <errno.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -121,7 +122,7 @@ static bool let_agents_settle(struct round *round, struct error *err)
 /* The truth reader attaches last, so when it has seen a task end, every variant has. */
 static bool open_truth(struct pool *pool, struct round *round, struct error *err)
 {
-    const struct session *session = round->session;
+    struct session *session = round->session;
     struct truth_options options = {
         .membership = {.whole_system = session->scenario->whole_system,
                        .by_cgroup = session->scenario->cgroup_id != 0,
@@ -137,6 +138,8 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
         !options.recorder->begin(options.recorder, session->run.result, session->out, err))
         return false;
     round->truth = truth_open(pool, round->log, &options, err);
+    session->lacks_truth =
+        !round->truth && !session->out->rounds.count && err->code != EMFILE && err->code != ENOMEM;
     return round->truth != NULL;
 }
 

@@ -70,6 +70,19 @@ static bool accuracy_pass(struct session *session, struct error *err)
     return true;
 }
 
+/* Where a kernel cannot give truth, the other passes still run, if there are any. */
+static bool do_without_accuracy(struct session *session, const struct error *why)
+{
+    bool *passes = session->scenario->passes;
+    if (!session->lacks_truth || session->run.recorder ||
+        !(passes[PASS_COST] || passes[PASS_SLOWDOWN] || passes[PASS_HISTOGRAM] ||
+          passes[PASS_WORK]))
+        return false;
+    WARN(session, "the accuracy pass is left out, as it cannot run here: %s", why->message);
+    passes[PASS_ACCURACY] = false;
+    return true;
+}
+
 static bool count_work(struct session *session, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -88,7 +101,8 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
     struct session *session = session_open(pool, run, scenario, err);
     if (!session)
         return false;
-    bool complete = slot_pass(session, PASS_COST, err) && accuracy_pass(session, err) &&
+    bool complete = slot_pass(session, PASS_COST, err) &&
+                    (accuracy_pass(session, err) || do_without_accuracy(session, err)) &&
                     slot_pass(session, PASS_SLOWDOWN, err) &&
                     slot_pass(session, PASS_HISTOGRAM, err) && count_work(session, err);
     session_finish(session, complete);

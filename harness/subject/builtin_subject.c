@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "host/access.h"
 #include "host/constants.h"
 #include "host/failures.h"
 #include "host/loader.h"
@@ -76,6 +77,8 @@ static bool list_programs(struct pool *pool, struct variant_spec *spec,
     struct subject_options unseeded = *options;
     size_t size = 0;
     const void *embedded = spec->builtin->embedded(&size);
+    if (spec->totals == TOTALS_TASK_STORAGE && !kernel_has_task_storage())
+        return FAIL(err, "this kernel has no BPF task storage");
     unseeded.seed = 0;
     struct bpf_object *object = open_sized(scope, &(struct opening){spec, &unseeded}, err);
     if (!object)
