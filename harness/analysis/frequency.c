@@ -22,6 +22,31 @@ double frequency_disagreement(const double khz[SOURCE_COUNT])
     return count < 2 ? NAN : (highest - lowest) / (sum / count);
 }
 
+void frequency_add_span(struct cpu_frequency *cpu, const double khz[SOURCE_COUNT], double busy_ns)
+{
+    /* A CPU that was never busy still shows what was read. */
+    double weight = fmax(busy_ns, 1);
+    cpu->busy_ns += weight;
+    for (int source = 0; source < SOURCE_COUNT; source++) {
+        double *mean = &cpu->khz[source];
+        if (!isnan(khz[source]))
+            *mean =
+                isnan(*mean) ? khz[source] : *mean + (khz[source] - *mean) * weight / cpu->busy_ns;
+    }
+    cpu->disagreement = frequency_disagreement(cpu->khz);
+}
+
+double frequency_overall_disagreement(const struct cpu_frequency *cpus, size_t count)
+{
+    double sum = 0;
+    double busy_ns = 0;
+    for (const struct cpu_frequency *cpu = cpus; cpu < cpus + count; cpu++) {
+        sum += isnan(cpu->disagreement) ? 0 : cpu->disagreement * cpu->busy_ns;
+        busy_ns += isnan(cpu->disagreement) ? 0 : cpu->busy_ns;
+    }
+    return busy_ns > 0 ? sum / busy_ns : NAN;
+}
+
 void frequency_track_change(struct frequency_track *track, uint64_t time_ns, double khz)
 {
     if (time_ns > track->since_ns) {

@@ -10,6 +10,13 @@
 double frequency_from_ratio(double actual, double reference, double base_khz);
 /* (highest - lowest) / mean of the sources that have data; NAN with fewer than two. */
 double frequency_disagreement(const double khz[SOURCE_COUNT]);
+/*
+ * Folds one span into a CPU's means, by the time that it was busy: sysfs gives an idle CPU a
+ * fallback value, and the other sources give it none.
+ */
+void frequency_add_span(struct cpu_frequency *cpu, const double khz[SOURCE_COUNT], double busy_ns);
+/* The mean over CPUs, likewise weighted. NAN if none has one. */
+double frequency_overall_disagreement(const struct cpu_frequency *cpus, size_t count);
 
 /* The time-weighted mean of a frequency that is known only from its changes. All zero to begin. */
 struct frequency_track {

@@ -160,3 +160,17 @@ bool id_list_has(id_list list, uint32_t id)
             return true;
     return false;
 }
+
+static void free_child(void *child)
+{
+    pool_free(child);
+}
+
+bool pool_keep_if(struct pool *parent, struct pool *child, bool keep)
+{
+    if (keep)
+        pool_defer(parent, free_child, child);
+    else
+        pool_free(child);
+    return keep;
+}

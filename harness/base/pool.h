@@ -14,6 +14,9 @@ void pool_free_at(struct pool **pool);
 /* Declares a pool that is freed when its scope ends. */
 #define SCOPED_POOL(name) struct pool *name __attribute__((cleanup(pool_free_at))) = pool_new()
 
+/* Has `child` die with `parent` if `keep`, and else frees it now. Returns `keep`. */
+bool pool_keep_if(struct pool *parent, struct pool *child, bool keep);
+
 /* Zeroed memory. */
 void *pool_alloc(struct pool *pool, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Frees one allocation before its pool dies. */

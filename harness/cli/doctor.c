@@ -43,8 +43,11 @@ static void examine_machine(struct pool *pool)
     say(OK, "CPUs",
         pool_printf(pool, "%s; online %s, allowed %s", host.cpu ? host.cpu : "unknown model",
                     host.cpus_online, host.cpus_allowed));
-    if (text_equal(host.virtualisation, "none") || text_equal(host.virtualisation, "unknown"))
+    if (text_equal(host.virtualisation, "none"))
         say(OK, "virtualisation", "none detected");
+    else if (text_equal(host.virtualisation, "unknown"))
+        say(LIMITED, "virtualisation",
+            "unknown: the firmware names no hypervisor, which does not rule one out");
     else if (text_equal(host.virtualisation, EMULATED))
         say(LIMITED, "virtualisation",
             "emulated: errors can be measured, but costs are meaningless");

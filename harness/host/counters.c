@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <math.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,31 +36,40 @@ const char *counter_choice_name(enum counter_choice choice)
     return sets[choice].name;
 }
 
-/* A hybrid CPU has a PMU for each core type. Elsewhere this is empty. */
-static text_list core_type_pmus(struct pool *pool)
+text_list core_type_pmus(struct pool *pool)
 {
     return file_glob(pool, sysfs_path(pool, "bus/event_source/devices/cpu_*/"));
 }
 
-static uint64_t config_on_pmu(struct pool *pool, uint64_t config, const char *pmu)
+/* An event that is given as PMU/NAME/ keeps to that PMU, though its type may be that of raw events.
+ */
+static bool follows_core_type(struct event event)
 {
-    double type = file_number(pool_printf(pool, "%stype", pmu), NULL);
-    return isnan(type) ? config : config | (uint64_t)type << PERF_PMU_TYPE_SHIFT;
+    return event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE ||
+           (event.type == PERF_TYPE_RAW && !strchr(event.name, '/'));
 }
 
-uint64_t hybrid_config(uint64_t config, int cpu)
+static struct event event_on_pmu(struct event event, const char *pmu)
+{
+    SCOPED_POOL(pool);
+    double type = file_number(pool_printf(pool, "%stype", pmu), NULL);
+    if (isnan(type) || !follows_core_type(event))
+        return event;
+    if (event.type == PERF_TYPE_RAW)
+        event.type = (uint32_t)type;
+    else
+        event.config |= (uint64_t)type << PERF_PMU_TYPE_SHIFT;
+    return event;
+}
+
+struct event event_on_cpu(struct event event, int cpu)
 {
     SCOPED_POOL(pool);
     text_list pmus = core_type_pmus(pool);
     EACH(pmu, pmus)
         if (cpus_contain(cpus_from_file(pool, pool_printf(pool, "%scpus", *pmu)), cpu))
-            return config_on_pmu(pool, config, *pmu);
-    return config;
-}
-
-static bool is_generic(uint32_t type)
-{
-    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
+            return event_on_pmu(event, *pmu);
+    return event;
 }
 
 static struct perf_event_attr attributes_of(struct event event)
@@ -89,49 +99,47 @@ static bool open_one(struct pool *pool, struct perf_event_attr attributes, pid_t
     return FAIL(err, "%s: cannot open the perf event: %m", name);
 }
 
-static bool open_on_each_cpu(struct pool *pool, struct perf_event_attr attributes,
+/* One that opens on only some CPUs is closed again, or it would keep its place on their PMUs. */
+static bool open_on_each_cpu(struct pool *pool, struct event event, uint64_t period,
                              struct counter *counter, struct error *err)
 {
-    cpu_list online = cpus_online(pool);
-    EACH(cpu, online) {
-        struct perf_event_attr own = attributes;
-        if (is_generic(own.type))
-            own.config = hybrid_config(own.config, *cpu);
-        if (!open_one(pool, own, -1, *cpu, counter, err))
-            return false;
+    struct pool *own = pool_new();
+    cpu_list online = cpus_online(own);
+    bool opened = true;
+    *counter = (struct counter){.event = event};
+    for (size_t i = 0; opened && i < online.count; i++) {
+        struct perf_event_attr attributes = attributes_of(event_on_cpu(event, online.items[i]));
+        attributes.sample_period = period;
+        attributes.disabled = period != 0;
+        opened = open_one(own, attributes, -1, online.items[i], counter, err);
     }
-    return true;
+    return pool_keep_if(pool, own, opened);
 }
 
 bool counter_open(struct pool *pool, struct event event, struct counter *counter, struct error *err)
 {
-    *counter = (struct counter){.event = event};
-    return open_on_each_cpu(pool, attributes_of(event), counter, err);
+    return open_on_each_cpu(pool, event, 0, counter, err);
 }
 
 bool counter_open_sampling(struct pool *pool, struct event event, uint64_t period,
                            struct counter *counter, struct error *err)
 {
-    *counter = (struct counter){.event = event};
-    struct perf_event_attr attributes = attributes_of(event);
-    attributes.sample_period = period;
-    attributes.disabled = true;
-    return open_on_each_cpu(pool, attributes, counter, err);
+    return open_on_each_cpu(pool, event, period, counter, err);
 }
 
 bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
                             struct counter *counter, struct error *err)
 {
+    text_list pmus = follows_core_type(event) ? core_type_pmus(pool) : (text_list){0};
     *counter = (struct counter){.event = event};
-    struct perf_event_attr attributes = attributes_of(event);
-    attributes.disabled = attributes.inherit = attributes.enable_on_exec = true;
-    text_list pmus = is_generic(event.type) ? core_type_pmus(pool) : (text_list){0};
-    EACH(pmu, pmus) {
-        attributes.config = config_on_pmu(pool, event.config, *pmu);
+    for (size_t i = 0; i == 0 || i < pmus.count; i++) {
+        struct perf_event_attr attributes =
+            attributes_of(pmus.count ? event_on_pmu(event, pmus.items[i]) : event);
+        attributes.disabled = attributes.inherit = attributes.enable_on_exec = true;
         if (!open_one(pool, attributes, pid, -1, counter, err))
             return false;
     }
-    return pmus.count || open_one(pool, attributes, pid, -1, counter, err);
+    return true;
 }
 
 static void open_events(struct pool *pool, event_list events, struct counters *counters)

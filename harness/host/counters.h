@@ -53,5 +53,7 @@ struct reading counter_read(const struct counter *counter);
 /* What to multiply the growth of a count by, to undo multiplexing. NAN if it never ran. */
 double reading_scale(struct reading before, struct reading after);
 
-/* PERF_TYPE_HARDWARE or _HW_CACHE config that reaches the PMU of `cpu`'s core type. */
-uint64_t hybrid_config(uint64_t config, int cpu);
+/* A hybrid CPU has a PMU for each core type: these are their folders. Elsewhere it is empty. */
+text_list core_type_pmus(struct pool *pool);
+/* The event as the PMU of `cpu`'s core type knows it. */
+struct event event_on_cpu(struct event event, int cpu);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "host/sysfs.h"
 
 #include <math.h>
 #include <sched.h>
@@ -114,30 +115,52 @@ bool cpus_pin(cpu_list cpus)
     return sched_setaffinity(0, MASK_SIZE, mask) == 0;
 }
 
-struct machine_load machine_load_now(void)
+/* `times` is what follows the first word on a CPU's line of /proc/stat. */
+static struct machine_load load_from(char *times)
 {
     enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, FIELD_COUNT };
+    double ns[FIELD_COUNT];
+    for (int field = 0; field < FIELD_COUNT; field++)
+        ns[field] = strtod(times, &times) * 1e9 / (double)sysconf(_SC_CLK_TCK);
+    return (struct machine_load){.busy_ns =
+                                     ns[USER] + ns[NICE] + ns[SYSTEM] + ns[IRQ] + ns[SOFTIRQ],
+                                 .stolen_ns = ns[STEAL],
+                                 .interrupt_ns = ns[IRQ] + ns[SOFTIRQ]};
+}
+
+struct machine_load machine_load_now(void)
+{
     SCOPED_POOL(pool);
     const char *text = file_text(pool, "/proc/stat");
     const char *switches = text ? strstr(text, "\nctxt ") : NULL;
     if (!switches)
-        return (struct machine_load){NAN, NAN, NAN};
-    double ticks[FIELD_COUNT];
-    char *rest = (char *)text + strlen("cpu");
-    for (int field = 0; field < FIELD_COUNT; field++)
-        ticks[field] = strtod(rest, &rest);
-    double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
-    return (struct machine_load){
-        .busy_ns =
-            (ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ]) * tick_ns,
-        .stolen_ns = ticks[STEAL] * tick_ns,
-        .switches = strtod(switches + strlen("\nctxt "), NULL),
-    };
+        return (struct machine_load){NAN, NAN, NAN, NAN};
+    struct machine_load load = load_from((char *)text + strlen("cpu"));
+    load.switches = strtod(switches + strlen("\nctxt "), NULL);
+    return load;
 }
 
 struct machine_load machine_load_since(struct machine_load before)
 {
     struct machine_load now = machine_load_now();
     return (struct machine_load){now.busy_ns - before.busy_ns, now.stolen_ns - before.stolen_ns,
-                                 now.switches - before.switches};
+                                 now.switches - before.switches,
+                                 now.interrupt_ns - before.interrupt_ns};
+}
+
+double *cpus_busy_ns(struct pool *pool)
+{
+    double *busy_ns = NEW_ARRAY(pool, double, (size_t)cpus_limit());
+    char *at = (char *)file_text(pool, "/proc/stat");
+    while (at && (at = strstr(at, "\ncpu"))) {
+        long cpu = strtol(at + strlen("\ncpu"), &at, 10);
+        if (cpu >= 0 && cpu < cpus_limit())
+            busy_ns[cpu] = load_from(at).busy_ns;
+    }
+    return busy_ns;
+}
+
+cpu_list cpus_tickless(struct pool *pool)
+{
+    return cpus_from_file(pool, sysfs_path(pool, "devices/system/cpu/nohz_full"));
 }

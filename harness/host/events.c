@@ -1,13 +1,11 @@
 #include "host/events.h"
 
-#include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "host/sysfs.h"
+#include "host/pmu_event.h"
 #include "truth_abi.h"
 
 #include <linux/perf_event.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -67,28 +65,11 @@ static bool parse_cache_event(struct pool *pool, const char *name, struct event 
     return false;
 }
 
-static bool parse_pmu_event(struct pool *pool, const char *name, struct event *event,
-                            struct error *err)
-{
-    text_list parts = parse_split(pool, name, '/');
-    const char *device =
-        sysfs_path(pool, pool_printf(pool, "bus/event_source/devices/%s", parts.items[0]));
-    double type = file_number(pool_printf(pool, "%s/type", device), NULL);
-    const char *code = file_text(pool, pool_printf(pool, "%s/events/%s", device, parts.items[1]));
-    if (isnan(type) || !code)
-        return REJECT(err, "this host has no event \"%s\"", name);
-    if (!text_starts(code, "event=") || strchr(code, ','))
-        return REJECT(err, "event \"%s\" is %s: give it as a raw code, such as r01c2", name, code);
-    *event = (struct event){name, (uint32_t)type, strtoull(code + strlen("event="), NULL, 0),
-                            TRUTH_EXACT};
-    return true;
-}
-
 bool event_parse(struct pool *pool, const char *name, struct event *event, struct error *err)
 {
     size_t row = 0;
     if (strchr(name, '/'))
-        return parse_pmu_event(pool, name, event, err);
+        return pmu_event_parse(name, event, err);
     if (name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")]) {
         *event = (struct event){name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16), TRUTH_EXACT};
         return true;
@@ -101,9 +82,27 @@ bool event_parse(struct pool *pool, const char *name, struct event *event, struc
     return true;
 }
 
-bool events_parse(struct pool *pool, const char *names, event_list *events, struct error *err)
+/* A comma between two slashes belongs to its event. */
+static text_list split_events(struct pool *pool, const char *names)
 {
     text_list pieces = parse_split(pool, names, ',');
+    text_list whole = {0};
+    bool is_open = false;
+    EACH(piece, pieces) {
+        if (is_open)
+            whole.items[whole.count - 1] =
+                pool_printf(pool, "%s,%s", whole.items[whole.count - 1], *piece);
+        else
+            PUSH(pool, whole, *piece);
+        const char *last = whole.items[whole.count - 1];
+        is_open = strchr(last, '=') && strchr(last, '/') && strchr(last, '/') == strrchr(last, '/');
+    }
+    return whole;
+}
+
+bool events_parse(struct pool *pool, const char *names, event_list *events, struct error *err)
+{
+    text_list pieces = split_events(pool, names);
     *events = (event_list){0};
     if (pieces.count > COUNTER_MAX)
         return REJECT(err, "%zu events, but a variant reads at most %d", pieces.count, COUNTER_MAX);

@@ -6,8 +6,10 @@
 #include "host/sysfs.h"
 
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -50,19 +52,57 @@ static const char *virtualisation(struct pool *pool)
     return "other";
 }
 #else
-/* Firmware is the only source here. It tells QEMU's board, but not always how QEMU runs it. */
 static const char *virtualisation(struct pool *pool)
 {
-    const char *product = file_text(pool, "/sys/class/dmi/id/product_name");
-    if (text_equal(product, "KVM Virtual Machine"))
-        return "kvm";
-    if (text_equal(product, "QEMU Virtual Machine") ||
-        text_equal(file_text(pool, "/sys/firmware/devicetree/base/compatible"), "linux,dummy-virt"))
-        return file_glob(pool, "/sys/devices/system/cpu/cpu0/cache/index0/size").count ? "other"
-                                                                                       : EMULATED;
-    return "unknown";
+    (void)pool;
+    return host_virtualisation_by_firmware("/sys");
 }
 #endif
+
+/* SMBIOS has a flag for it, in the second extension byte of the BIOS's entry. Only root can read
+ * it. */
+static bool smbios_says_virtual(struct pool *pool, const char *sysfs)
+{
+    enum { LENGTH = 1, EXTENSION = 0x13, VIRTUAL = 1 << 4 };
+    unsigned char entry[EXTENSION + 1] = {0};
+    int fd = pool_fd(pool, open(pool_printf(pool, "%s/firmware/dmi/entries/0-0/raw", sysfs),
+                                O_RDONLY | O_CLOEXEC));
+    return fd >= 0 && read(fd, entry, sizeof entry) == sizeof entry && entry[LENGTH] > EXTENSION &&
+           entry[EXTENSION] & VIRTUAL;
+}
+
+const char *host_virtualisation_by_firmware(const char *sysfs)
+{
+    static const char *const signs[][3] = {
+        {"class/dmi/id/product_name", "KVM", "kvm"},
+        {"class/dmi/id/product_name", "Google Compute Engine", "kvm"},
+        {"class/dmi/id/product_name", "OpenStack", "kvm"},
+        {"class/dmi/id/product_name", "VMware", "vmware"},
+        {"class/dmi/id/product_name", "Virtual Machine", "hyper-v"},
+        {"class/dmi/id/product_name", "Apple Virtualization", "other"},
+        {"class/dmi/id/product_name", "Parallels", "other"},
+        {"class/dmi/id/sys_vendor", "Amazon EC2", "kvm"},
+        {"hypervisor/type", "xen", "xen"},
+    };
+    SCOPED_POOL(pool);
+    const char *product = file_text(pool, pool_printf(pool, "%s/class/dmi/id/product_name", sysfs));
+    const char *board =
+        file_text(pool, pool_printf(pool, "%s/firmware/devicetree/base/compatible", sysfs));
+    /* Firmware tells QEMU's board, but not how QEMU runs it. An emulated CPU has no caches. */
+    if (text_equal(product, "QEMU Virtual Machine") || text_equal(board, "linux,dummy-virt"))
+        return file_text(pool,
+                         pool_printf(pool, "%s/devices/system/cpu/cpu0/cache/index0/size", sysfs))
+                   ? "other"
+                   : EMULATED;
+    if (product && strstr(product, ".metal"))
+        return "none";
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        const char *text = file_text(pool, pool_printf(pool, "%s/%s", sysfs, signs[i][0]));
+        if (text && text_starts(text, signs[i][1]))
+            return signs[i][2];
+    }
+    return smbios_says_virtual(pool, sysfs) ? "other" : "unknown";
+}
 
 struct host_facts host_facts_read(struct pool *pool)
 {

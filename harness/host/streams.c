@@ -6,26 +6,53 @@
 
 #define ITERATOR_CHUNK 16384
 
-static void free_ring(void *ring)
+struct ring {
+    struct ring_buffer *buffer;
+    ring_buffer_sample_fn receive;
+    void *context;
+    size_t size;
+    size_t taken; /* bytes, in this call */
+};
+
+static void free_ring(void *buffer)
 {
-    ring_buffer__free(ring);
+    ring_buffer__free(buffer);
 }
 
-struct ring_buffer *ring_open(struct pool *pool, struct bpf_object *object, const char *map,
-                              ring_buffer_sample_fn receive, void *context, struct error *err)
+/* libbpf reads on until the ring is empty, or this fails. The record counts as read either way. */
+static int take_record(void *context, void *data, size_t size)
 {
-    struct ring_buffer *ring =
-        ring_buffer__new(bpf_object__find_map_fd_by_name(object, map), receive, context, NULL);
-    if (ring)
-        pool_defer(pool, free_ring, ring);
-    else
+    struct ring *ring = context;
+    int outcome = ring->receive(ring->context, data, size);
+    ring->taken += BPF_RINGBUF_HDR_SZ + size;
+    return outcome >= 0 && ring->taken >= ring->size ? -EAGAIN : outcome;
+}
+
+struct ring *ring_open(struct pool *pool, struct bpf_object *object, const char *map,
+                       ring_buffer_sample_fn receive, void *context, struct error *err)
+{
+    const struct bpf_map *found = bpf_object__find_map_by_name(object, map);
+    struct ring *ring = NEW(pool, struct ring);
+    *ring = (struct ring){ring_buffer__new(bpf_map__fd(found), take_record, ring, NULL), receive,
+                          context, bpf_map__max_entries(found), 0};
+    if (!ring->buffer) {
         FAIL(err, "cannot map the ring buffer %s: %m", map);
+        return NULL;
+    }
+    pool_defer(pool, free_ring, ring->buffer);
     return ring;
 }
 
-bool ring_consume(struct ring_buffer *ring, struct error *err)
+bool ring_consume(struct ring *ring, struct error *err)
 {
-    return ring_buffer__consume(ring) >= 0 || FAIL(err, "cannot read a ring buffer: %m");
+    ring->taken = 0;
+    int outcome = ring_buffer__consume(ring->buffer);
+    return outcome >= 0 || outcome == -EAGAIN || FAIL(err, "cannot read a ring buffer: %m");
+}
+
+int ring_fd(const struct ring *ring)
+{
+    return ring_buffer__epoll_fd(ring->buffer);
 }
 
 static void close_iterator(void *link)

@@ -6,12 +6,14 @@
 #include "base/random.h"
 #include "measure/cgroup_names.h"
 #include "measure/cross_checks.h"
+#include "measure/reference_check.h"
 #include "measure/truth.h"
 #include "observe/observer.h"
 #include "result/fields.h"
 #include "scenario/describe.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -25,6 +27,8 @@ struct round {
     struct subject **subjects; /* NULL for those not attached */
     struct workloads *workloads;
     struct cross_checks *cross_checks;
+    bool checks_reference;
+    struct reference_check *reference_check;
     struct truth_reader *truth;
     struct observers *observers;
     size_t cgroups_seen;
@@ -151,6 +155,9 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
         workloads_prepare(pool, scenario, scenario->duration_ns != DURATION_ONCE, err);
     round->cross_checks =
         round->workloads ? cross_checks_open(pool, session, round->workloads, err) : NULL;
+    if (round->cross_checks && round->checks_reference &&
+        !(round->reference_check = reference_check_open(pool, session, round->workloads, err)))
+        return false;
     if (!round->cross_checks || !program_stats_enable(pool, err) ||
         !attach_variants(pool, round, err) || !let_agents_settle(round, err))
         return false;
@@ -296,7 +303,48 @@ static bool observe_round(struct round *round, struct round_result *out, bool *b
     if (!run_workloads(round, err) || !wind_down(round, out, err))
         return false;
     *by_cgroup = workloads_have_cgroups(round->workloads);
-    return cross_checks_finish(round->cross_checks, round->log, out, err) && take_stock(round, err);
+    if (round->reference_check)
+        reference_check_finish(round->reference_check, round->session, round->log);
+    return cross_checks_finish(round->cross_checks, out, err) && take_stock(round, err);
+}
+
+/* It runs in a copy of the session, so that nothing of it but the check and warnings is kept. */
+static bool check_reference(struct session *session, struct error *err)
+{
+    SCOPED_POOL(pool);
+    struct scenario scenario = *session->scenario;
+    struct session copy = *session;
+    struct result scratch = {0};
+    struct round_result unused;
+    bool by_cgroup = false;
+    memset(scenario.observers, 0, sizeof scenario.observers);
+    copy.scenario = &scenario;
+    copy.run.recorder = NULL;
+    copy.out = describe_scenario(session->run.pool, &scratch, &scenario, session->counters.set,
+                                 session->counted);
+    copy.out->counter_details = session->out->counter_details;
+    struct round round = {.session = &copy,
+                          .checks_reference = true,
+                          .chosen = NEW_ARRAY(pool, bool, scenario.variants.count),
+                          .log = charge_log_new(pool, scenario.variants.count),
+                          .subjects = NEW_ARRAY(pool, struct subject *, scenario.variants.count)};
+    session_step(session, "checking exact, round", 1, 1, scenario.duration_ns);
+    session->has_checked_reference =
+        observe_round(&round, shape_blank(&round_shape, &unused), &by_cgroup, err);
+    session->idle_watts = copy.idle_watts;
+    session->lacks_truth = copy.lacks_truth;
+    return session->has_checked_reference;
+}
+
+static bool prepare_reference(struct session *session, struct error *err)
+{
+    if (!describe_needs_reference(session->counted) || session->has_checked_reference)
+        return true;
+    session->lacks_truth = !session->usable[describe_reference(session->scenario)];
+    if (session->lacks_truth)
+        return FAIL(err, "these counters are scored against exact, which this kernel cannot run; "
+                         "--counters software needs no such thing");
+    return !session->scenario->workloads.count || check_reference(session, err);
 }
 
 static bool score_round(struct session *session, const bool *chosen, struct error *err)
@@ -341,6 +389,8 @@ bool accuracy_round(struct session *session, size_t round, size_t rounds, struct
         scored_count += scored[i];
     }
     bool isolate = scenario->isolate && scored_count > 1;
+    if (!prepare_reference(session, err))
+        return false;
     session_step(session, "accuracy round", round + 1, rounds,
                  scenario->duration_ns * (isolate ? scored_count : 1));
     if (!isolate)

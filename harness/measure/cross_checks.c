@@ -9,16 +9,10 @@
 
 #define IDLE_SAMPLE_NS SECOND_NS
 
-struct inherited {
-    size_t counter;
-    struct counter open;
-};
-
 struct cross_checks {
     struct session *session;
     struct workloads *workloads;
     struct bpf_object *chain;
-    LIST(struct inherited) inherited;
     struct reading readings[COUNTER_MAX];
     struct energy_meter *meter;
     double joules_before;
@@ -38,23 +32,6 @@ static bool measure_idle(struct cross_checks *self, struct error *err)
     return true;
 }
 
-static bool open_inherited(struct pool *pool, struct cross_checks *self, struct error *err)
-{
-    const struct session *session = self->session;
-    for (size_t counter = 0; counter < session->counted.count; counter++) {
-        struct event event = session->counted.items[counter];
-        for (size_t i = 0; event.truth == TRUTH_EXACT && i < session->scenario->workloads.count;
-             i++) {
-            struct inherited *inherited = ADD(pool, self->inherited);
-            inherited->counter = counter;
-            if (!counter_open_inherited(pool, event, workloads_keeper(self->workloads, i),
-                                        &inherited->open, err))
-                return false;
-        }
-    }
-    return true;
-}
-
 struct cross_checks *cross_checks_open(struct pool *pool, struct session *session,
                                        struct workloads *workloads, struct error *err)
 {
@@ -66,7 +43,7 @@ struct cross_checks *cross_checks_open(struct pool *pool, struct session *sessio
         return NULL;
     self->chain = loader_open_embedded(pool, chain_object_bytes, err);
     return self->chain && loader_load(self->chain, err) &&
-                   loader_attach_all(pool, self->chain, 0, err) && open_inherited(pool, self, err)
+                   loader_attach_all(pool, self->chain, 0, err)
                ? self
                : NULL;
 }
@@ -105,39 +82,7 @@ void cross_checks_interval(struct cross_checks *self, double scales[COUNTER_MAX]
         energy_meter_joules(self->meter);
 }
 
-/* NAN if one of them never got onto the PMU, where the counters of each CPU come first. */
-static double inherited_total(const struct cross_checks *self, size_t counter)
-{
-    double total = 0;
-    EACH(inherited, self->inherited) {
-        struct reading reading = counter_read(&inherited->open);
-        if (inherited->counter == counter && reading.enabled_ns)
-            total += (double)reading.count * reading_scale((struct reading){0}, reading);
-    }
-    return total;
-}
-
-static void check_reference(const struct cross_checks *self, const struct charge_log *log,
-                            size_t counter)
-{
-    struct counter_result *details = &self->session->out->counter_details.items[counter];
-    double inherited = inherited_total(self, counter);
-    double exact = 0;
-    if (isnan(inherited)) {
-        WARN(self->session,
-             "for %s, exact is unchecked: the PMU had no room for an inherited counter",
-             details->name);
-        return;
-    }
-    EACH(entry, log->entries)
-        if (entry->column == TRUTH_COLUMN && log->processes.items[entry->process].workload)
-            exact += entry->values[1 + counter];
-    accumulate(&details->inherited_total, inherited);
-    accumulate(&details->exact_total, exact);
-}
-
-bool cross_checks_finish(struct cross_checks *self, const struct charge_log *log,
-                         struct round_result *round, struct error *err)
+bool cross_checks_finish(struct cross_checks *self, struct round_result *round, struct error *err)
 {
     SCOPED_POOL(pool);
     struct session *session = self->session;
@@ -168,8 +113,5 @@ bool cross_checks_finish(struct cross_checks *self, const struct charge_log *log
                     self->meter
                         ? "the packages drew no more than when idle"
                         : "that needs readable RAPL, and a workload that switchmark starts");
-    for (size_t i = 0; scenario->workloads.count && i < session->counted.count; i++)
-        if (session->counted.items[i].truth == TRUTH_EXACT)
-            check_reference(self, log, i);
     return true;
 }

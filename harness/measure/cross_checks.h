@@ -1,10 +1,6 @@
-/*
- * The second sources of an accuracy round: lost switches, the cross-check, inherited
- * counters, energy.
- */
+/* The second sources of an accuracy round: lost switches, the cross-check, multiplexing, energy. */
 #pragma once
 
-#include "analysis/charge_log.h"
 #include "measure/session.h"
 
 struct cross_checks;
@@ -17,5 +13,5 @@ void cross_checks_start(struct cross_checks *cross_checks);
 /* At the end of each interval: what to multiply each counter's growth in it by. */
 void cross_checks_interval(struct cross_checks *cross_checks, double scales[COUNTER_MAX]);
 /* After the last interval. */
-bool cross_checks_finish(struct cross_checks *cross_checks, const struct charge_log *log,
-                         struct round_result *round, struct error *err);
+bool cross_checks_finish(struct cross_checks *cross_checks, struct round_result *round,
+                         struct error *err);

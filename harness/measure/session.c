@@ -191,6 +191,7 @@ struct tally tally_add_since(struct tally *total, struct tally before)
     total->harness_cpu_ns += part.harness_cpu_ns;
     total->machine.busy_ns += part.machine.busy_ns;
     total->machine.stolen_ns += part.machine.stolen_ns;
+    total->machine.interrupt_ns += part.machine.interrupt_ns;
     total->machine.switches += part.machine.switches;
     return part;
 }

@@ -14,7 +14,7 @@
 struct truth_reader {
     struct task_table table;
     struct bpf_object *object;
-    struct ring_buffer *ring;
+    struct ring *ring;
     struct bpf_link *iterator;
     struct event_sink *recorder;
     struct pool *recording; /* holds the switch program's link */

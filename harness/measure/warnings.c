@@ -1,6 +1,7 @@
 #include "measure/warnings.h"
 
 #include "analysis/cost.h"
+#include "analysis/tolerance.h"
 #include "analysis/work.h"
 #include "base/text.h"
 #include "host/access.h"
@@ -8,8 +9,7 @@
 
 #include <stdlib.h>
 
-#define CROSS_CHECK_TOLERANCE 0.005
-/* /proc/stat samples at ticks, and a counter read at switches misses a little at the edges. */
+/* A counter that is read at switches misses a little at the edges. */
 #define COARSE_TOLERANCE 0.05
 #define BACKGROUND_LIMIT 0.10
 #define STOLEN_LIMIT 0.01
@@ -45,13 +45,23 @@ void warn_before(struct session *session)
 static void warn_about_truth(struct session *session)
 {
     const struct truth *truth = &session->out->truth;
-    double rounds = (double)session->out->rounds.count;
-    /* Work that we did not start is running at both edges, where totals are a tick late. */
-    double slack_ns =
-        rounds * (session->scenario->workloads.count ? 1e6 : 1e7 * session->out->cpus);
-    double tolerance = session->scenario->whole_system ? COARSE_TOLERANCE : CROSS_CHECK_TOLERANCE;
-    if (fabs(truth->cpu_ns - truth->cross_check_ns) >
-        tolerance * truth->cross_check_ns + slack_ns) {
+    SCOPED_POOL(pool);
+    cpu_list tickless = cpus_tickless(pool);
+    if (tickless.count)
+        WARN(session,
+             "nohz_full is on for CPUs %s, where truth for a running task is up to a second late; "
+             "that adds to errors by interval%s",
+             cpus_format(pool, tickless),
+             session->scenario->workloads.count ? "" : ", and to all errors in a short round");
+    if (!truth_agrees(
+            (struct truth_comparison){.truth_ns = truth->cpu_ns,
+                                      .cross_check_ns = truth->cross_check_ns,
+                                      .rounds = (double)session->out->rounds.count,
+                                      .is_running_at_edges = !session->scenario->workloads.count,
+                                      .is_whole_system = session->scenario->whole_system,
+                                      .cpus = session->out->cpus,
+                                      .tickless_cpus = (double)tickless.count,
+                                      .interrupt_ns = session->in_rounds.machine.interrupt_ns})) {
         session->out->truth.suspect = true;
         WARN(session, "truth (%.4g s) disagrees with its cross-check from %s (%.4g s)",
              truth->cpu_ns / 1e9, truth->cross_check, truth->cross_check_ns / 1e9);

@@ -23,6 +23,7 @@ struct frequency {
     struct subject *by_process; /* `exact`, on cycles and reference cycles */
     struct program_stats on_switch;
     struct reading readings[2];
+    double *busy_ns; /* of each CPU, at the last collection */
     double round_integral;
     double round_ns;
 };
@@ -54,9 +55,12 @@ static void *open_frequency(struct pool *pool, text_list *missing)
     struct error err;
     bool any = false;
     *self = (struct frequency){cpus_online(pool), (size_t)cpus_limit(), frequency_base_khz(pool),
-                               .governor = host_facts_read(pool).governor};
+                               .governor = host_facts_read(pool).governor,
+                               .busy_ns = cpus_busy_ns(pool)};
     for (int source = 0; source < SOURCE_COUNT; source++) {
-        self->readers[source] = open_source(pool, self, source, &err);
+        struct pool *own = pool_new();
+        self->readers[source] = open_source(own, self, source, &err);
+        pool_keep_if(pool, own, self->readers[source]);
         any = any || self->readers[source];
         if (!self->readers[source])
             result_note(pool, missing, "%s: %s", source_names[source],
@@ -73,6 +77,9 @@ static void *open_frequency(struct pool *pool, text_list *missing)
 static bool tend(void *state, struct error *err)
 {
     struct frequency *self = state;
+    uint64_t wake_ns = UINT64_MAX;
+    if (self->by_process && !subject_tend(self->by_process, &wake_ns, err))
+        return false;
     for (int source = 0; source < SOURCE_COUNT; source++)
         if (self->readers[source] && self->readers[source]->tend &&
             !self->readers[source]->tend(self->readers[source], err))
@@ -80,8 +87,9 @@ static bool tend(void *state, struct error *err)
     return true;
 }
 
-static void add_process(const struct harvest *harvest, const struct charge *charge,
-                        const double scales[2], double base_khz)
+/* `positions` has those of the result's processes, by id, and grows in `scope`. */
+static void add_process(const struct harvest *harvest, struct pool *scope, struct index *positions,
+                        const struct charge *charge, const double scales[2], double base_khz)
 {
     SCOPED_POOL(pool);
     struct frequency_result *result = (struct frequency_result *)harvest->result;
@@ -93,14 +101,14 @@ static void add_process(const struct harvest *harvest, const struct charge *char
     if (!(khz > 0) || (harvest->log && (!known || !known->workload)))
         return;
     int64_t pid = known ? known->local_pid : charge->pid;
-    EACH(process, result->processes) {
-        if (process->pid == pid) {
-            process->khz =
-                (process->cycles + cycles) / (process->cycles / process->khz + cycles / khz);
-            process->cycles += cycles;
-            return;
-        }
+    if (index_get(positions, (uint64_t)pid, 0) != INDEX_NONE) {
+        struct process_frequency *process =
+            &result->processes.items[index_get(positions, (uint64_t)pid, 0)];
+        process->khz = (process->cycles + cycles) / (process->cycles / process->khz + cycles / khz);
+        process->cycles += cycles;
+        return;
     }
+    index_put(scope, positions, (uint64_t)pid, 0, (uint32_t)result->processes.count);
     const char *comm =
         known ? known->comm : file_text(pool, pool_printf(pool, "/proc/%u/comm", charge->pid));
     PUSH(harvest->pool, result->processes,
@@ -112,6 +120,9 @@ static bool collect_processes(struct frequency *self, const struct harvest *harv
                               double base_khz, struct error *err)
 {
     SCOPED_POOL(pool);
+    const struct frequency_result *result = (struct frequency_result *)harvest->result;
+    struct index positions = {0};
+    failure_list failures = {0};
     charge_list charges = {0};
     struct usage usage;
     double scales[2];
@@ -124,8 +135,17 @@ static bool collect_processes(struct frequency *self, const struct harvest *harv
         scales[side] = reading_scale(self->readings[side], now);
         self->readings[side] = now;
     }
+    EACH(process, result->processes)
+        index_put(pool, &positions, (uint64_t)process->pid, 0,
+                  (uint32_t)(process - result->processes.items));
     EACH(charge, charges)
-        add_process(harvest, charge, scales, base_khz);
+        add_process(harvest, pool, &positions, charge, scales, base_khz);
+    subject_add_failures(self->by_process, pool, &failures);
+    EACH(failure, failures)
+        if (failure->count > 0)
+            result_note(harvest->pool, &harvest->result->missing,
+                        "by process: some are missing or low (%s: %s)", failure->operation,
+                        failure->cause);
     struct program_stats growth = program_stats_growth(self->on_switch, usage.on_switch);
     harvest_cost(harvest, "cycles by process", (double)growth.run_count,
                  (double)growth.run_time_ns);
@@ -152,25 +172,28 @@ static void explain_silence(const struct frequency *self, const struct harvest *
 static void add_cpus(struct frequency *self, const struct harvest *harvest, const double *khz)
 {
     struct frequency_result *result = (struct frequency_result *)harvest->result;
+    SCOPED_POOL(pool);
+    const double *busy_now_ns = cpus_busy_ns(pool);
     bool heard = false;
-    result->disagreement = NAN;
     for (size_t i = 0; i < self->online.count; i++) {
         if (i == result->cpus.count)
             PUSH(harvest->pool, result->cpus,
-                 (struct cpu_frequency){self->online.items[i], {NAN, NAN, NAN, NAN}, NAN});
+                 (struct cpu_frequency){self->online.items[i], {NAN, NAN, NAN, NAN}, NAN, 0});
         struct cpu_frequency *cpu = &result->cpus.items[i];
+        double busy_ns = fmax(busy_now_ns[cpu->cpu] - self->busy_ns[cpu->cpu], 1);
+        double now_khz[SOURCE_COUNT];
         double best_khz = NAN;
         for (int source = 0; source < SOURCE_COUNT; source++) {
-            double now_khz = khz[(size_t)source * self->cpu_limit + (size_t)cpu->cpu];
-            harvest_mean(harvest, &cpu->khz[source], now_khz);
-            best_khz = isnan(best_khz) ? now_khz : best_khz;
+            now_khz[source] = khz[(size_t)source * self->cpu_limit + (size_t)cpu->cpu];
+            best_khz = isnan(best_khz) ? now_khz[source] : best_khz;
         }
-        cpu->disagreement = frequency_disagreement(cpu->khz);
-        result->disagreement = fmax(result->disagreement, cpu->disagreement);
+        frequency_add_span(cpu, now_khz, busy_ns);
+        self->busy_ns[cpu->cpu] = busy_now_ns[cpu->cpu];
         heard = heard || !isnan(cpu->khz[SOURCE_TRACEPOINT]);
-        self->round_integral += isnan(best_khz) ? 0 : best_khz * harvest->span_ns;
-        self->round_ns += isnan(best_khz) ? 0 : harvest->span_ns;
+        self->round_integral += isnan(best_khz) ? 0 : best_khz * busy_ns;
+        self->round_ns += isnan(best_khz) ? 0 : busy_ns;
     }
+    result->disagreement = frequency_overall_disagreement(result->cpus.items, result->cpus.count);
     explain_silence(self, harvest, heard);
     if (harvest->ends_round && self->round_ns > 0)
         PUSH(harvest->pool, result->round_khz, self->round_integral / self->round_ns);

@@ -110,7 +110,7 @@ const struct counters *frequency_counters(const struct frequency_reader *ratio)
 struct tracepoint_reader {
     struct frequency_reader reader;
     struct bpf_object *object;
-    struct ring_buffer *changes;
+    struct ring *changes;
     struct program_stats stats;
     size_t cpu_limit;
     struct frequency_track *tracks;

@@ -18,7 +18,7 @@ struct unclaimed {
     cpu_list online;
     struct bpf_object *sampler; /* either may be NULL */
     struct bpf_object *tracer;
-    struct ring_buffer *samples;
+    struct ring *samples;
     struct lineup *lineup;
     struct queue_integrals integrals; /* at the last collection */
     struct program_stats sampler_stats;

@@ -318,7 +318,7 @@ static const struct shape cpu_frequency = {OBJECT(
     FIELD(cpu, integer), KEY("cycles_khz", khz[SOURCE_CYCLES], number),
     KEY("aperf_khz", khz[SOURCE_APERF], number),
     KEY("tracepoint_khz", khz[SOURCE_TRACEPOINT], number),
-    KEY("sysfs_khz", khz[SOURCE_SYSFS], number), FIELD(disagreement, number)
+    KEY("sysfs_khz", khz[SOURCE_SYSFS], number), FIELD(disagreement, number), FIELD(busy_ns, number)
 ), .one_line = true};
 #undef OWNER
 

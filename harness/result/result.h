@@ -338,6 +338,7 @@ struct cpu_frequency {
     int64_t cpu;
     double khz[SOURCE_COUNT];
     double disagreement;
+    double busy_ns;
 };
 
 struct process_frequency {

@@ -20,15 +20,15 @@
 #define SHORTEST_PAUSE_MS 1
 #define LONGEST_PAUSE_MS 100
 
-struct ring {
-    struct ring_buffer *buffer;
+struct watched_ring {
+    struct ring *buffer;
     /* The first two pages begin with the bytes ever read and ever written. */
     const volatile unsigned long *pages;
     size_t size;
 };
 
 struct buffer_reader {
-    LIST(struct ring) rings;
+    LIST(struct watched_ring) rings;
     LIST(struct perf_buffer *) perf_buffers;
     LIST(struct pollfd) sources; /* the first is for waking it */
     pthread_t thread;
@@ -79,6 +79,7 @@ static void note_full_rings(struct buffer_reader *self)
 static void *keep_reading(void *context)
 {
     struct buffer_reader *self = context;
+    struct error ignored;
     for (int pause_ms = LONGEST_PAUSE_MS; !self->stopping;) {
         eventfd_t wakes = 0;
         uint64_t before = self->records;
@@ -87,7 +88,7 @@ static void *keep_reading(void *context)
             eventfd_read(self->sources.items[0].fd, &wakes);
         note_full_rings(self);
         EACH(ring, self->rings)
-            ring_buffer__consume(ring->buffer);
+            ring_consume(ring->buffer, &ignored);
         EACH(buffer, self->perf_buffers)
             perf_buffer__consume(*buffer);
         if (wakes || (timed_out && self->records > before))
@@ -110,12 +111,11 @@ static bool add_ring(struct pool *pool, struct buffer_reader *self, struct bpf_o
     if (pages == MAP_FAILED)
         return FAIL(err, "cannot map the ring buffer %s: %m", bpf_map__name(map));
     pool_defer(pool, unmap_pages, pages);
-    struct ring_buffer *buffer =
-        ring_open(pool, object, bpf_map__name(map), take_ring_record, self, err);
+    struct ring *buffer = ring_open(pool, object, bpf_map__name(map), take_ring_record, self, err);
     if (!buffer)
         return false;
-    PUSH(pool, self->rings, (struct ring){buffer, pages, bpf_map__max_entries(map)});
-    PUSH(pool, self->sources, (struct pollfd){ring_buffer__epoll_fd(buffer), POLLIN, 0});
+    PUSH(pool, self->rings, (struct watched_ring){buffer, pages, bpf_map__max_entries(map)});
+    PUSH(pool, self->sources, (struct pollfd){ring_fd(buffer), POLLIN, 0});
     return true;
 }
 

@@ -12,7 +12,7 @@ struct task_reader {
     struct reader reader;
     struct pool *pool;
     struct bpf_link *iterator;
-    struct ring_buffer *ended;
+    struct ring *ended;
     const struct bpf_program *for_running; /* to run on each CPU; may be NULL */
     cpu_list cpus;
     /* The last report on each living task. */

@@ -76,3 +76,16 @@ has_rstat_locks() {
     score --variant exact --observe rstat --duration 3s -- switchmark-load cgroup-poll 4 4 0
     holds 's.observers.rstat | .contended > 0 and .wait_ns > 0 and (.wait_log2_counts | add) > 0'
 }
+
+@test "a source that opens only in part leaves no counter open" {
+    supply_frequencies
+    open_counters() {
+        score --counters none --variant exact --observe frequency -- \
+            bash -c 'read -ra keeper </proc/$PPID/stat; ls -l "/proc/${keeper[3]}/fd" | grep -c perf_event >"$0" || true' "$1"
+    }
+    open_counters both
+    # No software event has this number.
+    echo event=0x7f >sys/bus/event_source/devices/msr/events/mperf
+    open_counters neither
+    (($(<both) - $(<neither) == 2 * $(getconf _NPROCESSORS_ONLN)))
+}

@@ -65,3 +65,9 @@ load live
     switchmark replay run.timeline --variant exact --out out
     holds 's.timeline.dropped > 0, warned("dropped")'
 }
+
+@test "one read of a ring ends, though records come faster than they are read" {
+    # The ring has 64 KiB, and a record with its header 56 bytes or less.
+    run -0 timeout 30 ring
+    ((output > 1000 && output < 4000))
+}

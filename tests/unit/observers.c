@@ -59,6 +59,16 @@ Test(frequency, is_the_ratio_of_the_counts_times_the_base_and_never_zero_for_no_
     cr_expect(isnan(frequency_disagreement((double[]){900, NAN, NAN, NAN})));
 }
 
+Test(frequency, an_idle_cpus_fallback_value_is_no_disagreement)
+{
+    struct cpu_frequency cpus[2] = {{.khz = {NAN, NAN, NAN, NAN}}, {.khz = {NAN, NAN, NAN, NAN}}};
+    frequency_add_span(&cpus[0], (double[]){3000, NAN, NAN, 800}, 0);
+    frequency_add_span(&cpus[0], (double[]){2970, NAN, NAN, 3030}, 1e9);
+    frequency_add_span(&cpus[1], (double[]){3000, NAN, NAN, 800}, 0);
+    EXPECT_NEAR(frequency_overall_disagreement(cpus, 2), 0.02, 1e-6);
+    cr_expect_gt(cpus[1].disagreement, 1);
+}
+
 Test(frequency, changes_are_weighted_by_time_from_the_first_that_is_seen)
 {
     struct frequency_track track = {0};
