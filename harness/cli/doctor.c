@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
@@ -6,6 +7,7 @@
 #include "host/energy.h"
 #include "host/facts.h"
 #include "measure/self_test.h"
+#include "result/store.h"
 #include "scenario/load.h"
 
 #include <bpf/libbpf.h>
@@ -15,6 +17,8 @@
 
 static const struct option doctor_options[] = {
     {"self-test", NULL, "also check truth and the counters against known loops"},
+    {"out", "DIR", "with --self-test: leave self-test.txt there, to attach to a bug report"},
+    {"overwrite", NULL, "replace an earlier one"},
     {0},
 };
 
@@ -23,9 +27,18 @@ static const struct option doctor_options[] = {
 #define LIMITED "note"
 #define BROKEN "FAIL"
 
+/* Everything that has been said, for --out. */
+static struct {
+    struct pool *pool;
+    text_list lines;
+} transcript;
+
 static void say(const char *state, const char *subject, const char *finding)
 {
-    printf("%-5s %-15s %s\n", state, subject, finding);
+    const char *line = pool_printf(transcript.pool, "%-5s %-15s %s", state, subject,
+                                   text_printable(transcript.pool, finding));
+    PUSH(transcript.pool, transcript.lines, line);
+    puts(line);
 }
 
 static bool say_check(const char *subject, bool (*check)(struct error *), const char *if_passed)
@@ -137,23 +150,50 @@ static void examine_tools(struct pool *pool)
     }
 }
 
+static struct output *open_transcript(const struct arguments *arguments, struct error *err)
+{
+    const char *path = pool_printf(arguments->pool, "%s/self-test.txt", argument(arguments, "out"));
+    if (access(path, F_OK) == 0 && !argument(arguments, "overwrite")) {
+        REJECT(err, "%s exists already; choose another --out, or give --overwrite", path);
+        return NULL;
+    }
+    return file_make_directory(argument(arguments, "out"), err)
+               ? output_open(arguments->pool, path, err)
+               : NULL;
+}
+
+static bool save_transcript(struct output *output, const struct result *result, struct error *err)
+{
+    fprintf(output->stream, "%s\n\n", text_join(transcript.pool, transcript.lines, "\n"));
+    shape_write(output->stream, &result_shape, result, false);
+    if (!output_commit(output, err))
+        return false;
+    fprintf(stderr, "switchmark: wrote %s\n", text_printable(transcript.pool, output->path));
+    return true;
+}
+
 static bool run_self_test(const struct arguments *arguments, struct error *err)
 {
+    static const char *const states[] = {
+        [SELF_TEST_PASSED] = OK, [SELF_TEST_FAILED] = BROKEN, [SELF_TEST_NOTE] = LIMITED};
     struct outcome outcome;
-    self_test_lines lines = {0};
+    struct output *output = NULL;
     bool passed = true;
-    if (!finish_output(err) || !outcome_begin(arguments, &outcome, err) ||
-        !outcome_take_machine(&outcome, err) ||
-        !self_test((struct run){arguments->pool, &outcome.result, progress_begin(0, false), NULL},
-                   &lines, err))
+    if (!outcome_begin(arguments, &outcome, err) || !outcome_take_machine(&outcome, err) ||
+        (argument(arguments, "out") && !(output = open_transcript(arguments, err))))
         return false;
+    self_test_lines lines =
+        self_test((struct run){arguments->pool, &outcome.result, progress_begin(0, false), NULL});
     progress_clear();
+    if (interrupt_requested())
+        return FAIL(err, "interrupted");
     EACH(line, lines) {
-        say(line->passed ? OK : BROKEN, "self-test", line->text);
-        passed = passed && line->passed;
+        say(states[line->state], "self-test", line->text);
+        passed = passed && line->state != SELF_TEST_FAILED;
     }
+    outcome.result.complete = true;
     print_warnings(outcome.result.warnings);
-    return finish_output(err) &&
+    return (!output || save_transcript(output, &outcome.result, err)) && finish_output(err) &&
            (passed ||
             FAIL(err, "the self-test failed, so results from this host cannot be trusted"));
 }
@@ -161,6 +201,11 @@ static bool run_self_test(const struct arguments *arguments, struct error *err)
 static enum status run_doctor(const struct arguments *arguments, struct error *err)
 {
     struct error ignored;
+    if (argument(arguments, "out") && !argument(arguments, "self-test")) {
+        REJECT(err, "--out goes with --self-test");
+        return err->status;
+    }
+    transcript.pool = arguments->pool;
     bool privileged = say_check("privilege", access_check_privilege, "may load BPF programs");
     bool has_btf = say_check("BTF", access_check_btf, "the kernel describes its types");
     examine_machine(arguments->pool);
@@ -188,7 +233,7 @@ const struct command doctor_command = {
     .operands = "",
     .summary = "Say what this host can measure, and how to fix what it cannot",
     .examples = "  sudo switchmark doctor\n"
-                "  sudo switchmark doctor --self-test\n",
+                "  sudo switchmark doctor --self-test --out self-test\n",
     .options = {doctor_options},
     .run = run_doctor,
 };

@@ -3,12 +3,18 @@
 
 #include "measure/session.h"
 
+enum self_test_state {
+    SELF_TEST_PASSED,
+    SELF_TEST_FAILED,
+    SELF_TEST_NOTE, /* a reading that has no known value, or why a path did not run */
+};
+
 struct self_test_line {
-    bool passed;
+    enum self_test_state state;
     const char *text;
 };
 
 typedef LIST(struct self_test_line) self_test_lines;
 
-/* Fails only if it could not measure. */
-bool self_test(struct run run, self_test_lines *lines, struct error *err);
+/* A part that cannot be measured is a line that fails. */
+self_test_lines self_test(struct run run);

@@ -58,3 +58,13 @@ two_loops() {
     ((${#counts[@]} == 3 && counts[0] == counts[1] + 1 && counts[1] == counts[2]))
     holds '(s.rounds | length) == 2, s.counter_details[0].inherited_total >= 0'
 }
+
+# bats test_tags=slow
+@test "the self-test leaves one file that covers each path that needs hardware" {
+    run switchmark doctor --self-test --out report
+    for path in "hybrid CPU" RAPL frequency multiplexing "raw event" overflow "CPUs against the cross-check" '"schema": 1'; do
+        grep -q "$path" report/self-test.txt
+    done
+    run -1 grep -E '^FAIL.*(raw event|overflow|adaptive|CPUs against)' report/self-test.txt
+    refuses 2 "exists already" doctor --self-test --out report
+}
