@@ -10,6 +10,7 @@
 #include "host/access.h"
 #include "host/events.h"
 #include "host/facts.h"
+#include "keeper/leftovers.h"
 #include "report/gnuplot.h"
 #include "report/report.h"
 #include "result/store.h"
@@ -23,6 +24,10 @@
 
 /* The largest that every JSON reader keeps exactly. */
 #define SEED_LIMIT ((UINT64_C(1) << 53) - 1)
+
+#define UNFINISHED_FOLDER "unfinished"
+
+static const char *const file_names[] = {"result.json", "report.md", "report.html"};
 
 const struct option outcome_options[] = {
     {"out", "DIR", "for result.json and the reports (default: in results/runs)"},
@@ -86,11 +91,10 @@ static const char *path_in(const struct outcome *outcome, const char *name)
 
 static bool check_vacant(const struct outcome *outcome, struct error *err)
 {
-    static const char *const names[] = {"result.json", "report.md", "report.html"};
-    for (size_t i = 0; outcome->folder && !outcome->overwrite && i < COUNT_OF(names); i++)
-        if (access(path_in(outcome, names[i]), F_OK) == 0)
+    for (size_t i = 0; outcome->folder && !outcome->overwrite && i < COUNT_OF(file_names); i++)
+        if (access(path_in(outcome, file_names[i]), F_OK) == 0)
             return REJECT(err, "%s exists already; choose another --out, or give --overwrite",
-                          path_in(outcome, names[i]));
+                          path_in(outcome, file_names[i]));
     return true;
 }
 
@@ -152,6 +156,7 @@ bool outcome_take_machine(struct outcome *outcome, struct error *err)
     interrupt_catch();
     if (!access_prepare(err) || !access_take_machine(outcome->pool, say_waiting, err))
         return false;
+    leftovers_remove_abandoned();
     outcome->result.host = host_facts_read(outcome->pool);
     outcome->result.started = outcome_timestamp(outcome->pool);
     return true;
@@ -165,14 +170,42 @@ bool outcome_claim_folder(struct outcome *outcome, struct error *err)
         const char *folder = copy == 1 ? stem : pool_printf(outcome->pool, "%s-%d", stem, copy);
         outcome->folder = access(folder, F_OK) == 0 ? NULL : folder;
     }
+    outcome->replaces = access(path_in(outcome, "result.json"), F_OK) == 0;
     /* Another harness may have filled the folder while this one waited. */
     return check_vacant(outcome, err) && file_make_directory(outcome->folder, err) &&
            output_open(trial, path_in(outcome, "result.json"), err);
 }
 
-bool outcome_checkpoint(struct outcome *outcome, struct error *err)
+/* An earlier result gives way only to a run that has finished. */
+static bool move_aside(struct outcome *outcome, struct error *err)
+{
+    if (!outcome->replaces)
+        return true;
+    outcome->folder = path_in(outcome, UNFINISHED_FOLDER);
+    outcome->replaces = false;
+    return file_make_directory(outcome->folder, err);
+}
+
+static void remove_unfinished(const struct outcome *outcome)
+{
+    struct outcome aside = *outcome;
+    aside.folder = path_in(outcome, UNFINISHED_FOLDER);
+    gnuplot_remove_figures(path_in(&aside, "figures"));
+    rmdir(path_in(&aside, "figures"));
+    for (size_t i = 0; i < COUNT_OF(file_names); i++)
+        unlink(path_in(&aside, file_names[i]));
+    rmdir(aside.folder);
+}
+
+static bool save(const struct outcome *outcome, struct error *err)
 {
     return result_save(&outcome->result, path_in(outcome, "result.json"), err);
+}
+
+bool outcome_checkpoint(struct outcome *outcome, struct error *err)
+{
+    struct outcome aside = *outcome;
+    return move_aside(&aside, err) && save(&aside, err);
 }
 
 static bool has_figures(const struct result *result)
@@ -193,7 +226,9 @@ static bool write_everything(struct outcome *outcome, struct error *err)
                             .notices = &notices,
                             .pool = outcome->pool};
     struct error lesser;
-    bool saved = outcome_checkpoint(outcome, err);
+    bool saved = save(outcome, err);
+    if (saved && outcome->replaces)
+        remove_unfinished(outcome);
     if (saved && outcome->overwrite)
         gnuplot_remove_figures(report.figure_folder);
     bool reported = saved &&
@@ -229,7 +264,11 @@ enum status outcome_publish(struct outcome *outcome, bool complete, struct error
             pool_printf(outcome->pool, "%.*s", (int)strcspn(err->message, ";\n"), err->message);
     result->recommendation = recommend(outcome->pool, result, result->recommendation.max_error,
                                        result->recommendation.by);
-    if (write_everything(outcome, complete ? err : &write_error))
+    if (!complete && outcome->replaces)
+        fprintf(stderr, "switchmark: the earlier result in %s is kept\n",
+                text_printable(outcome->pool, outcome->folder));
+    if ((complete || move_aside(outcome, &write_error)) &&
+        write_everything(outcome, complete ? err : &write_error))
         return complete ? STATUS_OK : err->status;
     if (!complete)
         print_warnings((text_list){(const char *[]){write_error.message}, 1, 0});

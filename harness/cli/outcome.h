@@ -11,6 +11,7 @@ struct outcome {
     struct result result;
     const char *folder; /* NULL until it is claimed, if --out was not given */
     bool overwrite;
+    bool replaces; /* the folder holds an earlier result */
     bool full;
 };
 

@@ -75,12 +75,12 @@ static enum status run_record(const struct arguments *arguments, struct error *e
                     "%" PRIu64 " switches were dropped from the timeline, which marks where",
                     counts.dropped);
     if (writer_bytes(writer))
-        fprintf(with_result ? stderr : stdout,
-                "%s: %" PRIu64 " switches, %" PRIu64 " dropped, %" PRIu64
-                " bytes (%.1f a switch)%s\n",
-                path, counts.switches, counts.dropped, writer_bytes(writer),
-                (double)writer_bytes(writer) / fmax((double)counts.switches, 1),
-                complete ? "" : ", cut off");
+        fprintf(
+            with_result ? stderr : stdout,
+            "%s: %" PRIu64 " switches, %" PRIu64 " dropped, %" PRIu64 " bytes (%.1f a switch)%s\n",
+            complete ? path : writer_path(writer), counts.switches, counts.dropped,
+            writer_bytes(writer), (double)writer_bytes(writer) / fmax((double)counts.switches, 1),
+            complete ? "" : ", cut off");
     if (with_result)
         return outcome_publish(&outcome, complete, err);
     print_warnings(outcome.result.warnings);

@@ -1,5 +1,6 @@
 #include "report/report.h"
 #include "analysis/recommend.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/outcome.h"
 #include "result/store.h"
@@ -27,7 +28,9 @@ static report_writer *prepare(const struct arguments *arguments, struct report *
 {
     const char *format = argument(arguments, "format");
     report_writer *writer = report_format(format ? format : "text", err);
-    *report = (struct report){.pool = arguments->pool, .notices = NEW(arguments->pool, text_list)};
+    *report = (struct report){.pool = arguments->pool,
+                              .notices = NEW(arguments->pool, text_list),
+                              .stops_on_interrupt = true};
     EACH(path, arguments->operands)
         if (!writer || !check_output_is_not(arguments, *path, err) ||
             !result_load(arguments->pool, *path, ADD(arguments->pool, report->results), err))
@@ -39,6 +42,9 @@ static enum status deliver(const struct arguments *arguments, report_writer *wri
                            const struct report *report, struct error *err)
 {
     struct error lesser;
+    /* Only these make temporary files. The rest may wait on a pipe, and are better killed. */
+    if (argument(arguments, "output") || writer == report_html)
+        interrupt_catch();
     if (!report_to_file(argument(arguments, "output"), writer, report, err))
         return err->status;
     if (writer == report_markdown && !report_to_step_summary(report, &lesser))

@@ -13,6 +13,7 @@
 /* Field numbers as in proc(5). */
 enum {
     STAT_PARENT = 4,
+    STAT_SESSION = 6,
     STAT_USER = 14,
     STAT_SYSTEM,
     STAT_REAPED_USER,
@@ -40,10 +41,12 @@ static bool read_process(int proc, const char *name, struct procfs_process *proc
     uint64_t fields[STAT_START + 1];
     for (int field = STAT_PARENT; field <= STAT_START; field++)
         fields[field] = strtoull(rest, &rest, 10);
-    *process = (struct procfs_process){
-        (uint32_t)strtoul(name, NULL, 10), (uint32_t)fields[STAT_PARENT],
-        fields[STAT_USER] + fields[STAT_SYSTEM],
-        fields[STAT_REAPED_USER] + fields[STAT_REAPED_SYSTEM], fields[STAT_START]};
+    *process = (struct procfs_process){(uint32_t)strtoul(name, NULL, 10),
+                                       (uint32_t)fields[STAT_PARENT],
+                                       fields[STAT_USER] + fields[STAT_SYSTEM],
+                                       fields[STAT_REAPED_USER] + fields[STAT_REAPED_SYSTEM],
+                                       fields[STAT_START],
+                                       (uint32_t)fields[STAT_SESSION]};
     return true;
 }
 

@@ -11,6 +11,7 @@ struct procfs_process {
     uint64_t cpu_ticks;    /* user and system, of all its threads */
     uint64_t reaped_ticks; /* the same, of the children that it has waited for */
     uint64_t start_ticks;
+    uint32_t session;
 };
 
 bool procfs_scan(void (*visit)(const struct procfs_process *process, void *context), void *context,

@@ -1,6 +1,8 @@
 #include "keeper/keeper.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "keeper/leftovers.h"
 #include "keeper/process.h"
 
 #include <sys/socket.h>
@@ -14,14 +16,21 @@ static void dismiss(void *argument)
     struct keepers *keepers = argument;
     EACH(socket, keepers->sockets)
         close(socket->fd);
-    EACH(keeper, keepers->all)
+    EACH(keeper, keepers->all) {
+        siginfo_t end = {0};
+        if (waitid(P_PID, (id_t)keeper->pid, &end, WEXITED | WNOWAIT) == 0 &&
+            end.si_code != CLD_EXITED)
+            leftovers_remove(keeper->pid, keeper->task.cgroup);
         waitpid(keeper->pid, NULL, 0);
+    }
+    pool_free(keepers->folders);
 }
 
 struct keepers *keepers_new(struct pool *pool)
 {
     struct keepers *keepers = NEW(pool, struct keepers);
     keepers->pool = pool;
+    keepers->folders = pool_new();
     pool_defer(pool, dismiss, keepers);
     return keepers;
 }
@@ -30,6 +39,10 @@ bool keepers_add(struct keepers *keepers, struct keeper_task task, struct error 
 {
     SCOPED_POOL(scope);
     int ends[2];
+    task.cgroup = leftovers_cgroup_folder(keepers->pool, task.cgroup_name);
+    if (tree_needs_scratch(task.spec) &&
+        !(task.scratch = file_temporary_directory(keepers->folders, err)))
+        return false;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL(err, "cannot start %s: %m", task.title);
     pool_fd(scope, ends[1]);
@@ -41,7 +54,8 @@ bool keepers_add(struct keepers *keepers, struct keeper_task task, struct error 
         return FAIL(err, "cannot start %s: %m", task.title);
     }
     PUSH(keepers->pool, keepers->sockets, (struct pollfd){ends[0], POLLIN, 0});
-    PUSH(keepers->pool, keepers->all, (struct keeper){.pid = pid, .title = task.title});
+    PUSH(keepers->pool, keepers->all,
+         (struct keeper){.pid = pid, .title = task.title, .task = task});
     return true;
 }
 

@@ -21,6 +21,9 @@ struct keeper_task {
     bool repeat;
     bool ends_by_itself; /* so what it leaves behind is not waited for */
     int progress_fd;     /* or -1 */
+    /* keepers_add() fills these in, so that it can remove them if the keeper is killed. */
+    const char *cgroup;  /* the folder to make; NULL without cgroup v2 */
+    const char *scratch; /* NULL if the tree needs none */
 };
 
 /* What the harness knows of one. */
@@ -28,6 +31,7 @@ struct keeper {
     pid_t pid; /* everything that it starts is the tree */
     const char *title;
     const char *cgroup; /* the tree's folder, once it is ready; NULL where none could be made */
+    struct keeper_task task;
     bool heard[NEWS_STOPPED + 1];
     bool left_daemons;
     double cpu_ns;           /* once it has stopped, as is the next */
@@ -37,6 +41,7 @@ struct keeper {
 /* Keepers that are ordered about together. */
 struct keepers {
     struct pool *pool;
+    struct pool *folders; /* dies once the keepers have */
     LIST(struct keeper) all;
     LIST(struct pollfd) sockets;
 };

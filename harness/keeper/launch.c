@@ -16,6 +16,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -64,19 +65,16 @@ static void remove_cgroups(void *argument)
 }
 
 /* The parent enables no controller, so the workloads are not scheduled as separate groups. */
-static void make_cgroup(struct pool *pool, struct launcher *launcher, const char *cgroup_name)
+static void make_cgroup(struct pool *pool, struct launcher *launcher, const char *folder)
 {
-    const char *own = cgroup_own(pool);
-    if (!own)
-        return;
-    launcher->cgroup_parent = pool_printf(pool, "%s/switchmark-%d", own, getppid());
-    const char *folder = pool_printf(pool, "%s/%s", launcher->cgroup_parent, cgroup_name);
+    launcher->cgroup_parent =
+        pool_printf(pool, "%.*s", (int)(strrchr(folder, '/') - folder), folder);
     pool_defer(pool, remove_cgroups, launcher);
     mkdir(launcher->cgroup_parent, 0755);
     if (mkdir(folder, 0755) != 0)
         return;
     int fd = pool_fd(pool, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!can_fork_into(fd)) {
+    if (fd < 0 || flock(fd, LOCK_EX) != 0 || !can_fork_into(fd)) {
         rmdir(folder);
         return;
     }
@@ -110,29 +108,24 @@ static void learn_user(struct pool *pool, struct launcher *launcher)
         launcher->group_count = 0;
 }
 
-static bool mentions_scratch(text_list words)
+static void remove_scratch(void *folder)
 {
-    EACH(word, words)
-        if (strstr(*word, SCRATCH))
-            return true;
-    return false;
+    file_remove_tree(folder);
 }
 
-struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
-                              const char *cgroup_name, int output_fd, int progress_fd,
-                              struct error *err)
+struct launcher *launcher_new(struct pool *pool, const struct keeper_task *task, int output_fd)
 {
+    const struct tree_spec *spec = task->spec;
+    int progress_fd = task->progress_fd;
     struct launcher *launcher = NEW(pool, struct launcher);
-    *launcher = (struct launcher){.spec = spec, .output_fd = output_fd, .cgroup_fd = -1};
+    *launcher = (struct launcher){
+        .spec = spec, .output_fd = output_fd, .scratch = task->scratch, .cgroup_fd = -1};
     if (!spec->is_agent)
         learn_user(pool, launcher);
-    if (mentions_scratch(spec->run) || mentions_scratch(spec->prepare) ||
-        (spec->directory && strstr(spec->directory, SCRATCH))) {
-        launcher->scratch = file_temporary_directory(pool, err);
-        if (!launcher->scratch)
-            return NULL;
-    }
-    make_cgroup(pool, launcher, cgroup_name);
+    if (task->scratch)
+        pool_defer(pool, remove_scratch, (void *)task->scratch);
+    if (task->cgroup)
+        make_cgroup(pool, launcher, task->cgroup);
     if (progress_fd >= 0 && fcntl(progress_fd, F_SETFD, 0) == 0)
         setenv(PROGRESS_FD_VARIABLE, pool_printf(pool, "%d", progress_fd), true);
     /* A workload's make must not join the job server of a make that started the harness. */

@@ -1,19 +1,15 @@
 /* Starting a tree's commands and ending it, from its keeper. Private to this folder. */
 #pragma once
 
-#include "keeper/tree.h"
+#include "keeper/keeper.h"
 
 #include <sys/types.h>
 
 struct launcher;
 
-/*
- * Makes the tree's cgroup and scratch folder, which go with `pool`. Its commands write to
- * `output_fd` and inherit `progress_fd`. NULL on failure.
- */
-struct launcher *launcher_new(struct pool *pool, const struct tree_spec *spec,
-                              const char *cgroup_name, int output_fd, int progress_fd,
-                              struct error *err);
+/* Makes the tree's cgroup, which goes with `pool`, as does its scratch folder. Its commands write
+ * to `output_fd`. */
+struct launcher *launcher_new(struct pool *pool, const struct keeper_task *task, int output_fd);
 /* In a process group of its own; but for an agent, as the invoking user. Returns its id, or -1. */
 pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err);
 /*

@@ -266,9 +266,8 @@ static bool set_up(struct pool *pool, struct keeping *keeper, struct error *err)
         pipe2(pipe_ends, O_CLOEXEC) != 0 || fcntl(pipe_ends[0], F_SETFL, O_NONBLOCK) != 0)
         return FAIL(err, "cannot set up its keeper: %m");
     keeper->output = pipe_ends[0];
-    keeper->launcher = launcher_new(pool, keeper->task.spec, keeper->task.cgroup_name, pipe_ends[1],
-                                    keeper->task.progress_fd, err);
-    return keeper->launcher != NULL;
+    keeper->launcher = launcher_new(pool, &keeper->task, pipe_ends[1]);
+    return true;
 }
 
 void keeper_main(struct keeper_task task, int socket)

@@ -20,3 +20,4 @@ struct tree_spec {
 
 /* The path to execute, or NULL. switchmark-load is found beside the running program. */
 const char *tree_find_program(struct pool *pool, const char *name, const char *directory);
+bool tree_needs_scratch(const struct tree_spec *spec);

@@ -122,6 +122,8 @@ static bool write_figure(struct renderer *renderer, const struct figure *figure,
     SCOPED_POOL(pool);
     FILE *stream = renderer->stream;
     const char *svg = NULL;
+    if (!report_may_go_on(renderer->report, err))
+        return false;
     if (!renderer->folder) {
         const char *kept = renderer->report->figure_folder;
         if (kept && !file_make_directory(kept, err))

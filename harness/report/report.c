@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -34,7 +35,13 @@ bool report_to_file(const char *path, report_writer *writer, const struct report
 {
     SCOPED_POOL(pool);
     struct output *output = output_open(pool, path, err);
-    return output && writer(output->stream, report, err) && output_commit(output, err);
+    return output && writer(output->stream, report, err) && report_may_go_on(report, err) &&
+           output_commit(output, err);
+}
+
+bool report_may_go_on(const struct report *report, struct error *err)
+{
+    return !(report->stops_on_interrupt && interrupt_requested()) || FAIL(err, "interrupted");
 }
 
 bool report_to_step_summary(const struct report *report, struct error *err)

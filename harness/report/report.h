@@ -5,10 +5,12 @@
 
 struct report {
     result_list results;
-    bool full;                 /* text: every table */
-    bool without_warnings;     /* text: they are printed elsewhere */
-    const char *folder;        /* text: where the result is stored; may be NULL */
-    const char *table;         /* csv: NULL for "rounds" */
+    bool full;               /* text: every table */
+    bool stops_on_interrupt; /* else it is of a run that has been interrupted, and is written whole
+                              */
+    bool without_warnings;   /* text: they are printed elsewhere */
+    const char *folder;      /* text: where the result is stored; may be NULL */
+    const char *table;       /* csv: NULL for "rounds" */
     const char *figure_folder; /* html: where to keep the figures' files; NULL for nowhere */
     size_t size_limit;         /* markdown: 0 for that of a pull request comment */
     struct page *page;         /* if not NULL, text, markdown and html render this instead */
@@ -27,6 +29,8 @@ report_writer *report_format(const char *name, struct error *err);
 /* Atomically. NULL or "-" is standard output. */
 bool report_to_file(const char *path, report_writer *writer, const struct report *report,
                     struct error *err);
+/* Fails if it has been interrupted, and stops for that. */
+bool report_may_go_on(const struct report *report, struct error *err);
 /* Appends Markdown to GITHUB_STEP_SUMMARY, if that is set, as far as GitHub's limit leaves room. */
 bool report_to_step_summary(const struct report *report, struct error *err);
 

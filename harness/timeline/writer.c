@@ -23,6 +23,7 @@ struct timeline_writer {
     int fd;
     int failure; /* errno of the first write that failed */
     bool created;
+    const char *replaced; /* the earlier file, whose place `path` takes once it is whole; or NULL */
     uint64_t bytes;
     size_t counter_count;
     uint64_t time_ns;
@@ -54,12 +55,23 @@ struct timeline_writer *writer_create(struct pool *pool, const char *path, bool 
         return NULL;
     }
     writer->pool = pool;
+    if (exists && S_ISREG(status.st_mode)) {
+        char *target = realpath(path, NULL);
+        pool_defer(pool, free, target);
+        writer->replaced = target ? target : path;
+        path = pool_printf(pool, "%s.unfinished", writer->replaced);
+        if (text_starts(file_beginning(pool, path, FORMAT_MAGIC_SIZE), FORMAT_MAGIC))
+            unlink(path);
+        exists = false;
+    }
     writer->path = path;
     writer->fd = pool_fd(pool, exists ? open(path, O_WRONLY | O_CLOEXEC) : file_create(path));
     if (writer->fd < 0) {
         FAIL(err, "cannot write %s: %m", path);
         return NULL;
     }
+    if (writer->replaced)
+        fchmod(writer->fd, status.st_mode & ACCESSPERMS);
     writer->created = !exists;
     pool_defer(pool, remove_if_empty, writer);
     ADD(pool, writer->runtimes_ns);
@@ -138,11 +150,8 @@ bool writer_begin(struct timeline_writer *writer, const struct result *run,
     pool_defer(writer->pool, free, json);
     if (size > FORMAT_BLOCK_LIMIT)
         return REJECT(err, "the command line and description are too long for a timeline's header");
-    /* Only now is an earlier recording given up. A pipe or device cannot be, and need not. */
     if (writer->bytes)
         end_round(writer);
-    else if (ftruncate(writer->fd, 0) != 0 && errno != EINVAL)
-        writer->failure = errno;
     uint32_t version = htole32(FORMAT_VERSION);
     writer->counter_count = scenario->metrics.count - 1;
     write_all(writer, FORMAT_MAGIC, FORMAT_MAGIC_SIZE);
@@ -232,7 +241,14 @@ bool writer_end(struct timeline_writer *writer, struct error *err)
     end_round(writer);
     if (!writer->failure && fsync(writer->fd) != 0 && errno != EINVAL)
         writer->failure = errno;
+    if (!writer->failure && writer->replaced && rename(writer->path, writer->replaced) != 0)
+        writer->failure = errno;
     return writer_flush(writer, err);
+}
+
+const char *writer_path(const struct timeline_writer *writer)
+{
+    return writer->path;
 }
 
 uint64_t writer_bytes(const struct timeline_writer *writer)

@@ -5,7 +5,10 @@
 
 struct timeline_writer;
 
-/* Refuses an existing file unless `overwrite`. The file closes with `pool`. NULL on failure. */
+/*
+ * Refuses an existing file unless `overwrite`, and even then keeps it until writer_end(). The file
+ * closes with `pool`. NULL on failure.
+ */
 struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
                                       struct error *err);
 /* Begins a round, and ends any before it. `run` gives the host and label, and `scenario` its name,
@@ -22,3 +25,5 @@ bool writer_flush(struct timeline_writer *writer, struct error *err);
 /* Marks the file as whole. */
 bool writer_end(struct timeline_writer *writer, struct error *err);
 uint64_t writer_bytes(const struct timeline_writer *writer);
+/* Where it is written until it is whole. */
+const char *writer_path(const struct timeline_writer *writer);

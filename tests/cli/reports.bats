@@ -145,3 +145,11 @@ sample=$SAMPLES/format-1.json
     holds '[.traceEvents[] | select(.name == "thread_name").args.name] == ["CPU 0", "CPU 1"],
         [.traceEvents[] | select(.ph == "X").dur] == [300, 500, 200]' trace.json
 }
+
+@test "an interrupted report leaves no file" {
+    mkdir bin work
+    printf '#!/bin/sh\nkill -TERM $PPID\n' >bin/gnuplot
+    chmod +x bin/gnuplot
+    PATH=$PWD/bin:$PATH TMPDIR=$PWD/work refuses 3 interrupted report "$sample" --format html -o work/page.html
+    [[ -z $(ls -A work) ]]
+}

@@ -148,3 +148,37 @@ ends() {
     (($(tail -n 1 counts) - $(head -n 1 counts) < 5))
     eventually 20 nothing_remains none
 }
+
+@test "--overwrite keeps a result and a timeline until their successors are whole" {
+    interrupt='read -ra keeper </proc/$PPID/stat; kill -INT "${keeper[3]}"; sleep 10'
+    score --variant exact -- true
+    switchmark record -o run.timeline -- true
+    sha256sum out/re* run.timeline >before
+    run -3 score --variant exact -- bash -c "$interrupt"
+    [[ $output == *"earlier result in out is kept"* && -s out/unfinished/result.json ]]
+    for command in false "$interrupt"; do
+        run -3 switchmark record --overwrite -o run.timeline -- bash -c "$command"
+    done
+    sha256sum --quiet -c before
+    score --variant probe -- true
+    switchmark record --overwrite -o run.timeline -- sleep 0.01
+    holds 's.variants[0].name == "probe"'
+    [[ $(switchmark export run.timeline) == *,sleep,* && ! -e out/unfinished && ! -e run.timeline.unfinished ]]
+}
+
+# bats test_tags=core
+@test "a keeper that is killed leaves no process, cgroup or folder" {
+    echo 'workloads: [{run: [bash, -c, "(sleep 100 &); sleep 100 & kill -KILL $PPID; wait", "{scratch}"]}]' >killer.yaml
+    ends 3 "its keeper was killed" killer.yaml
+}
+
+@test "the next run removes what a harness and its keeper left when both were killed" {
+    needs_cgroup_v2
+    in_background marked switchmark run --passes accuracy --variant exact --out first -- \
+        bash -c 'read -ra keeper </proc/$PPID/stat; sleep 100 & kill -STOP $PPID; kill -KILL "${keeper[3]}" $PPID'
+    pid=$!
+    wait "$pid" || true
+    [[ -n $(marked_processes) ]]
+    score --variant exact -- true
+    eventually 20 nothing_remains "$pid"
+}
