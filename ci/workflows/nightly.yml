@@ -40,7 +40,7 @@ jobs:
           rm -rf switchmark-result switchmark-agents
           read -ra words <<<"$SCENARIOS $OPTIONS"
           # sudo drops the environment, EXPERIMENTAL_BPF_SAMPLE_RATE too, so rates go as an argument.
-          sudo switchmark run "${words[@]}" --rates "$RATES" --label "$HOST" --out switchmark-result
+          sudo -n "$(command -v switchmark)" run "${words[@]}" --rates "$RATES" --label "$HOST" --out switchmark-result
       - name: Sweep the rates of a real agent
         if: ${{ vars.SWITCHMARK_AGENTS }}
         shell: bash
@@ -49,7 +49,7 @@ jobs:
         run: |
           exec 9</run/lock && flock 9
           read -ra words <<<"$SCENARIOS $AGENT_OPTIONS"
-          sudo switchmark run "${words[@]}" --agents "$AGENTS" --rates "$RATES" --label "$HOST agents" --out switchmark-agents
+          sudo -n "$(command -v switchmark)" run "${words[@]}" --agents "$AGENTS" --rates "$RATES" --label "$HOST agents" --out switchmark-agents
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -5,58 +5,98 @@
 
 load live
 
-# Usage: step TEMPLATE NAME [VARIABLE=VALUE...]
-# Runs that step's script as GitHub would. The rule that lets it use sudo exists only for that script.
-step() {
+# Usage: as_runner [VARIABLE=VALUE...] COMMAND...
+# The rule that lets it use sudo exists only for that command. As on RHEL, sudo does not search ./bin.
+as_runner() {
     open_up
     mkdir -p sudoers.d
-    printf 'Defaults secure_path="%s/bin:/usr/bin:/bin"\nnobody ALL=(root) NOPASSWD: %s/bin/switchmark\n' "$PWD" "$PWD" >sudoers.d/runner
+    printf 'Defaults secure_path="/usr/bin:/bin"\n%s ALL=(root) NOPASSWD: %s/bin/switchmark\n' "${ALLOWED:-nobody}" "$PWD" >sudoers.d/runner
+    unshare --mount bash -c 'mount --bind sudoers.d /etc/sudoers.d && exec "$@"' - \
+        setpriv --reuid 65534 --regid 65534 --clear-groups \
+        env "PATH=$PWD/bin:/usr/bin:/bin" "HOME=$PWD" "GITHUB_STEP_SUMMARY=$PWD/summary.md" "$@"
+}
+
+# Usage: step TEMPLATE NAME [VARIABLE=VALUE...]
+# Runs that step's script as GitHub would.
+step() {
     /usr/bin/python3 - "$PROJECT/ci/workflows/$1.yml" "$2" >step.sh <<'END'
 import shlex, sys, yaml
 workflow = yaml.safe_load(open(sys.argv[1]))
-for name, value in workflow["env"].items():
+for name, value in workflow.get("env", {}).items():
     print(f"[[ -v {name} ]] || export {name}={shlex.quote(value)}")
 print(next(step["run"] for job in workflow["jobs"].values() for step in job["steps"] if step.get("name") == sys.argv[2]))
 END
     chmod a+r step.sh
-    unshare --mount bash -c 'mount --bind sudoers.d /etc/sudoers.d && exec "$@"' - \
-        setpriv --reuid 65534 --regid 65534 --clear-groups \
-        env "PATH=$PWD/bin:/usr/bin:/bin" "GITHUB_STEP_SUMMARY=$PWD/summary.md" "${@:3}" bash -eo pipefail step.sh
+    as_runner "${@:3}" bash -eo pipefail step.sh
 }
 
-sides() {
-    mkdir -m 777 base head
-    install -m 644 "$OBJECTS/exporter.o" base/source
-    install -m 644 "$OBJECTS/exporter.o" head/source
+# Usage: action [INPUT=VALUE...]
+# Runs the action's gating step, with its defaults for the other inputs.
+action() {
+    install -D -m 755 "$PROJECT/ci/gate-pull-request" action/ci/gate-pull-request
+    /usr/bin/python3 - "$PROJECT/action.yml" "build=cp source program.o" object=program.o "$@" >step.sh <<'END'
+import shlex, sys, yaml
+action = yaml.safe_load(open(sys.argv[1]))
+inputs = {name: each.get("default") for name, each in action["inputs"].items()} | dict(word.split("=", 1) for word in sys.argv[2:])
+step = action["runs"]["steps"][2]
+for name, value in step["env"].items():
+    print(f"export {name}={shlex.quote(inputs[value.split()[1].removeprefix('inputs.')])}")
+print(step["run"])
+END
+    chmod -R a+rX step.sh action
+    as_runner "GITHUB_ACTION_PATH=$PWD/action" bash -eo pipefail step.sh
+}
+
+# Usage: pull_request BASE_OBJECT HEAD_OBJECT
+# The base has moved on since the branch left it.
+pull_request() {
+    needs sudo
+    git init -q -b main head
+    commit() { git -C head add -A && git -C head -c user.name=test -c user.email=test@localhost "$@"; }
+    echo "no object yet" >head/source
+    cp "$OBJECTS/exporter.o" head/program.o
+    commit commit -qm first
+    git -C head branch change
+    cp "$OBJECTS/$1" head/source
+    commit commit -qm second
+    commit merge -q --no-ff -s ours --no-commit "$(commit commit-tree -p change -m change 'change^{tree}')"
+    cp "$OBJECTS/$2" head/source
+    commit commit -qm merge
+    chown -R 65534:65534 head
 }
 
 # bats test_tags=slow
-@test "the gate template builds both sides, retries when inconclusive, and then fails with the reason" {
-    needs sudo
-    sides
-    run -4 step gate "Build both sides and gate" "BUILD_COMMAND=cp source program.o" OBJECT=program.o TIME_LIMIT=1ms RETRY_TIME_LIMIT=1ms
-    [[ $output == *INCONCLUSIVE*INCONCLUSIVE*"::error::Inconclusive twice"* ]]
+@test "the action builds both sides, retries when inconclusive, and then fails with the reason" {
+    pull_request exporter.o exporter.o
+    run -4 action "time-limits=1ms 1ms"
+    [[ $output == *INCONCLUSIVE*INCONCLUSIVE*"::error::Inconclusive"* ]]
     [[ $(grep -c INCONCLUSIVE summary.md) == 1 && $(stat -c %u switchmark-result/result.json) == 65534 ]]
 }
 
-@test "the gate template never measures an object that the build did not make" {
-    needs sudo
-    sides
-    cp base/source base/program.o
-    cp head/source head/program.o
-    run -2 step gate "Build both sides and gate" BUILD_COMMAND=true OBJECT=program.o
+@test "an object that the build did not make, or a sudo that refuses, is no verdict" {
+    pull_request exporter.o exporter.o
+    run -2 action build=true
     [[ $output == *"no verdict on the change"* ]]
+    ALLOWED=daemon run -3 action
+    [[ $output == *"no verdict on the change"* && $output != *regression* ]]
 }
 
 # bats test_tags=slow
-@test "the hosted template fails a candidate that does more work, and annotates the line" {
-    needs sudo
-    sides
-    install -m 644 "$OBJECTS/kfunc.o" base/source
-    install -m 644 "$OBJECTS/hooks.o" head/source
-    run -1 step gate-hosted "Build both sides and gate" "BUILD_COMMAND=cp source program.o" OBJECT=program.o SCENARIO=pingpong
-    [[ $output == *"::error file=tests/objects/"*",line="*"::error::The candidate does more work"* ]]
+@test "the action fails a candidate that does more work than the merge's first parent, and annotates the line" {
+    pull_request kfunc.o hooks.o
+    run -1 action by=work scenario=pingpong time-limits=20s
+    [[ $output == *"::error file=tests/objects/"*",line="*"::error::The candidate is a regression"* ]]
     grep -q "Likeliest causes" summary.md
+    cmp base/program.o "$OBJECTS/kfunc.o"
+}
+
+@test "the verdict job always runs, and passes only a gate that ran and passed" {
+    needs sudo
+    grep -A 2 '^  verdict:' "$PROJECT/ci/workflows/gate.yml" | grep -qF 'if: ${{ always() }}'
+    step gate "Fail unless the gate ran and passed" RESULT=success
+    for result in skipped failure cancelled; do
+        run -1 step gate "Fail unless the gate ran and passed" RESULT=$result
+    done
 }
 
 @test "the nightly template's rates and label survive sudo, and its hosts end on one page" {

@@ -1,0 +1,61 @@
+name: switchmark gate
+description: Builds a pull request's BPF object as it was and as it would become, and fails on a regression.
+
+inputs:
+  build:
+    description: Run at the root of each side. It must compile the object from source.
+    required: true
+  object:
+    description: The path of the compiled object, from that root.
+    required: true
+  settings:
+    description: Added to that path, such as ":SAMPLE_RATE=1000".
+    default: ""
+  by:
+    description: time, which needs a quiet host of your own; or work, which any runner can count.
+    default: time
+  margin:
+    description: How much dearer the candidate may be.
+    default: 5%
+  scenario:
+    description: A shipped scenario, or a file such as head/switchmark.yaml.
+    default: gate
+  time-limits:
+    description: One for each try. It tries again only if the gate is inconclusive.
+    default: 60s 5m
+  package:
+    description: The address of a package from `make deb`, to install first. Leave it out if the runner has switchmark.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/checkout@v4
+      with:
+        ref: ${{ github.sha }} # the pull request merged into its base
+        fetch-depth: 2
+        path: head
+        persist-credentials: false
+    - if: ${{ inputs.package }}
+      shell: bash
+      env:
+        PACKAGE: ${{ inputs.package }}
+      run: |
+        curl --fail --location --output switchmark.deb "$PACKAGE"
+        sudo apt-get update
+        sudo apt-get install -y --no-install-recommends ./switchmark.deb clang libbpf-dev
+    - shell: bash
+      env:
+        BUILD_COMMAND: ${{ inputs.build }}
+        OBJECT: ${{ inputs.object }}
+        SETTINGS: ${{ inputs.settings }}
+        BY: ${{ inputs.by }}
+        MARGIN: ${{ inputs.margin }}
+        SCENARIO: ${{ inputs.scenario }}
+        TIME_LIMITS: ${{ inputs.time-limits }}
+      run: '"$GITHUB_ACTION_PATH/ci/gate-pull-request"'
+    - uses: actions/upload-artifact@v4
+      if: ${{ !cancelled() }}
+      with:
+        name: switchmark-result
+        path: switchmark-result
