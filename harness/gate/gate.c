@@ -220,7 +220,8 @@ static bool check_session(const struct session *session, const struct gate_optio
     struct pool *pool = session->run.pool;
     EACH(variant, out->variants)
         if (!session->usable[variant - out->variants.items])
-            return FAIL(err, "%s cannot run on this host", variant->name);
+            return FAIL(err, "%s cannot run on this host (%s)", variant->name,
+                        session->why_unusable.items[variant - out->variants.items]);
     EACH(budget, session->scenario->budgets) {
         const struct variant_result *variant = result_variant(out, budget->variant.name);
         if (budget->program && !program_takes_part(result_program(variant, budget->program)))

@@ -79,7 +79,6 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
                              struct error *err)
 {
     struct session *session = NEW(pool, struct session);
-    text_list reasons = {0};
     *session = (struct session){.run = run, .scenario = scenario, .idle_watts = NAN};
     session->random = (uint64_t)run.result->seed + run.result->scenarios.count;
     if (!counters_open(pool, scenario->counters, scenario->events, &session->counters, err))
@@ -91,7 +90,7 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         return NULL;
     warn_before(session);
     session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
-    if (!try_variants(session, pool, &reasons, err))
+    if (!try_variants(session, pool, &session->why_unusable, err))
         return NULL;
 
     cpu_list online = cpus_online(pool);
@@ -101,10 +100,10 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     session->out->cpus = (double)online.count;
     if (scenario->precision > 0 && scenario->passes[PASS_ACCURACY])
         session->out->precision.target = scenario->precision;
-    for (size_t i = 0; i < reasons.count; i++) {
+    for (size_t i = 0; i < session->why_unusable.count; i++) {
         if (session->usable[i])
             continue;
-        WARN(session, "dropped, as it cannot run here: %s", reasons.items[i]);
+        WARN(session, "dropped, as it cannot run here: %s", session->why_unusable.items[i]);
         session->out->variants.items[i].programs.count = 0;
         result_note(run.pool, &session->out->variants.items[i].notes,
                     "Not measured: it cannot run on this host.");

@@ -33,6 +33,7 @@ static const struct tracer {
 struct filter {
     struct pool *pool;
     const char **problem;
+    bool has_printed; /* of a tracer */
     FILE *from;
     unsigned char bytes[CHUNK_BYTES]; /* taken from it, and not yet used */
     size_t count;
@@ -117,10 +118,14 @@ static ssize_t read_tracer(void *cookie, char *out, size_t size)
         waitpid(filter->child, &status, 0);
         filter->child = 0;
     }
-    return status == 0 ? count
-                       : report(filter, pool_printf(filter->pool,
-                                                    "%s cannot read it, so it may be damaged: %s",
-                                                    filter->program, last_complaint(filter)));
+    filter->has_printed = filter->has_printed || count != 0;
+    /* trace-cmd exits with 0 from a file that it cannot open. */
+    return status == 0 && filter->has_printed
+               ? count
+               : report(filter,
+                        pool_printf(filter->pool,
+                                    "%s cannot read events from it, so it may be damaged: %s",
+                                    filter->program, last_complaint(filter)));
 }
 
 static void end_tracer(void *argument)

@@ -94,7 +94,8 @@ END
 @test "a tracer's binary file is printed by that tracer, whose failure is the file's" {
     mkdir bin
     plain >trace
-    printf '#!/bin/sh\ngrep -q good /dev/stdin && cat trace && exit\necho "bad header" >&2\nexit 1\n' >bin/perf
+    # shellcheck disable=SC2016 # the $ is the script's
+    printf '#!/bin/sh\ncase $(cat) in *good) exec cat trace ;; *silent) exit ;; esac\necho "bad header" >&2\nexit 1\n' >bin/perf
     chmod +x bin/perf
     cp bin/perf bin/trace-cmd
     for magic in PERFILE2 $'\x17\x08Dtracing'; do
@@ -102,6 +103,8 @@ END
         echo "$magic bad" >bad
         PATH=$PWD/bin:$PATH gives good.gz '[["cc", 2]]'
         PATH=$PWD/bin:$PATH refuses 2 "may be damaged: bad header" replay bad
+        echo "$magic silent" >silent
+        PATH=$PWD/bin:$PATH refuses 2 "may be damaged" replay silent
         run -2 env PATH="$BUILD" switchmark replay bad
         [[ $output == *"install that"* ]]
     done

@@ -40,7 +40,7 @@ stop_in_each_phase() {
         eventually "$(emulated && echo 20 || echo 2)" nothing_remains "$pid"
         [[ $(</proc/sys/kernel/bpf_stats_enabled) == "$before" ]]
         holds '.complete == false, s.complete, s.name == "first"'
-        [[ $(switchmark report out) == *Incomplete*"== first =="* ]]
+        [[ $(switchmark report out --full) == *Incomplete*"== first =="* ]]
     done
 }
 

@@ -90,7 +90,7 @@ budgets() {
     only_on_real_cpus
     run -1 gate pingpong --base "$hooks" --candidate "$hooks:SWITCH_STEPS=200"
     holds 'c("cost of on_switch").value > 3, all(.gate.checks[]; .kind != "gap")'
-    [[ $(switchmark report out) =~ SWITCH_STEPS=200[^$'\n']*\ ([2-9]|[1-9][0-9]+)\.[0-9]+\ ± ]]
+    [[ $(switchmark report out --full) =~ SWITCH_STEPS=200[^$'\n']*\ ([2-9]|[1-9][0-9]+)\.[0-9]+\ (±|\() ]]
 }
 
 # bats test_tags=slow

@@ -35,7 +35,7 @@ load live
     cp out/result.json kept.json
     left=$(ls out)
     umount out
-    [[ $status == 3 && $output == *"== command =="*"No space left on device"* && $left == $'filler\nresult.json' ]]
+    [[ $status == 3 && $output == *"error on command"*"No space left on device"* && $left == $'filler\nresult.json' ]]
     holds '.complete == false, s.complete, s.name == "idle"' kept.json
 }
 

@@ -56,7 +56,7 @@ cost() {
     holds 's.variants[1] | (p("on_packet").reason | contains("network device")), (p("on_missing").reason | contains("this kernel refuses"))'
     holds 's.variants[1] | .cost.ns_per_call.value == p("on_switch").ns_per_call.value'
     holds 's.variants[1] | .cost.cpu_fraction.value / ([.programs[].cpu_fraction.value] | add) | near(1; 1e-6)'
-    [[ $output == *on_syscall*tracepoint/raw_syscalls/sys_enter*measured* ]]
+    [[ $(switchmark report out --full) == *on_syscall*tracepoint/raw_syscalls/sys_enter*measured* ]]
     grep -q "its twin on_switch serves the same event" out/report.{md,html}
     [[ -n ${IN_DISPOSABLE_VM:-} ]] || matches_schema out/result.json
 }
