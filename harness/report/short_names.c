@@ -24,8 +24,9 @@ static const char *path_of(struct pool *pool, const char *name)
 
 static bool has_ending(const char *path, const char *ending)
 {
-    size_t length = strlen(path);
-    const char *tail = length >= strlen(ending) ? path + length - strlen(ending) : NULL;
+    if (strlen(path) < strlen(ending))
+        return false;
+    const char *tail = path + strlen(path) - strlen(ending);
     return text_equal(tail, ending) && (tail == path || tail[-1] == '/');
 }
 
