@@ -65,7 +65,7 @@ load live
     score pinned --duration 500ms --variant exact
     if [[ -w $(own_cgroup) ]]; then
         holds 'agrees, s.truth.cross_check == "cgroup", v("exact").error_by_cgroup.time.wape.value < 0.001'
-        holds '[s.cgroups[].name | strings] == ([s.processes[].cgroup] | unique), ([s.cgroups[] | select(.name).true[0]] | add) == s.truth.cpu_ns'
+        holds '([s.cgroups[].name | strings] | sort) == ([s.processes[].cgroup] | unique), ([s.cgroups[] | select(.name).true[0]] | add) == s.truth.cpu_ns'
     else
         holds 'agrees, s.truth.cross_check == "wait4", v("exact").error_by_cgroup == null'
     fi
