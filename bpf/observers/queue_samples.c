@@ -9,8 +9,11 @@ SEC("perf_event")
 int sm_queue_sample(void *ctx)
 {
     struct rq *queue = queue_of((struct task_struct *)bpf_get_current_task());
+    /* Under PREEMPT_RT, the interrupt that takes the sample may just have woken a thread for
+     * timers. */
+    bool is_idle = bpf_get_current_pid_tgid() == 0;
     struct queue_sample sample = {bpf_ktime_get_ns(), BPF_CORE_READ(queue, nr_switches),
-                                  bpf_get_smp_processor_id(), queue_length(queue)};
+                                  bpf_get_smp_processor_id(), is_idle ? 0 : queue_length(queue)};
     succeeded(OPERATION_RING_OUTPUT,
               bpf_ringbuf_output(&sm_samples, &sample, sizeof sample, BPF_RB_NO_WAKEUP));
     return 0;
