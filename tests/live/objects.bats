@@ -106,7 +106,9 @@ END
 
 # bats test_tags=core
 @test "ring and perf buffers are drained, and that is the reader's cost" {
-    cost pingpong --slot 400ms --variant="$OBJECTS/buffers.o:program="{to_ring,to_perf_buffer}
+    local slot=200ms
+    [[ $(uname -v) != *PREEMPT_RT* ]] || slot=3s
+    cost pingpong --slot $slot --variant="$OBJECTS/buffers.o:program="{to_ring,to_perf_buffer}
     holds 's.slots[] | select(.variant != "empty") | .components[1] | .name == "buffer reader" and .ns > 0 and .calls > 0'
     holds 's.variants[1, 2] | .cost.reader_fraction.value > 0 and .cost.cpu_fraction.value > ([.programs[].cpu_fraction.value] | add)'
 }
