@@ -16,10 +16,8 @@
 #define SOFTIRQ_VECTORS 10
 /* The softirqs that a CPU raises for itself from its tick: timers, load balancing and RCU. */
 #define TICK_VECTORS (1 << 1 | 1 << 7 | 1 << 9)
-/* A task that stays on its CPU is billed once this has passed, at the next look. */
-#define LONG_SLICE_NS 50000000
-/* A look misses the caches, so it waits for this many softirqs of one kind. */
-#define SOFTIRQS_PER_LOOK 8
+/* A task that stays on its CPU is billed about this often. */
+#define LONG_SLICE_NS 100000000
 
 struct task_struct {
     struct {
@@ -40,6 +38,13 @@ struct process_totals {
     char comm[16];
 };
 
+/* Those of the slice that is running. They wait here, to spare each a lookup in the hash. */
+struct slice_events {
+    __u32 count;
+    __u32 page_cache_hits;
+    __u16 softirqs[SOFTIRQ_VECTORS];
+};
+
 #define MAP(name, kind, key_type, value_type, entries)                                             \
     struct {                                                                                       \
         __uint(type, BPF_MAP_TYPE_##kind);                                                         \
@@ -52,6 +57,7 @@ MAP(processes, LRU_HASH, __u32, struct process_totals, PROCESS_ENTRIES);
 MAP(cpu_cycles_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
 MAP(cpu_instructions_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
 MAP(cache_miss_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
+MAP(slice_events, PERCPU_ARRAY, __u32, struct slice_events, 1);
 /* Unused, but the loader wants them. */
 MAP(pid_time_map, LRU_HASH, __u32, __u64, 1);
 MAP(cpu_cycles, ARRAY, __u32, __u64, ONE_FOR_EACH_CPU);
@@ -73,13 +79,6 @@ SETTING int TEST = 0;        /* ignored */
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
-/* NULL if the map has none for it. */
-static __always_inline struct process_totals *current_totals(void)
-{
-    __u32 pid = bpf_get_current_pid_tgid() >> 32;
-    return bpf_map_lookup_elem(&processes, &pid);
-}
-
 /* `task` must be the current one, whose name and cgroup a new entry takes. */
 static __always_inline struct process_totals *totals_of(const struct task_struct *task)
 {
@@ -100,7 +99,8 @@ static __always_inline void add(__u64 *total, __u64 amount)
         __sync_fetch_and_add(total, amount);
 }
 
-static __always_inline void bill(const struct task_struct *task, const struct sma_growth *growth)
+static __always_inline void bill(const struct task_struct *task, const struct sma_growth *growth,
+                                 const struct slice_events *events)
 {
     struct process_totals *totals = totals_of(task);
     /* Rounding the task's running total, and not each slice, loses no fraction of a microsecond. */
@@ -111,40 +111,55 @@ static __always_inline void bill(const struct task_struct *task, const struct sm
     add(&totals->cpu_cycles, growth->counts[0]);
     add(&totals->cpu_instr, growth->counts[1]);
     add(&totals->cache_miss, growth->counts[2]);
+    if (!events->count)
+        return;
+    add(&totals->page_cache_hit, events->page_cache_hits);
+    for (int vector = 0; vector < SOFTIRQ_VECTORS; vector++)
+        totals->vec_nr[vector] += events->softirqs[vector];
 }
 
 SEC("tp_btf/sched_switch")
 int kepler_sched_switch_trace(__u64 *ctx)
 {
     const struct task_struct *prev = (void *)ctx[1];
+    struct slice_events *events = bpf_map_lookup_elem(&slice_events, &(__u32){0});
     struct sma_growth growth;
+    if (!events)
+        return 0;
     if (sma_switch(prev, (void *)ctx[2], &growth))
-        bill(prev, &growth);
+        bill(prev, &growth, events);
+    if (events->count)
+        *events = (struct slice_events){0};
     return 0;
 }
 
 SEC("tp_btf/softirq_entry")
 int kepler_irq_trace(__u64 *ctx)
 {
-    __u32 vector = ctx[0];
-    __u32 pid = bpf_get_current_pid_tgid() >> 32;
-    if (!pid || vector >= SOFTIRQ_VECTORS)
+    struct slice_events *events = bpf_map_lookup_elem(&slice_events, &(__u32){0});
+    __u64 vector = ctx[0];
+    if (!events || vector >= SOFTIRQ_VECTORS)
         return 0;
-    struct process_totals *totals = bpf_map_lookup_elem(&processes, &pid);
-    if ((totals && ++totals->vec_nr[vector] % SOFTIRQS_PER_LOOK) || !(1 << vector & TICK_VECTORS))
+    events->softirqs[vector]++;
+    /* A slice that has had only one is not long. */
+    if (++events->count == 1 || !(1 << vector & TICK_VECTORS))
         return 0;
     const struct task_struct *current = bpf_get_current_task_btf();
     struct sma_growth growth;
-    if (sma_flush(current, LONG_SLICE_NS, &growth))
-        bill(current, &growth);
+    if (sma_flush(current, LONG_SLICE_NS, &growth)) {
+        bill(current, &growth, events);
+        *events = (struct slice_events){0};
+    }
     return 0;
 }
 
 static __always_inline int count_page_cache_hit(void)
 {
-    struct process_totals *totals = current_totals();
-    if (totals)
-        totals->page_cache_hit++;
+    struct slice_events *events = bpf_map_lookup_elem(&slice_events, &(__u32){0});
+    if (events) {
+        events->count++;
+        events->page_cache_hits++;
+    }
     return 0;
 }
 
