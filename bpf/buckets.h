@@ -11,15 +11,20 @@
 
 static inline __attribute__((always_inline)) __u32 log2_bucket(__u64 value)
 {
-    __u32 bucket = 0;
     if (value >> LOG2_BUCKETS)
         return LOG2_BUCKETS - 1;
+#ifndef __bpf__
+    return 63 - (__u32)__builtin_clzll(value | 1);
+#else
+    /* BPF has no instruction for that. */
+    __u32 bucket = 0;
     for (__u32 shift = LOG2_BUCKETS / 2; shift; shift /= 2) {
         __u32 step = value >> shift ? shift : 0;
         value >>= step;
         bucket += step;
     }
     return bucket;
+#endif
 }
 
 static inline __attribute__((always_inline)) __u32 fine_bucket(__u64 value)

@@ -1,5 +1,8 @@
 #include "base/index.h"
 
+/* A small table is kept sparse: a collision costs a mispredicted branch, and room costs little. */
+#define SPARSE_CAPACITY 4096
+
 static void grow(struct pool *pool, struct index *index)
 {
     struct index old = *index;
@@ -14,7 +17,7 @@ static void grow(struct pool *pool, struct index *index)
 void index_put(struct pool *pool, struct index *index, uint64_t key, uint32_t subkey,
                uint32_t position)
 {
-    if (index->count * 2 >= index->capacity)
+    if (index->count * (index->capacity < SPARSE_CAPACITY ? 8 : 2) >= index->capacity)
         grow(pool, index);
     struct index_slot *slot = index_find(index, key, subkey);
     index->count += !slot->occupant;

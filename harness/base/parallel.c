@@ -4,7 +4,9 @@
 
 #include <pthread.h>
 
-struct jobs {
+struct parallel {
+    struct pool *pool;
+    LIST(pthread_t) helpers;
     _Atomic size_t taken;
     size_t count;
     void (*job)(void *context, size_t number);
@@ -13,24 +15,31 @@ struct jobs {
 
 static void *take_jobs(void *argument)
 {
-    struct jobs *jobs = argument;
+    struct parallel *jobs = argument;
     for (size_t number = jobs->taken++; number < jobs->count; number = jobs->taken++)
         jobs->job(jobs->context, number);
     return NULL;
 }
 
 /* A thread that cannot be started leaves more for the others. */
-void parallel_run(size_t threads, size_t count, void (*job)(void *context, size_t number),
-                  void *context)
+struct parallel *parallel_start(size_t helpers, size_t count,
+                                void (*job)(void *context, size_t number), void *context)
 {
-    SCOPED_POOL(pool);
-    struct jobs jobs = {0, count, job, context};
-    pthread_t *helpers = NEW_ARRAY(pool, pthread_t, threads);
-    size_t started = 0;
-    while (started + 1 < threads && started + 1 < count &&
-           pthread_create(&helpers[started], NULL, take_jobs, &jobs) == 0)
-        started++;
-    take_jobs(&jobs);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    struct pool *pool = pool_new();
+    struct parallel *jobs = NEW(pool, struct parallel);
+    *jobs = (struct parallel){.pool = pool, .count = count, .job = job, .context = context};
+    for (pthread_t helper;
+         jobs->helpers.count < helpers && pthread_create(&helper, NULL, take_jobs, jobs) == 0;)
+        PUSH(pool, jobs->helpers, helper);
+    return jobs;
+}
+
+void parallel_finish(struct parallel *jobs)
+{
+    if (!jobs)
+        return;
+    take_jobs(jobs);
+    EACH(helper, jobs->helpers)
+        pthread_join(*helper, NULL);
+    pool_free(jobs->pool);
 }

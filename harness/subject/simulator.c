@@ -53,7 +53,7 @@ void start_cpu(struct env *env)
     memcpy(cpu->previous, now->readings, sizeof cpu->previous);
 }
 
-static __u64 *start_of(struct simulator *self, __u32 tid)
+static inline __u64 *start_of(struct simulator *self, __u32 tid)
 {
     uint32_t position = index_get(&self->start_positions, tid, 0);
     if (position != INDEX_NONE)
@@ -75,7 +75,7 @@ void store_start(struct env *env, __u32 tid, __u64 start_ns)
     *start_of(owner_of(env), tid) = start_ns;
 }
 
-static struct process_entry *find_entry(struct simulator *self, __u32 pid, __u32 tid)
+static inline struct process_entry *find_entry(struct simulator *self, __u32 pid, __u32 tid)
 {
     uint32_t position = index_get(&self->entry_positions, pid, tid);
     return position == INDEX_NONE ? NULL : &self->entries.items[position].value;

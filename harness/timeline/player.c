@@ -11,12 +11,12 @@
 #include "subject/simulator.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Switches are handed over in batches that fit a CPU's cache; larger ones where threads must start.
  */
-#define SMALL_BATCH 256
-#define LARGE_BATCH 8192
-#define SIMULATORS_FOR_A_THREAD 4
+#define SMALL_BATCH 128
+#define LARGE_BATCH 16384
 /*
  * The part of a live probe's run time that lies between its two reads of the clock, and so is
  * billed to nobody. The rest is the kernel's own timing, and storing the start time.
@@ -37,6 +37,14 @@ struct played_task {
     bool has_crossed;           /* into the watched cgroup, or out of it */
 };
 
+/* What the lanes run while the next is read. */
+struct batch {
+    const struct lane *lanes;
+    struct simulated_switch *switches;
+    size_t count;
+    struct parallel *running;
+};
+
 struct player {
     struct pool *pool;
     struct study *study;
@@ -44,10 +52,11 @@ struct player {
     struct task_table *tables; /* one for each phase; their tasks are the timeline's, by number */
     size_t phases;
     LIST(struct lane) lanes;
-    size_t threads;
+    size_t helpers; /* threads besides this one */
     LIST(struct played_task) tasks;
     struct simulated_switch *batch;
     size_t batched;
+    struct batch *handed_over;
     size_t batch_size;
     uint32_t own_ns;
     bool follows_marks; /* it drains where the live run did, and not by the clock */
@@ -68,8 +77,7 @@ static void admit_task(struct player *player, bool existing)
     struct known_task known = {.tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
     if (existing)
         memcpy(known.totals, task->totals, sizeof known.totals);
-    EACH_TABLE(table, player)
-    {
+    EACH_TABLE(table, player) {
         if (number != IDLE_TASK)
             known.process =
                 charge_log_process(table->log, task->pid, task->local_pid, task->process_start_ns);
@@ -83,13 +91,13 @@ static void admit_task(struct player *player, bool existing)
                               .runtime_before_ns = known.totals[TOTAL_RUNTIME_NS]});
 }
 
-static inline struct simulated_task task_now(const struct player *player, uint32_t number)
+static inline void describe_task(const struct player *player, uint32_t number,
+                                 struct simulated_task *task)
 {
     const struct played_task *played = &player->tasks.items[number];
-    struct simulated_task task = played->simulated;
-    task.runtime_ns =
-        player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS] - played->runtime_before_ns;
-    return task;
+    uint64_t runtime_ns = player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS];
+    *task = played->simulated;
+    task->runtime_ns = runtime_ns - played->runtime_before_ns;
 }
 
 /* Until a task is seen to cross, it is the background's for as long as its process is. */
@@ -113,8 +121,7 @@ static void log_truth(struct player *player, struct task_table *table, uint32_t 
 static void cross(struct player *player, uint32_t number, bool leaves)
 {
     player->tasks.items[number].has_crossed = true;
-    EACH_TABLE(table, player)
-    {
+    EACH_TABLE(table, player) {
         task_table_place(table, &table->tasks.items[number], !leaves);
         log_truth(player, table, number);
         task_table_place(table, &table->tasks.items[number], leaves);
@@ -123,13 +130,24 @@ static void cross(struct player *player, uint32_t number, bool leaves)
 
 static void run_lane(void *context, size_t lane)
 {
-    const struct player *player = context;
-    simulator_run(player->lanes.items[lane].simulator, player->batch, player->batched);
+    const struct batch *batch = context;
+    simulator_run(batch->lanes[lane].simulator, batch->switches, batch->count);
 }
 
-static void run_batch(struct player *player)
+static void finish_batch(struct player *player)
 {
-    parallel_run(player->threads, player->lanes.count, run_lane, player);
+    parallel_finish(player->handed_over->running);
+    player->handed_over->running = NULL;
+}
+
+static void start_batch(struct player *player)
+{
+    struct batch *batch = player->handed_over;
+    struct simulated_switch *spare = batch->switches;
+    finish_batch(player);
+    *batch = (struct batch){player->lanes.items, player->batch, player->batched, NULL};
+    batch->running = parallel_start(player->helpers, player->lanes.count, run_lane, batch);
+    player->batch = spare;
     player->batched = 0;
 }
 
@@ -139,7 +157,8 @@ static void drain_lane(struct player *player, const struct lane *lane, const dou
     charge_list charges = {0};
     for (uint32_t number = IDLE_TASK + 1;
          simulator_reads_tasks(lane->simulator) && number < player->tasks.count; number++) {
-        struct simulated_task task = task_now(player, number);
+        struct simulated_task task;
+        describe_task(player, number, &task);
         simulator_visit(lane->simulator, &task);
     }
     simulator_drain(lane->simulator, pool, &charges);
@@ -152,14 +171,15 @@ static void drain_lane(struct player *player, const struct lane *lane, const dou
 /* `scales` is NULL where the timeline does not say how the counters were multiplexed. */
 static void close_interval(struct player *player, uint64_t end_ns, const double *scales)
 {
-    run_batch(player);
+    start_batch(player);
+    finish_batch(player);
     EACH_TABLE(table, player)
-    for (uint32_t number = IDLE_TASK + 1; number < player->tasks.count; number++)
-        log_truth(player, table, number);
+        for (uint32_t number = IDLE_TASK + 1; number < player->tasks.count; number++)
+            log_truth(player, table, number);
     EACH(lane, player->lanes)
         drain_lane(player, lane, scales);
     EACH_TABLE(table, player)
-    PUSH(player->pool, table->log->interval_ends_ns, (double)(end_ns - player->began_ns));
+        PUSH(player->pool, table->log->interval_ends_ns, (double)(end_ns - player->began_ns));
 }
 
 static void drain_if_due(struct player *player, uint64_t now_ns)
@@ -191,12 +211,12 @@ static void play_switch(struct player *player, const struct timeline_event *even
     out->own_ns = player->own_ns;
     memcpy(out->readings, event->readings, sizeof out->readings);
     out->cgroup_id = prev->cgroup_id;
-    out->prev = task_now(player, event->task);
-    out->next = task_now(player, event->next);
+    describe_task(player, event->task, &out->prev);
+    describe_task(player, event->next, &out->next);
     if (event->has_slice && prev->workload)
         player->study->out->timeline.slice_log2_counts.items[log2_bucket(event->slice_ns)]++;
     if (player->batched == player->batch_size)
-        run_batch(player);
+        start_batch(player);
 }
 
 static void set_cost(struct player *player, double program_ns)
@@ -215,8 +235,8 @@ static void play_other(struct player *player, const struct timeline_event *event
         set_cost(player, (double)event->program_ns);
     if (event->kind == EVENT_CGROUP)
         EACH_TABLE(table, player)
-    charge_log_cgroup(table->log, event->cgroup_id)->name =
-        pool_strdup(player->pool, event->cgroup_name);
+            charge_log_cgroup(table->log, event->cgroup_id)->name =
+                pool_strdup(player->pool, event->cgroup_name);
     if (event->kind == EVENT_INTERVAL && player->follows_marks) {
         close_interval(player, player->latest_ns, event->scales);
         player->has_marked_tail = true;
@@ -264,11 +284,12 @@ static void add_lanes(struct player *player)
                                    (size_t)(spec - specs->items),
                                    simulator_samples(spec) ? phase : EVERY_PHASE});
     }
-    player->threads = 1 + (player->lanes.count - 1) / SIMULATORS_FOR_A_THREAD;
-    player->threads =
-        player->threads < study->options.threads ? player->threads : study->options.threads;
-    player->batch_size = player->threads > 1 ? LARGE_BATCH : SMALL_BATCH;
+    player->helpers = MIN(player->lanes.count, MAX(study->options.threads, 1) - 1);
+    player->batch_size = player->helpers ? LARGE_BATCH : SMALL_BATCH;
     player->batch = NEW_ARRAY(player->pool, struct simulated_switch, player->batch_size);
+    player->handed_over = NEW(player->pool, struct batch);
+    player->handed_over->switches =
+        NEW_ARRAY(player->pool, struct simulated_switch, player->batch_size);
 }
 
 /* Only a tracer's text needs this: a recording ends with every task's total. */
@@ -302,8 +323,7 @@ static void score(const struct player *player)
         accumulate(&out->variants.items[lane->variant].work.counter_reads,
                    (double)simulator_counter_reads(lane->simulator) /
                        (lane->phase == EVERY_PHASE ? 1 : (double)player->phases));
-    EACH_TABLE(table, player)
-    {
+    EACH_TABLE(table, player) {
         shape_blank(&round_shape, &round);
         round.round = (int64_t)out->rounds.count;
         round.wall_ns = (double)(player->latest_ns - player->began_ns);
@@ -330,8 +350,9 @@ bool player_play(struct study *study, struct timeline *timeline, struct error *e
     if (!isnan(study->options.program_ns))
         set_cost(&player, study->options.program_ns);
     add_lanes(&player);
-    if (!play(&player, err))
-        return false;
-    score(&player);
-    return true;
+    bool played = play(&player, err);
+    finish_batch(&player);
+    if (played)
+        score(&player);
+    return played;
 }

@@ -53,13 +53,26 @@ static bool read_block(struct timeline *timeline, struct recording *self, struct
 
 static inline uint64_t number(struct recording *self)
 {
+    const unsigned char *at = self->at;
+    uint32_t word = 0;
+    memcpy(&word, at, sizeof word);
+    word = le32toh(word);
+    /* Most have up to four bytes, in no order that a CPU could predict, so those take no branch. */
+    uint32_t ends = ~word & 0x80808080;
+    if (ends) {
+        word &= ends ^ (ends - 1);
+        self->at += __builtin_ctz(ends) / 8 + 1;
+        return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
+               (word >> 3 & 0xfe00000);
+    }
     uint64_t value = 0;
     for (int shift = 0; shift < 64; shift += 7) {
-        unsigned char byte = *self->at++;
+        unsigned char byte = *at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
             break;
     }
+    self->at = at;
     return value;
 }
 
