@@ -20,3 +20,10 @@ static __always_inline bool succeeded(enum operation operation, long result)
         count_failure(operation, result);
     return result == 0;
 }
+
+/* The harness reads its rings on a clock, so nobody is woken. */
+static __always_inline bool send_record(void *ring, void *record, __u64 size)
+{
+    return succeeded(OPERATION_RING_OUTPUT,
+                     bpf_ringbuf_output(ring, record, size, BPF_RB_NO_WAKEUP));
+}

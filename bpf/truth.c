@@ -78,8 +78,7 @@ static __always_inline int send(enum task_event_kind kind, struct task_struct *t
 {
     struct task_event event = {.kind = kind, .parent = bpf_get_current_task()};
     describe(&event, task);
-    succeeded(OPERATION_RING_OUTPUT,
-              bpf_ringbuf_output(&sm_task_events, &event, sizeof event, BPF_RB_NO_WAKEUP));
+    send_record(&sm_task_events, &event, sizeof event);
     return 0;
 }
 
@@ -134,9 +133,7 @@ int BPF_PROG(sm_truth_move, struct cgroup *cgroup, const char *path, struct task
         event.totals[TOTAL_MINOR_FAULTS] = BPF_CORE_READ(thread, min_flt);
         event.totals[TOTAL_MAJOR_FAULTS] = BPF_CORE_READ(thread, maj_flt);
         event.totals[TOTAL_SWITCHES] = BPF_CORE_READ(thread, nvcsw) + BPF_CORE_READ(thread, nivcsw);
-        if (!succeeded(OPERATION_RING_OUTPUT, bpf_ringbuf_output(&sm_task_events, &event,
-                                                                 sizeof event, BPF_RB_NO_WAKEUP)) ||
-            !whole_process)
+        if (!send_record(&sm_task_events, &event, sizeof event) || !whole_process)
             break;
         node = BPF_CORE_READ(node, next);
     }

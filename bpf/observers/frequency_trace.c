@@ -11,7 +11,6 @@ SEC("raw_tp/cpu_frequency")
 int BPF_PROG(sm_frequency, unsigned int khz, unsigned int cpu)
 {
     struct frequency_change change = {bpf_ktime_get_ns(), cpu, khz};
-    succeeded(OPERATION_RING_OUTPUT,
-              bpf_ringbuf_output(&sm_changes, &change, sizeof change, BPF_RB_NO_WAKEUP));
+    send_record(&sm_changes, &change, sizeof change);
     return 0;
 }

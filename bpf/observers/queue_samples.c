@@ -14,7 +14,6 @@ int sm_queue_sample(void *ctx)
     bool is_idle = bpf_get_current_pid_tgid() == 0;
     struct queue_sample sample = {bpf_ktime_get_ns(), BPF_CORE_READ(queue, nr_switches),
                                   bpf_get_smp_processor_id(), is_idle ? 0 : queue_length(queue)};
-    succeeded(OPERATION_RING_OUTPUT,
-              bpf_ringbuf_output(&sm_samples, &sample, sizeof sample, BPF_RB_NO_WAKEUP));
+    send_record(&sm_samples, &sample, sizeof sample);
     return 0;
 }

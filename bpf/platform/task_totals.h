@@ -96,8 +96,7 @@ INLINE void report_end(struct task_struct *task, bool freed)
 {
     struct totals_report report = {.freed = freed};
     if (fill_report(&report, task))
-        succeeded(OPERATION_RING_OUTPUT,
-                  bpf_ringbuf_output(&sm_ended, &report, sizeof report, BPF_RB_NO_WAKEUP));
+        send_record(&sm_ended, &report, sizeof report);
 }
 
 INLINE void after_switch(struct task_struct *prev)

@@ -304,10 +304,13 @@ static const struct shape unclaimed_point = {OBJECT(
 ), .one_line = true};
 #undef OWNER
 
+#define OBSERVATION_FIELDS \
+    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)), \
+    KEY("costs", common.costs, LIST_OF(source_cost))
+
 #define OWNER struct unclaimed_result
 const struct shape unclaimed_shape = {OBJECT(
-    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)),
-    KEY("costs", common.costs, LIST_OF(source_cost)), FIELD(sampled, number),
+    OBSERVATION_FIELDS, FIELD(sampled, number),
     FIELD(traced, number), FIELD(difference, number), FIELD(utilisation, number),
     FIELD(series, LIST_OF(unclaimed_point))
 ), .nullable = true};
@@ -330,8 +333,7 @@ static const struct shape process_frequency = {OBJECT(
 
 #define OWNER struct frequency_result
 const struct shape frequency_shape = {OBJECT(
-    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)),
-    KEY("costs", common.costs, LIST_OF(source_cost)), FIELD(base_khz, number),
+    OBSERVATION_FIELDS, FIELD(base_khz, number),
     FIELD(disagreement, number), FIELD(round_khz, LIST_OF(number)),
     FIELD(cpus, LIST_OF(cpu_frequency)), FIELD(processes, LIST_OF(process_frequency))
 ), .nullable = true};
@@ -346,8 +348,7 @@ static const struct shape rstat_level = {OBJECT(
 
 #define OWNER struct rstat_result
 const struct shape rstat_shape = {OBJECT(
-    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)),
-    KEY("costs", common.costs, LIST_OF(source_cost)), FIELD(locks, number),
+    OBSERVATION_FIELDS, FIELD(locks, number),
     FIELD(contended, number), FIELD(yielded, number), FIELD(wait_ns, number),
     FIELD(hold_ns, number), FIELD(flushes, number), FIELD(flush_ns, number),
     FIELD(flush_function, text), FIELD(cpu_fraction, number), FIELD(levels, LIST_OF(rstat_level)),
