@@ -203,7 +203,7 @@ static void keep_extras(const struct scorer *scorer)
         PUSH(scorer->pool, variant->idle_ns.samples, column->idle_ns);
         EACH(point, scorer->round->load)
             attributed_ns += point->attributed_ns.items[index];
-        if (scorer->scorings[index].has_standard_error)
+        if (scorer->scorings[index].has_standard_error && !scorer->log->is_folded)
             PUSH(scorer->pool, variant->standard_error.samples,
                  sampling_error(column->squares_ns2, variant->scale) /
                      (variant->scale * attributed_ns));
@@ -232,10 +232,12 @@ void accuracy_score_round(struct pool *pool, const struct charge_log *log,
 {
     const struct scorer scorer = {pool, log, scorings, round, scenario, by_cgroup};
     score_rows(&scorer, SCOPE_THREAD);
-    score_rows(&scorer, SCOPE_INTERVAL);
+    if (!log->is_folded)
+        score_rows(&scorer, SCOPE_INTERVAL);
     if (by_cgroup)
         score_rows(&scorer, SCOPE_CGROUP);
-    for (size_t step = 0; (size_t)1 << step <= log->interval_ends_ns.count; step++)
+    for (size_t step = 0; !log->is_folded && (size_t)1 << step <= log->interval_ends_ns.count;
+         step++)
         score_window(&scorer, step);
     score_rows(&scorer, SCOPE_PROCESS);
     keep_extras(&scorer);

@@ -1,6 +1,7 @@
 #include "analysis/charge_log.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct charge_log *charge_log_new(struct pool *pool, size_t variant_count)
@@ -131,6 +132,52 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
         log->columns[column].squares_ns2 += charge->squares_ns2;
     if (process != INDEX_NONE && part_outside(log, &log->processes.items[process], 0) > 0)
         split_last_entry(log, &log->processes.items[process]);
+}
+
+/* A process that moved is known to have only at its next event, so its whole interval moves too. */
+void charge_log_end_interval(struct charge_log *log, double end_ns)
+{
+    for (; log->placed < log->entries.count; log->placed++) {
+        struct logged_charge *entry = &log->entries.items[log->placed];
+        if (!entry->names_cgroup)
+            entry->cgroup_id = charge_log_billed(log, entry)->cgroup_id;
+    }
+    PUSH(log->pool, log->interval_ends_ns, end_ns);
+}
+
+static int by_account(const void *left, const void *right)
+{
+    const struct logged_charge *first = left;
+    const struct logged_charge *second = right;
+    const uint64_t fields[][2] = {{first->process, second->process},
+                                  {first->column, second->column},
+                                  {first->tid, second->tid},
+                                  {first->cgroup_id, second->cgroup_id},
+                                  {first->outside, second->outside},
+                                  {first->thread_only, second->thread_only},
+                                  {first->names_cgroup, second->names_cgroup}};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i][0] != fields[i][1])
+            return fields[i][0] < fields[i][1] ? -1 : 1;
+    return 0;
+}
+
+void charge_log_fold(struct charge_log *log)
+{
+    struct logged_charge *entries = log->entries.items;
+    size_t kept = 0;
+    if (entries)
+        qsort(entries, log->entries.count, sizeof *entries, by_account);
+    EACH(entry, log->entries) {
+        if (!kept || by_account(entry, &entries[kept - 1]) != 0) {
+            entries[kept++] = *entry;
+            continue;
+        }
+        for (size_t metric = 0; metric < METRIC_MAX; metric++)
+            entries[kept - 1].values[metric] += entry->values[metric];
+    }
+    log->placed = log->entries.count = kept;
+    log->is_folded = true;
 }
 
 const struct logged_process *charge_log_billed(const struct charge_log *log,

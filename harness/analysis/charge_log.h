@@ -40,8 +40,8 @@ struct logged_charge {
     bool thread_only; /* its process has been charged already */
     bool outside;     /* its process was not in the workload at the time */
     double values[METRIC_MAX];
-    bool names_cgroup; /* as in its charge */
-    uint64_t cgroup_id;
+    bool names_cgroup;  /* as in its charge */
+    uint64_t cgroup_id; /* that it names; else its process's, once its interval has ended */
 };
 
 struct log_column {
@@ -57,6 +57,8 @@ struct charge_log {
     LIST(struct logged_charge) entries;
     number_list
         interval_ends_ns; /* from the start of the round; its length is the current interval */
+    size_t placed;        /* the entries whose interval has ended */
+    bool is_folded;       /* so they no longer tell intervals apart */
     LIST(struct logged_cgroup) cgroups; /* in which a process of the workload has been */
     struct index by_cgroup_id;
     struct index by_pid;
@@ -78,6 +80,10 @@ const char *charge_log_cgroup_name(const struct charge_log *log, struct pool *po
 /* Adds to an entry of truth's. */
 void charge_log_add_truth(struct charge_log *log, uint32_t entry, const double values[METRIC_MAX]);
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge);
+/* `end_ns` is from the start of the round. */
+void charge_log_end_interval(struct charge_log *log, double end_ns);
+/* Between intervals: sums the entries that differ in nothing else. Their positions change. */
+void charge_log_fold(struct charge_log *log);
 /* The entry's process, or one that stands for the background. */
 const struct logged_process *charge_log_billed(const struct charge_log *log,
                                                const struct logged_charge *entry);

@@ -81,7 +81,7 @@ static void judge_precision(struct scenario_result *scenario)
 void rounds_summarise(struct scenario_result *scenario)
 {
     struct truth *truth = &scenario->truth;
-    double repeats = fmax(scenario->timeline.phases, 1);
+    double repeats = result_phases(scenario);
     double largest_share = 0;
     if (!scenario->rounds.count)
         return;

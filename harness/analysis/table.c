@@ -2,13 +2,17 @@
 
 #define BACKGROUND_KEY UINT64_MAX
 
-/* Those that the workload's processes are truly in. */
+/* Those that the workload's processes have truly been in. */
 static struct index workload_cgroups(struct pool *pool, const struct charge_log *log)
 {
     struct index cgroups = {0};
     EACH(process, log->processes)
         if (process->workload)
             index_put(pool, &cgroups, process->cgroup_id, 0, 0);
+    EACH(entry, log->entries)
+        if (entry->column == TRUTH_COLUMN && !entry->outside &&
+            charge_log_billed(log, entry)->workload)
+            index_put(pool, &cgroups, entry->cgroup_id, 0, 0);
     return cgroups;
 }
 
@@ -21,7 +25,7 @@ static uint64_t row_key(const struct logged_charge *entry, const struct logged_p
     if (!process->workload || entry->outside)
         return BACKGROUND_KEY;
     if (scope == SCOPE_CGROUP)
-        return process->cgroup_id;
+        return entry->cgroup_id;
     return (uint64_t)(scope == SCOPE_THREAD ? entry->tid : 0) << 32 | entry->process;
 }
 

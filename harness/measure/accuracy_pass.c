@@ -193,7 +193,7 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     for (size_t i = 0; i < count; i++)
         describe_log_charges(round->log, session->scenario, session->counted, i, charges[i],
                              scales);
-    PUSH(round->log->pool, round->log->interval_ends_ns, (double)(end_ns - round->began_ns));
+    charge_log_end_interval(round->log, (double)(end_ns - round->began_ns));
     if (session->run.recorder)
         session->run.recorder->end_interval(session->run.recorder, scales);
     return true;

@@ -66,9 +66,10 @@ static const char *next_step(struct pool *pool, const struct result *result)
     if (result->gate.verdict || result->explains.count || !result->scenarios.count)
         return "";
     EACH(scenario, result->scenarios)
-        if (!isnan(scenario->precision.target))
-            return scenario->precision.reached ? ""
-                                               : "A longer --time-limit narrows the intervals. ";
+        if (!isnan(scenario->precision.target) && !scenario->precision.reached)
+            return "A longer --time-limit narrows the intervals. ";
+    if (!isnan(result->scenarios.items->precision.target))
+        return "";
     if (result->scenarios.items->timeline.source)
         return result->scenarios.items->rounds.count > 1 ? "" : "--rounds 20 gives intervals. ";
     return undecided.count

@@ -74,8 +74,10 @@ void add_cgroup_table(struct page *page, const struct scenario_result *scenario)
             double billed_part = all.items[i].billed_ns / whole.billed_ns;
             table_text(page, table, i ? "" : variant->name);
             table_text(page, table, all.items[i].name);
-            table_number(page, table, all.items[i].true_ns, STYLE_MILLISECONDS);
-            table_number(page, table, all.items[i].billed_ns, STYLE_MILLISECONDS);
+            table_number(page, table, all.items[i].true_ns / result_phases(scenario),
+                         STYLE_MILLISECONDS);
+            table_number(page, table, all.items[i].billed_ns / result_phases(scenario),
+                         STYLE_MILLISECONDS);
             table_number(page, table, true_part, STYLE_PERCENT);
             table_number(page, table, billed_part, STYLE_PERCENT);
             table_number(page, table, billed_part - true_part, STYLE_PERCENT);

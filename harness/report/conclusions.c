@@ -43,18 +43,24 @@ static void add_precision(struct page *page, const struct scenario_result *scena
                           const char *prefix)
 {
     const struct precision *precision = &scenario->precision;
-    if (isnan(precision->target) || isnan(precision->widest))
+    if (isnan(precision->target) || isnan(precision->widest) || !precision->variant ||
+        !precision->metric)
         return;
+    /* With --isolate, the scenario has these for each variant. */
+    const struct variant_result *widest = result_variant(scenario, precision->variant);
+    size_t rounds =
+        widest ? result_score(widest, result_main_scope(widest), precision->metric, SCORE_SHARE)
+                     .samples.count
+               : 0;
     const char *outcome = precision->reached   ? "was reached"
                           : scenario->complete ? "was not reached within the time limit"
                                                : "was not reached";
     PAGE_PRINTF(page, BLOCK_LEAD,
                 "%sOn %s, a precision of %g%% %s: after %zu round%s, the widest interval on share "
                 "spans %s points (%s, in %s).%s",
-                prefix, scenario->name, 100 * precision->target, outcome, scenario->rounds.count,
-                scenario->rounds.count == 1 ? "" : "s",
-                page_number(page->pool, precision->widest, STYLE_PERCENT), precision->variant,
-                precision->metric,
+                prefix, scenario->name, 100 * precision->target, outcome, rounds,
+                rounds == 1 ? "" : "s", page_number(page->pool, precision->widest, STYLE_PERCENT),
+                precision->variant, precision->metric,
                 !precision->reached && precision->widest <= precision->target
                     ? pool_printf(page->pool, " It takes at least %d rounds to trust that.",
                                   LEAST_PRECISE_ROUNDS)

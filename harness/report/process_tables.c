@@ -51,7 +51,8 @@ static void add_largest(struct page *page, const struct scenario_result *scenari
     for (size_t metric = 1; metric < scenario->metrics.count; metric++)
         table_column(page, table, scenario->metrics.items[metric], NULL);
     EACH(row, scenario->processes)
-        leaders_offer(&largest, LEADERS_MOST, row, row->truth.of[by_metric]);
+        if (!result_repeats_round(scenario, row->round))
+            leaders_offer(&largest, LEADERS_MOST, row, row->truth.of[by_metric]);
     for (size_t i = 0; i < largest.count; i++) {
         const struct process_row *row = largest.items[i];
         add_identity(page, table, row);

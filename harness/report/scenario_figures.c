@@ -142,6 +142,8 @@ static struct round_result joined_rounds(struct pool *pool, const struct scenari
     enum { ENOUGH_INTERVALS = 6 };
     struct round_result joined = {0};
     EACH(round, scenario->rounds) {
+        if (result_repeats_round(scenario, round->round))
+            continue;
         double offset_ns = joined.load.count ? joined.load.items[joined.load.count - 1].end_ns : 0;
         EACH(point, round->load)
             PUSH(pool, joined.load,
@@ -154,8 +156,7 @@ static struct round_result joined_rounds(struct pool *pool, const struct scenari
                 shown = shown || !isnan(point->attributed_ns.items[index]);
             all_shown = all_shown && shown;
         }
-        /* A replay's next round may be the same timeline again. */
-        if ((all_shown && joined.load.count >= ENOUGH_INTERVALS) || scenario->timeline.phases > 1)
+        if (all_shown && joined.load.count >= ENOUGH_INTERVALS)
             break;
     }
     return joined;

@@ -84,3 +84,13 @@ void accumulate(double *total, double amount)
 {
     *total = isnan(*total) ? amount : *total + amount;
 }
+
+double result_phases(const struct scenario_result *scenario)
+{
+    return fmax(scenario->timeline.phases, 1);
+}
+
+bool result_repeats_round(const struct scenario_result *scenario, int64_t round)
+{
+    return fmod((double)round, result_phases(scenario)) != 0;
+}

@@ -287,7 +287,7 @@ struct truth {
 
 struct counter_result {
     const char *name;
-    const char *scored_against; /* "kernel" or "exact" */
+    const char *scored_against; /* "kernel", or the name of the variant `exact` */
     double running_fraction;
     double exact_total;
     double inherited_total;
@@ -510,6 +510,11 @@ struct estimate result_score(const struct variant_result *variant, enum scope sc
 void result_note(struct pool *pool, text_list *notes, const char *format, ...) PRINTF_LIKE(3);
 void result_count_failure(struct pool *pool, failure_list *failures, const char *operation,
                           const char *cause, double count);
+/* How many of its rounds share each recorded round's events: 1, but in a replay at several phases.
+ */
+double result_phases(const struct scenario_result *scenario);
+/* Whether that round has the same truth as the one before. */
+bool result_repeats_round(const struct scenario_result *scenario, int64_t round);
 bool result_is_emulated(const struct result *result);
 /* Adds to a total that may still be NAN, as not measured. */
 void accumulate(double *total, double amount);

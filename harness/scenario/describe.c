@@ -116,6 +116,9 @@ struct scenario_result *describe_scenario(struct pool *pool, struct result *resu
                                           event_list counted)
 {
     struct scenario_result *out = ADD_BLANK(pool, result->scenarios, scenario_shape);
+    const char *reference = describe_reference(scenario) == SIZE_MAX
+                                ? "exact"
+                                : scenario->variants.items[describe_reference(scenario)].name;
     out->name = scenario->name;
     out->description = scenario->description;
     out->counters = counter_set;
@@ -127,7 +130,7 @@ struct scenario_result *describe_scenario(struct pool *pool, struct result *resu
         const char *name = pool_strdup(pool, event->name);
         PUSH(pool, out->metrics, name);
         PUSH(pool, out->counter_details,
-             (struct counter_result){name, event->truth == TRUTH_EXACT ? "exact" : "kernel", NAN,
+             (struct counter_result){name, event->truth == TRUTH_EXACT ? reference : "kernel", NAN,
                                      NAN, NAN});
     }
     EACH(spec, scenario->variants) {

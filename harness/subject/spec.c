@@ -164,6 +164,8 @@ static bool check_name(const char *name, const struct variant_spec *spec, struct
 {
     if (!*name)
         return REJECT(err, "the name before \"=\" is empty");
+    if (text_equal(name, "kernel"))
+        return REJECT(err, "\"kernel\" names truth; choose another");
     if (spec_is(spec, "empty"))
         return REJECT(err, "empty cannot be given another name");
     for (size_t row = 0; row < builtin_count; row++)

@@ -22,6 +22,8 @@
  * billed to nobody. The rest is the kernel's own timing, and storing the start time.
  */
 #define UNBILLED_PART 0.8
+/* 64 MiB of them. */
+#define MOST_LOG_ENTRIES ((size_t)1 << 20)
 #define EVERY_PHASE SIZE_MAX
 
 /* A variant that does not sample is run once, for every phase. */
@@ -58,6 +60,7 @@ struct player {
     size_t batched;
     struct batch *handed_over;
     size_t batch_size;
+    size_t folded_entries;
     uint32_t own_ns;
     bool follows_marks; /* it drains where the live run did, and not by the clock */
     bool has_marked_tail;
@@ -81,6 +84,10 @@ static void admit_task(struct player *player, bool existing)
         if (number != IDLE_TASK)
             known.process =
                 charge_log_process(table->log, task->pid, task->local_pid, task->process_start_ns);
+        const struct logged_process *process =
+            number == IDLE_TASK ? NULL : &table->log->processes.items[known.process];
+        /* A thread that is born to a process that has left the watched cgroup. */
+        known.outside = process && process->workload && process->outside;
         PUSH(player->pool, table->tasks, known);
     }
     PUSH(player->pool, player->tasks,
@@ -88,7 +95,8 @@ static void admit_task(struct player *player, bool existing)
                                .tid = task->tid,
                                .pid = task->pid,
                                .number = number},
-                              .runtime_before_ns = known.totals[TOTAL_RUNTIME_NS]});
+                              .runtime_before_ns = known.totals[TOTAL_RUNTIME_NS],
+                              .has_crossed = known.outside});
 }
 
 static inline void describe_task(const struct player *player, uint32_t number,
@@ -118,8 +126,26 @@ static void log_truth(struct player *player, struct task_table *table, uint32_t 
     task_table_log_growth(table, known, task->totals);
 }
 
+/* Threads that ended before their process joined have no record of their own to say so. */
+static void keep_ended_threads_out(struct player *player, uint32_t leader)
+{
+    EACH(task, player->tasks) {
+        size_t number = task->simulated.number;
+        if (!task->simulated.exited || task->has_crossed ||
+            player->tables->tasks.items[number].process !=
+                player->tables->tasks.items[leader].process)
+            continue;
+        task->has_crossed = true;
+        EACH_TABLE(table, player)
+            task_table_place(table, &table->tasks.items[number], true);
+    }
+}
+
 static void cross(struct player *player, uint32_t number, bool leaves)
 {
+    const struct simulated_task *task = &player->tasks.items[number].simulated;
+    if (!leaves && task->tid == task->pid)
+        keep_ended_threads_out(player, number);
     player->tasks.items[number].has_crossed = true;
     EACH_TABLE(table, player) {
         task_table_place(table, &table->tasks.items[number], !leaves);
@@ -168,6 +194,26 @@ static void drain_lane(struct player *player, const struct lane *lane, const dou
                                  player->study->counted, lane->variant, charges, scales);
 }
 
+/* Gives up the errors by interval, so that memory does not grow with a timeline's length. */
+static void fold_if_long(struct player *player)
+{
+    size_t entries = 0;
+    EACH_TABLE(table, player)
+        entries += table->log->entries.count;
+    if (entries < player->folded_entries + MOST_LOG_ENTRIES)
+        return;
+    player->folded_entries = 0;
+    EACH_TABLE(table, player) {
+        charge_log_fold(table->log);
+        player->folded_entries += table->log->entries.count;
+        EACH(task, table->tasks)
+            task->entry = INDEX_NONE;
+    }
+    result_note(player->study->pool, &player->study->out->notes,
+                "No error by interval or window for a round that is too long, at this many "
+                "variants and phases, to keep every interval.");
+}
+
 /* `scales` is NULL where the timeline does not say how the counters were multiplexed. */
 static void close_interval(struct player *player, uint64_t end_ns, const double *scales)
 {
@@ -179,7 +225,8 @@ static void close_interval(struct player *player, uint64_t end_ns, const double 
     EACH(lane, player->lanes)
         drain_lane(player, lane, scales);
     EACH_TABLE(table, player)
-        PUSH(player->pool, table->log->interval_ends_ns, (double)(end_ns - player->began_ns));
+        charge_log_end_interval(table->log, (double)(end_ns - player->began_ns));
+    fold_if_long(player);
 }
 
 static void drain_if_due(struct player *player, uint64_t now_ns)
@@ -222,7 +269,7 @@ static void play_switch(struct player *player, const struct timeline_event *even
 static void set_cost(struct player *player, double program_ns)
 {
     player->own_ns = (uint32_t)(UNBILLED_PART * program_ns);
-    player->study->out->timeline.program_ns = program_ns;
+    player->study->program_ns = program_ns;
 }
 
 static void play_other(struct player *player, const struct timeline_event *event)
@@ -334,6 +381,12 @@ static void score(const struct player *player)
     warn_of_open_slices(player, round.cpu_ns);
 }
 
+bool player_scores(const struct study *study, const struct timeline *timeline)
+{
+    return !timeline->cut_off ||
+           (isnan(study->out->timeline.count) && !study->options.more_paths.count);
+}
+
 bool player_play(struct study *study, struct timeline *timeline, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -347,12 +400,13 @@ bool player_play(struct study *study, struct timeline *timeline, struct error *e
         .follows_marks = text_equal(recorded->timeline.source, SOURCE_RECORDED) &&
                          (double)study->scenario->interval_ns == recorded->interval_ns,
     };
+    study->program_ns = NAN;
     if (!isnan(study->options.program_ns))
         set_cost(&player, study->options.program_ns);
     add_lanes(&player);
     bool played = play(&player, err);
     finish_batch(&player);
-    if (played)
+    if (played && player_scores(study, timeline))
         score(&player);
     return played;
 }

@@ -79,6 +79,11 @@ static void warn_of_differences(const struct study *study, const struct timeline
             study->pool, study->warnings,
             "%s is of another scenario or host than %s, so the pooled figures are a mixture",
             other->path, first->path);
+    if (left->interval_ns != right->interval_ns &&
+        left->interval_ns == (double)study->scenario->interval_ns)
+        result_note(study->pool, study->warnings,
+                    "%s was recorded at another interval, and is drained at that of %s",
+                    other->path, first->path);
 }
 
 static bool add_timeline(struct study *study, const struct timeline *first,
@@ -88,6 +93,15 @@ static bool add_timeline(struct study *study, const struct timeline *first,
     if (!timeline_check_alike(first, timeline, err) || !player_play(study, timeline, err))
         return false;
     out->complete = out->complete && !timeline->cut_off;
+    if (!player_scores(study, timeline)) {
+        result_note(study->pool, study->warnings, "%s: a round that was cut off is left out",
+                    timeline->path);
+        return true;
+    }
+    if (study->program_ns > 0) {
+        double mean_ns = fmax(out->timeline.program_ns, 0);
+        out->timeline.program_ns = mean_ns + (study->program_ns - mean_ns) / ++study->costed;
+    }
     out->cpus = fmax(out->cpus, timeline_scenario(timeline)->cpus);
     accumulate(&out->timeline.count, 1);
     accumulate(&out->timeline.switches, (double)timeline->switches);
@@ -113,13 +127,12 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
             struct replay_options options, struct result *result, struct error *err)
 {
     const struct scenario_result *recorded = timeline_scenario(first);
-    struct study study = {pool,
-                          scenario,
-                          options,
-                          counted_in(pool, recorded),
-                          NULL,
-                          &result->warnings,
-                          (uint64_t)result->seed};
+    struct study study = {.pool = pool,
+                          .scenario = scenario,
+                          .options = options,
+                          .counted = counted_in(pool, recorded),
+                          .warnings = &result->warnings,
+                          .random = (uint64_t)result->seed};
     double wall_ns = 0;
     if (!describe_add_reference(pool, scenario, study.counted, err))
         return false;
@@ -142,6 +155,13 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
         if (!add_file(&study, first, timeline_open(scope, *path, err), err))
             return false;
     }
+    if (!out->rounds.count)
+        return REJECT(err, "every timeline is cut off in its first round, so they cannot be "
+                           "pooled; replay each alone");
+    if (study.costed && study.costed < out->timeline.count)
+        result_note(pool, &result->warnings,
+                    "only some of the timelines hold probe's cost, so the others flatter it; "
+                    "--program-cost gives all the same");
     EACH(round, out->rounds)
         wall_ns += round->wall_ns / out->timeline.phases;
     out->switches_per_s = out->timeline.switches / wall_ns * 1e9;

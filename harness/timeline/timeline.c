@@ -38,6 +38,13 @@ struct timeline *timeline_open_stream(struct pool *pool, FILE *stream, const cha
     return timeline->stream && begin(timeline, err) ? timeline : NULL;
 }
 
+static bool read_nothing(struct timeline *timeline, struct timeline_event *event, struct error *err)
+{
+    (void)timeline, (void)err;
+    event->kind = EVENT_END;
+    return true;
+}
+
 struct timeline *timeline_following(struct timeline *timeline, struct error *err)
 {
     struct timeline *next = NEW(timeline->pool, struct timeline);
@@ -49,7 +56,15 @@ struct timeline *timeline_following(struct timeline *timeline, struct error *err
     pool_release(timeline->state);
     pool_release(timeline->cpus);
     pool_release(timeline->tasks.items);
-    return begin(next, err) ? next : NULL;
+    if (begin(next, err))
+        return next;
+    if (!feof(next->stream) || *next->problem)
+        return NULL;
+    /* The file ends inside this round's header. */
+    next->header = timeline->header;
+    next->cut_off = true;
+    next->read = read_nothing;
+    return next;
 }
 
 struct timeline *timeline_open(struct pool *pool, const char *path, struct error *err)

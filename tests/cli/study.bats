@@ -133,3 +133,31 @@ replay() {
     done
     run -3 bash -c 'switchmark report "$0" >/dev/full' "$sample"
 }
+
+@test "a round that was cut off is not pooled with whole ones, wherever the cut falls" {
+    whole=$SAMPLES/format-2.timeline
+    second=$(grep -abo SWMK "$whole" | sed -n '2s/:.*//p')
+    for size in $((second + 2)) $((second + 100)) $(($(stat -c %s "$whole") - 5)); do
+        head -c "$size" "$whole" >cut.timeline
+        replay cut.timeline --rates 0
+        holds '.complete == false, (s.rounds | length) == 1, s.informative, warned("is left out")'
+    done
+}
+
+@test "phases do not multiply the true time that a report shows" {
+    for rounds in 1 3; do
+        replay "$SAMPLES/format-2.timeline" --variant exact --rounds $rounds
+        switchmark report out --full | grep -A 5 "True and billed" >shown.$rounds
+    done
+    diff shown.1 shown.3
+    grep -q workload-1 shown.1
+}
+
+@test "a replay that is too long to keep each interval has the same totals" {
+    switchmark generate --cpus 64 --duration 3s --seed 1 -o 1.timeline >/dev/null
+    replay 1.timeline --variant exact && mv out short
+    replay 1.timeline --variant exact --rounds 5 --interval 1ms
+    holds 'any(s.notes[]; contains("too long")), v("exact").error_by_interval == null'
+    holds "[s.processes[] | select(.round == 4) | [.pid, .true, .attributed]] | sort ==
+        $(jq -c '[.scenarios[0].processes[] | [.pid, .true, .attributed]] | sort' short/result.json)"
+}

@@ -95,7 +95,7 @@ END
     mkdir bin
     plain >trace
     # shellcheck disable=SC2016 # the $ is the script's
-    printf '#!/bin/sh\ncase $(cat) in *good) exec cat trace ;; *silent) exit ;; esac\necho "bad header" >&2\nexit 1\n' >bin/perf
+    printf '#!/bin/sh\ncase $(cat /dev/stdin) in *good) exec cat trace ;; *silent) exit ;; esac\necho "bad header" >&2\nexit 1\n' >bin/perf
     chmod +x bin/perf
     cp bin/perf bin/trace-cmd
     for magic in PERFILE2 $'\x17\x08Dtracing'; do

@@ -162,3 +162,11 @@ load live
     grep -q "not reached within the time limit" report
     matches_schema out/result.json
 }
+
+@test "a process that moves between cgroups leaves its earlier time in the first" {
+    needs_cgroup_v2
+    score --interval 100ms --variant exact -- bash -c 'mkdir "$SWITCHMARK_CGROUP/later"
+        (sleep 0.6; echo $$ >"$SWITCHMARK_CGROUP/later/cgroup.procs"; sleep 0.6; kill $$) &
+        trap exit TERM; while :; do :; done'
+    holds '[s.cgroups[] | select(.name) | [.name, .true[0] > 0.1 * 6e8]] | sort == [["workload-1", true], ["workload-1/later", true]]'
+}

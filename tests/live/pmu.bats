@@ -52,11 +52,11 @@ two_loops() {
 # bats test_tags=core
 @test "inherited counters are open in one round of their own, and in none that is scored" {
     # The workload's grandparent is the harness. The kernel keeps no total of migrations for a task.
-    score --rounds 2 --events migrations --variant probe -- \
+    score --rounds 2 --events migrations --variant probe --variant truth=exact -- \
         bash -c 'read -ra keeper </proc/$PPID/stat; ls -l "/proc/${keeper[3]}/fd" | grep -c perf_event >>open'
     mapfile -t counts <open
     ((${#counts[@]} == 3 && counts[0] == counts[1] + 1 && counts[1] == counts[2]))
-    holds '(s.rounds | length) == 2, s.counter_details[0].inherited_total >= 0'
+    holds '(s.rounds | length) == 2, s.counter_details[0].inherited_total >= 0, s.counter_details[0].scored_against == "truth"'
 }
 
 # bats test_tags=slow

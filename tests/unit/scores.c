@@ -94,7 +94,7 @@ Test(charge_log,
     cr_expect_eq(charge_log_owner(log, &(struct charge){OWNER_THREAD, 7, 9, .alive_ns = 250}),
                  second);
     cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), first);
-    PUSH(pool, log->interval_ends_ns, 1000);
+    charge_log_end_interval(log, 1000);
     cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 7}), second);
     cr_expect_eq(charge_log_owner(log, &(struct charge){.owner = OWNER_PROCESS, .pid = 8}),
                  INDEX_NONE);
