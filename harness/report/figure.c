@@ -10,7 +10,7 @@
 #define PLOT_HEIGHT 320
 #define LEGEND_ROW_HEIGHT 20
 #define LEGEND_LIMIT 24
-#define LABEL_WIDTH 24
+#define LABEL_WIDTH 44
 #define MOST_DECADES 9
 
 struct series *figure_series(struct figure *figure, const char *name, int colour,
@@ -188,10 +188,11 @@ static const char *colour_of(int colour)
     return palette[(size_t)colour % COUNT_OF(palette)];
 }
 
+/* A colour that comes round again gets another marker. */
 static int marker_of(int colour)
 {
     static const int markers[PALETTE_SIZE] = {7, 5, 9, 11, 13, 15, 6, 4, 8, 10, 12, 14};
-    return colour < 0 ? -colour : markers[(size_t)colour % COUNT_OF(markers)];
+    return colour < 0 ? -colour : markers[(colour + colour / PALETTE_SIZE) % PALETTE_SIZE];
 }
 
 /* gnuplot lets "&#" and "]]>" through to the SVG as markup; a zero-width space breaks each up. */
@@ -251,7 +252,7 @@ void figure_write_script(FILE *stream, const struct figure *figure, const char *
                 (size_t)fmax((double)widest, (double)text_width(legend_label(pool, series->name)));
         }
     }
-    size_t columns = widest > 13 ? 2 : 3;
+    size_t columns = 1 + (widest <= 21) + (widest <= 13);
     size_t legend_height = (entries + columns - 1) / columns * LEGEND_ROW_HEIGHT;
     size_t height = PLOT_HEIGHT + legend_height;
     fprintf(stream, "# gnuplot %s.gp > %s.svg\nset encoding utf8\n", name, name);

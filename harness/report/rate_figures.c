@@ -19,7 +19,7 @@ bool is_singled_out(const struct scenario_result *scenario, const struct variant
     }
     size_t others = scenario->variants.count - swept;
     size_t room = others + 3 < PALETTE_SIZE ? PALETTE_SIZE - others : 3;
-    if (!(variant->rate > 0) || swept <= room + 1 || position == 0)
+    if (!(variant->rate > 0) || swept <= room + 1 || swept < LEAST_CURVE_RATES || position == 0)
         return true;
     /* Evenly spaced, from the first to the last. */
     return position * (room - 1) / (swept - 1) != (position - 1) * (room - 1) / (swept - 1);

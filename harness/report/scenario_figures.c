@@ -23,9 +23,8 @@ static const char *frontier_label(struct pool *pool, const struct standing *stan
     double slowdown = variant->slowdown.fraction.value;
     if (!variant->cost.lower_bound)
         return pool_printf(pool, "%s%s", variant->name, standing->time_only ? " (time only)" : "");
-    return pool_printf(pool, "%s (cost ≥%s)", variant->name,
-                       isnan(slowdown) ? ""
-                                       : pool_printf(pool, "; slowdown %.1f%%", 100 * slowdown));
+    return pool_printf(pool, "%s†%s", variant->name,
+                       isnan(slowdown) ? "" : pool_printf(pool, " (%+.1f%%)", 100 * slowdown));
 }
 
 static void add_frontier(struct page *page, const struct scenario_result *scenario, const char *by)
@@ -40,7 +39,9 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
     struct series *frontier = figure_series(figure, "frontier", COLOUR_BLACK, SERIES_GUIDE);
     text_list on_frontier = {0};
     text_list missing = {0};
+    bool has_bound = false;
     EACH(standing, standings) {
+        has_bound = has_bound || standing->variant->cost.lower_bound;
         if (standing->on_frontier)
             PUSH(page->pool, on_frontier, standing->variant->name);
         /* The line joins only those that are judged alike. */
@@ -60,8 +61,11 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
             PUSH(page->pool, missing, variant->name);
     }
     figure->caption = pool_printf(
-        page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s",
+        page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s%s",
         text_join(page->pool, on_frontier, ", "),
+        has_bound ? " † Its cost is a lower bound; in brackets, the workload's slowdown, if that "
+                    "was measured."
+                  : "",
         missing.count ? pool_printf(page->pool, " Without both figures: %s.",
                                     text_join(page->pool, missing, ", "))
                       : "");
@@ -168,7 +172,8 @@ static void add_load(struct page *page, const struct scenario_result *scenario)
         page_figure(page, "load", "True and attributed load over time",
                     AXIS("time (s), rounds end to end"), AXIS("the workload's load (CPUs)"));
     struct round_result rounds = joined_rounds(page->pool, scenario);
-    figure->caption = "A step for each drain of the maps. Samplers are scaled up.";
+    figure->caption =
+        "A step for each drain of the maps. Samplers are scaled up, unless they are agents.";
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
         if (is_singled_out(scenario, variant))

@@ -15,18 +15,23 @@ static bool parse_rate(const char *text, uint64_t *rate, struct error *err)
     return parse_count(text, 0, RATE_LIMIT, rate, err);
 }
 
-/* Each step is the ratio that would reach the last in the steps that are left, but at least 1. */
+/* In equal ratios, but for where those would repeat a whole number. */
 static void add_range(struct pool *pool, uint64_t first, uint64_t last, uint64_t count,
                       rate_list *rates)
 {
-    uint64_t rate = first;
-    for (uint64_t left = count - 1; left > 0; left--) {
-        PUSH(pool, *rates, rate);
-        double next =
-            rate ? round((double)rate * pow((double)last / (double)rate, 1 / (double)left)) : 1;
-        rate = (uint64_t)fmin(fmax(next, (double)rate + 1), (double)(last - (left - 1)));
+    double rate = (double)first - 1;
+    if (!first && count > 1) {
+        PUSH(pool, *rates, 0);
+        first = 1, rate = 0, count--;
     }
-    PUSH(pool, *rates, last);
+    for (uint64_t step = 0; step < count; step++) {
+        double left = (double)(count - 1 - step);
+        double even = left ? (double)first * pow((double)last / (double)first,
+                                                 (double)step / (double)(count - 1))
+                           : (double)last;
+        rate = fmin(fmax(round(even), rate + 1), (double)last - left);
+        PUSH(pool, *rates, (uint64_t)rate);
+    }
 }
 
 static bool parse_range(struct pool *pool, const char *text, rate_list *rates, struct error *err)

@@ -18,8 +18,8 @@ replay() {
 
 @test "a range gives rising rates in logarithmic steps, past 64 variants" {
     host 1
-    replay 1.timeline --rates 1..1000:4
-    holds '[s.variants[].rate] == [1, 10, 100, 1000]'
+    replay 1.timeline --rates 0..1000:8
+    holds '[s.variants[].rate] == [0, 1, 3, 10, 32, 100, 316, 1000]'
     replay 1.timeline --rates 0,1..1000:100
     holds '[s.variants[].rate] | length == 101 and . == unique and .[1] == 1 and last == 1000'
     for range in 10..1 5..5 1..10:11 1..10:1 1.. ..5 1..2..3; do

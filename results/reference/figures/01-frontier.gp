@@ -12,27 +12,23 @@ set errorbars 0.6
 set key at screen 0.5, screen 0.171 center top vertical maxrows 3 Left reverse samplen 1.5 spacing 1.05
 set xlabel "cost (% of the machine\047s CPU)"
 set logscale x
-set xrange [0.831764:120.226]
+set xrange [0.0831764:12.0226]
 unset mxtics
-set xtics ("" 1)
+set xtics ("" 0.1)
+set xtics add ("0.1" 0.1)
 set xtics add ("1" 1)
 set xtics add ("10" 10)
-set xtics add ("100" 100)
-x_at(v) = v < 1 ? 1 : v
-set label "share error in time (%)" at screen 0.025, graph 0.5 center rotate by 90
+x_at(v) = v < 0.1 ? 0.1 : v
+set label "worst share error, time or counter (%)" at screen 0.025, graph 0.5 center rotate by 90
 set logscale y
-set yrange [5.24807e-06:190.546]
+set yrange [0.0758578:131.826]
 unset mytics
-set ytics ("" 1e-05)
-set ytics add ("0.0001" 0.0001)
-set ytics add ("0.001" 0.001)
-set ytics add ("0.01" 0.01)
+set ytics ("" 0.1)
 set ytics add ("0.1" 0.1)
 set ytics add ("1" 1)
 set ytics add ("10" 10)
 set ytics add ("100" 100)
-set ytics add ("0" 1e-05)
-y_at(v) = v < 0.0001 ? 1e-05 : v
+y_at(v) = v < 0.1 ? 0.1 : v
 plot \
   '01-frontier.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#000000' title "frontier", \
   '01-frontier.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' ps 0 notitle, \

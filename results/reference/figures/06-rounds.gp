@@ -10,12 +10,12 @@ set tics nomirror out scale 0.5
 set grid lt 1 lc '#e6e6e6'
 set errorbars 0.6
 set key at screen 0.5, screen 0.171 center top vertical maxrows 3 Left reverse samplen 1.5 spacing 1.05
-set xlabel "round"
+set xlabel "block"
 set xrange [-0.04:15.04]
 x_at(v) = v
 set xtics 2
 set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:1612.44]
+set yrange [0:1856.76]
 y_at(v) = v
 set ytics 500
 plot \
