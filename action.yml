@@ -23,6 +23,9 @@ inputs:
   time-limits:
     description: One for each try. It tries again only if the gate is inconclusive.
     default: 60s 5m
+  artifact:
+    description: The name under which the result is uploaded. Each use in one workflow needs its own.
+    default: switchmark-result
   package:
     description: The address of a package from `make deb`, to install first. Leave it out if the runner has switchmark.
     default: ""
@@ -57,5 +60,5 @@ runs:
     - uses: actions/upload-artifact@v4
       if: ${{ !cancelled() }}
       with:
-        name: switchmark-result
+        name: ${{ inputs.artifact }}
         path: switchmark-result

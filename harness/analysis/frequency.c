@@ -29,9 +29,12 @@ void frequency_add_span(struct cpu_frequency *cpu, const double khz[SOURCE_COUNT
     cpu->busy_ns += weight;
     for (int source = 0; source < SOURCE_COUNT; source++) {
         double *mean = &cpu->khz[source];
-        if (!isnan(khz[source]))
-            *mean =
-                isnan(*mean) ? khz[source] : *mean + (khz[source] - *mean) * weight / cpu->busy_ns;
+        if (isnan(khz[source]))
+            continue;
+        cpu->busy_with_data_ns[source] += weight;
+        *mean = isnan(*mean)
+                    ? khz[source]
+                    : *mean + (khz[source] - *mean) * weight / cpu->busy_with_data_ns[source];
     }
     cpu->disagreement = frequency_disagreement(cpu->khz);
 }

@@ -10,8 +10,6 @@
 #include "result/store.h"
 #include "scenario/load.h"
 
-#include <bpf/libbpf.h>
-#include <linux/btf.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -89,9 +87,8 @@ static void examine_kernel(void)
         const char *needed_for;
     } features[] = {
         {"BPF statistics", program_stats_enable(pool, &ignored), "cost and error"},
-        {"ring buffers", libbpf_probe_bpf_map_type(BPF_MAP_TYPE_RINGBUF, NULL) == 1,
-         "error and timelines"},
-        {"task iterators", kernel_has("bpf_iter__task", BTF_KIND_STRUCT), "error and timelines"},
+        {"ring buffers", kernel_has_ring_buffers(), "error and timelines"},
+        {"task iterators", kernel_has_task_iterators(), "error and timelines"},
         {"task storage", kernel_has_task_storage(),
          "switchmark's own variants, and error in hardware counters"},
         {"counter reads", !kernel_lacks_read_value(), "Kepler's own object"},

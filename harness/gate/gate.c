@@ -69,8 +69,10 @@ static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct 
     uint64_t third_ns =
         scenario->passes[PASS_COST] || scenario->passes[PASS_WORK] ? left_ns(deadline_ns) / 3 : 0;
     clock_limit_waits(deadline_ns - third_ns);
-    return unless_out_of_time(gate_loop(&gate->policy, gate->session->out, PASS_ACCURACY, &sampler,
-                                        deadline_ns - 2 * third_ns, gate->failed, err),
+    return unless_out_of_time(accuracy_check_reference(gate->session, err) &&
+                                  gate_loop(&gate->policy, gate->session->out, PASS_ACCURACY,
+                                            &sampler, deadline_ns - 2 * third_ns, gate->failed,
+                                            err),
                               err);
 }
 

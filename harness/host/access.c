@@ -93,6 +93,17 @@ bool kernel_has_task_storage(void)
     return has_helper(BPF_FUNC_task_storage_get, &known);
 }
 
+bool kernel_has_ring_buffers(void)
+{
+    static enum presence known;
+    return has_helper(BPF_FUNC_ringbuf_output, &known);
+}
+
+bool kernel_has_task_iterators(void)
+{
+    return kernel_has("bpf_iter__task", BTF_KIND_STRUCT);
+}
+
 bool kernel_has_member(const char *structure, const char *member)
 {
     struct btf *btf = btf__parse_raw(KERNEL_BTF);

@@ -17,6 +17,8 @@ bool kernel_has(const char *name, uint32_t btf_kind);
 bool kernel_lacks_read_value(void);
 /* Whether its tracing programs can keep storage for each task. It takes privilege. */
 bool kernel_has_task_storage(void);
+bool kernel_has_ring_buffers(void);
+bool kernel_has_task_iterators(void);
 bool kernel_has_member(const char *structure, const char *member);
 bool kernel_has_tracepoint(const char *name);
 

@@ -6,6 +6,7 @@
 #include "host/procfs.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <signal.h>
 #include <sys/file.h>
@@ -77,6 +78,9 @@ void leftovers_remove_abandoned(void)
                   pool,
                   pool_printf(pool, "/proc/self/fd/%d/" PARENT_PREFIX "[0-9]*/*-[0-9]*/", parent));
     EACH(tree, trees) {
+        if (fnmatch("*/" PARENT_PREFIX "+([0-9])/@(workload|agent)-+([0-9])/", *tree,
+                    FNM_EXTMATCH) != 0)
+            continue;
         int fd = pool_fd(pool, open(*tree, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
             remove_cgroup(*tree);

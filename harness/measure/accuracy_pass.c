@@ -12,13 +12,15 @@
 #include "result/fields.h"
 #include "scenario/describe.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 /* While an agent's last figures come in. It may drop a process's series soon after. */
 #define SETTLING_SCRAPE_NS SECOND_NS
+
+/* Of the round that checks `exact`, unless the workloads run to their end. */
+#define LONGEST_CHECK_NS SECOND_NS
 
 struct round {
     struct session *session;
@@ -126,7 +128,7 @@ static bool let_agents_settle(struct round *round, struct error *err)
 /* The truth reader attaches last, so when it has seen a task end, every variant has. */
 static bool open_truth(struct pool *pool, struct round *round, struct error *err)
 {
-    struct session *session = round->session;
+    const struct session *session = round->session;
     struct truth_options options = {
         .membership = {.whole_system = session->scenario->whole_system,
                        .by_cgroup = session->scenario->cgroup_id != 0,
@@ -142,8 +144,6 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
         !options.recorder->begin(options.recorder, session->run.result, session->out, err))
         return false;
     round->truth = truth_open(pool, round->log, &options, err);
-    session->lacks_truth =
-        !round->truth && !session->out->rounds.count && err->code != EMFILE && err->code != ENOMEM;
     return round->truth != NULL;
 }
 
@@ -309,8 +309,10 @@ static bool observe_round(struct round *round, struct round_result *out, bool *b
 }
 
 /* It runs in a copy of the session, so that nothing of it but the check and warnings is kept. */
-static bool check_reference(struct session *session, struct error *err)
+bool accuracy_check_reference(struct session *session, struct error *err)
 {
+    if (!describe_needs_reference(session->counted) || !session->scenario->workloads.count)
+        return true;
     SCOPED_POOL(pool);
     struct scenario scenario = *session->scenario;
     struct session copy = *session;
@@ -318,6 +320,8 @@ static bool check_reference(struct session *session, struct error *err)
     struct round_result unused;
     bool by_cgroup = false;
     memset(scenario.observers, 0, sizeof scenario.observers);
+    if (scenario.duration_ns != DURATION_ONCE)
+        scenario.duration_ns = MIN(scenario.duration_ns, LONGEST_CHECK_NS);
     copy.scenario = &scenario;
     copy.run.recorder = NULL;
     copy.out = describe_scenario(session->run.pool, &scratch, &scenario, session->counters.set,
@@ -329,22 +333,9 @@ static bool check_reference(struct session *session, struct error *err)
                           .log = charge_log_new(pool, scenario.variants.count),
                           .subjects = NEW_ARRAY(pool, struct subject *, scenario.variants.count)};
     session_step(session, "checking exact, round", 1, 1, scenario.duration_ns);
-    session->has_checked_reference =
-        observe_round(&round, shape_blank(&round_shape, &unused), &by_cgroup, err);
+    bool checked = observe_round(&round, shape_blank(&round_shape, &unused), &by_cgroup, err);
     session->idle_watts = copy.idle_watts;
-    session->lacks_truth = copy.lacks_truth;
-    return session->has_checked_reference;
-}
-
-static bool prepare_reference(struct session *session, struct error *err)
-{
-    if (!describe_needs_reference(session->counted) || session->has_checked_reference)
-        return true;
-    session->lacks_truth = !session->usable[describe_reference(session->scenario)];
-    if (session->lacks_truth)
-        return FAIL(err, "these counters are scored against exact, which this kernel cannot run; "
-                         "--counters software needs no such thing");
-    return !session->scenario->workloads.count || check_reference(session, err);
+    return checked;
 }
 
 static bool score_round(struct session *session, const bool *chosen, struct error *err)
@@ -389,8 +380,6 @@ bool accuracy_round(struct session *session, size_t round, size_t rounds, struct
         scored_count += scored[i];
     }
     bool isolate = scenario->isolate && scored_count > 1;
-    if (!prepare_reference(session, err))
-        return false;
     session_step(session, "accuracy round", round + 1, rounds,
                  scenario->duration_ns * (isolate ? scored_count : 1));
     if (!isolate)

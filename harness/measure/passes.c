@@ -2,7 +2,9 @@
 
 #include "analysis/rounds.h"
 #include "base/clock.h"
+#include "host/access.h"
 #include "measure/work_pass.h"
+#include "scenario/describe.h"
 
 #include <sys/param.h>
 
@@ -59,26 +61,41 @@ static bool take_precise_rounds(struct session *session, struct error *err)
     return true;
 }
 
-static bool accuracy_pass(struct session *session, struct error *err)
+static bool take_rounds(struct session *session, struct error *err)
 {
-    size_t rounds = session->scenario->passes[PASS_ACCURACY] ? session->scenario->rounds : 0;
     if (!isnan(session->out->precision.target))
         return take_precise_rounds(session, err);
-    for (size_t round = 0; round < rounds; round++)
-        if (!accuracy_round(session, round, rounds, err))
+    for (size_t round = 0; round < session->scenario->rounds; round++)
+        if (!accuracy_round(session, round, session->scenario->rounds, err))
             return false;
     return true;
 }
 
-/* Where a kernel cannot give truth, the other passes still run, if there are any. */
-static bool do_without_accuracy(struct session *session, const struct error *why)
+/* NULL if this kernel has what the accuracy pass takes. */
+static const char *missing_for_accuracy(const struct session *session)
+{
+    if (!kernel_has_ring_buffers() || !kernel_has_task_iterators())
+        return "truth takes BPF ring buffers and task iterators, which this kernel lacks";
+    if (describe_needs_reference(session->counted) && !kernel_has_task_storage())
+        return "these counters are scored against exact, which takes BPF task storage; --counters "
+               "software needs none";
+    return NULL;
+}
+
+/* The check comes last, since a command such as make does its real work only the first time. */
+static bool accuracy_pass(struct session *session, struct error *err)
 {
     bool *passes = session->scenario->passes;
-    if (!session->lacks_truth || session->run.recorder ||
+    if (!passes[PASS_ACCURACY])
+        return true;
+    const char *missing = missing_for_accuracy(session);
+    if (!missing)
+        return take_rounds(session, err) && accuracy_check_reference(session, err);
+    if (session->run.recorder || session->scenario->precision > 0 ||
         !(passes[PASS_COST] || passes[PASS_SLOWDOWN] || passes[PASS_HISTOGRAM] ||
           passes[PASS_WORK]))
-        return false;
-    WARN(session, "the accuracy pass is left out, as it cannot run here: %s", why->message);
+        return FAIL(err, "%s", missing);
+    WARN(session, "the accuracy pass is left out: %s", missing);
     passes[PASS_ACCURACY] = false;
     return true;
 }
@@ -101,8 +118,7 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
     struct session *session = session_open(pool, run, scenario, err);
     if (!session)
         return false;
-    bool complete = slot_pass(session, PASS_COST, err) &&
-                    (accuracy_pass(session, err) || do_without_accuracy(session, err)) &&
+    bool complete = slot_pass(session, PASS_COST, err) && accuracy_pass(session, err) &&
                     slot_pass(session, PASS_SLOWDOWN, err) &&
                     slot_pass(session, PASS_HISTOGRAM, err) && count_work(session, err);
     session_finish(session, complete);

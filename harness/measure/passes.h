@@ -16,3 +16,5 @@ bool slowdown_block(struct blocks *blocks, struct error *err);
 bool histogram_pass(struct blocks *blocks, struct error *err);
 /* One round of all variants side by side, or with `isolate` one round of each. */
 bool accuracy_round(struct session *session, size_t round, size_t rounds, struct error *err);
+/* Where `exact` is the truth for a counter: one more round, not scored, that checks it. */
+bool accuracy_check_reference(struct session *session, struct error *err);

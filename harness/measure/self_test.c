@@ -1,6 +1,7 @@
 #include "measure/self_test_parts.h"
 
 #include "base/clock.h"
+#include "host/access.h"
 #include "measure/passes.h"
 #include "scenario/load.h"
 
@@ -35,6 +36,10 @@ const struct scenario_result *self_test_round(struct tester *tester, const char 
 void self_test_expect(struct tester *tester, const char *what, double measured, double expected,
                       double tolerance)
 {
+    if (expected == 0 && measured == 0) {
+        SELF_TEST_SAY(tester, "%s: not checked, since both counted nothing", what);
+        return;
+    }
     PUSH(
         tester->run.pool, tester->lines,
         (struct self_test_line){
@@ -55,7 +60,7 @@ static double amount(const struct scenario_result *scenario, int64_t workload, s
 static void check_software(struct tester *tester, const struct scenario_result *scenario)
 {
     struct pool *pool = tester->run.pool;
-    for (int attributed = 0; attributed < 2; attributed++) {
+    for (int attributed = 0; attributed <= kernel_has_task_storage(); attributed++) {
         const char *source = attributed ? "exact" : "truth";
         self_test_expect(tester, pool_printf(pool, "%s, milliseconds of a loop", source),
                          (amount(scenario, SPINNER, TIME, attributed) -
@@ -73,8 +78,9 @@ static void check_software(struct tester *tester, const struct scenario_result *
              switches >= LOOP_NAPS ? SELF_TEST_PASSED : SELF_TEST_FAILED,
              pool_printf(pool, "truth, switches of a loop: %.0f, expected at least %d", switches,
                          LOOP_NAPS)});
-    self_test_expect(tester, "exact, switches of that loop",
-                     amount(scenario, TOUCHER, SWITCHES, true), switches, 0.1);
+    if (kernel_has_task_storage())
+        self_test_expect(tester, "exact, switches of that loop",
+                         amount(scenario, TOUCHER, SWITCHES, true), switches, 0.1);
     self_test_expect(tester, "truth, milliseconds against the cross-check",
                      scenario->truth.cpu_ns / 1e6, scenario->truth.cross_check_ns / 1e6, 0.005);
 }
@@ -84,15 +90,18 @@ self_test_lines self_test(struct run run)
     struct tester tester = {.run = run};
     const struct scenario_result *scenario = self_test_round(
         &tester,
-        pool_printf(
-            run.pool,
-            "name: loops, duration: once, counters: software, variants: [exact], workloads: ["
-            "{run: [switchmark-load, loop, 0], cpus: last},"
-            "{run: [switchmark-load, loop, %d], cpus: last},"
-            "{run: [switchmark-load, loop, 0, %d, %d], cpus: last}]",
-            LOOP_MS, LOOP_PAGES, LOOP_NAPS));
+        pool_printf(run.pool,
+                    "name: loops, duration: once, counters: software, variants: [%s], workloads: ["
+                    "{run: [switchmark-load, loop, 0], cpus: last},"
+                    "{run: [switchmark-load, loop, %d], cpus: last},"
+                    "{run: [switchmark-load, loop, 0, %d, %d], cpus: last}]",
+                    kernel_has_task_storage() ? "exact" : "probe", LOOP_MS, LOOP_PAGES, LOOP_NAPS));
     if (scenario)
         check_software(&tester, scenario);
-    self_test_hardware(&tester);
+    if (kernel_has_task_storage())
+        self_test_hardware(&tester);
+    else
+        SELF_TEST_SAY(&tester, "exact, and each path that needs hardware: not run, since this "
+                               "kernel has no task storage");
     return tester.lines;
 }

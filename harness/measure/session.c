@@ -5,6 +5,7 @@
 #include "analysis/work.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "host/access.h"
 #include "measure/warnings.h"
 #include "scenario/describe.h"
 
@@ -81,7 +82,11 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     struct session *session = NEW(pool, struct session);
     *session = (struct session){.run = run, .scenario = scenario, .idle_watts = NAN};
     session->random = (uint64_t)run.result->seed + run.result->scenarios.count;
-    if (!counters_open(pool, scenario->counters, scenario->events, &session->counters, err))
+    /* Hardware counters are scored against exact. */
+    bool needs_software = scenario->counters == COUNTERS_AUTO && scenario->passes[PASS_ACCURACY] &&
+                          !kernel_has_task_storage();
+    if (!counters_open(pool, needs_software ? COUNTERS_SOFTWARE : scenario->counters,
+                       scenario->events, &session->counters, err))
         return NULL;
     EACH(counter, session->counters.open)
         PUSH(pool, session->counted, counter->event);

@@ -38,8 +38,6 @@ struct session {
     event_list counted;
     bool *usable;           /* for each variant: false if this kernel cannot run it */
     text_list why_unusable; /* for each variant; NULL if it is usable */
-    bool lacks_truth;       /* the accuracy pass failed for want of something in this kernel */
-    bool has_checked_reference;
     uint64_t random;
     const char *online; /* the CPUs at the start */
     struct tally in_slots;

@@ -178,7 +178,7 @@ static void add_cpus(struct frequency *self, const struct harvest *harvest, cons
     for (size_t i = 0; i < self->online.count; i++) {
         if (i == result->cpus.count)
             PUSH(harvest->pool, result->cpus,
-                 (struct cpu_frequency){self->online.items[i], {NAN, NAN, NAN, NAN}, NAN, 0});
+                 (struct cpu_frequency){.cpu = self->online.items[i], .khz = {NAN, NAN, NAN, NAN}});
         struct cpu_frequency *cpu = &result->cpus.items[i];
         double busy_ns = fmax(busy_now_ns[cpu->cpu] - self->busy_ns[cpu->cpu], 1);
         double now_khz[SOURCE_COUNT];

@@ -339,6 +339,7 @@ struct cpu_frequency {
     double khz[SOURCE_COUNT];
     double disagreement;
     double busy_ns;
+    double busy_with_data_ns[SOURCE_COUNT]; /* while it is being measured; not stored */
 };
 
 struct process_frequency {

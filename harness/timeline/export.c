@@ -152,6 +152,8 @@ static bool export_round(struct timeline *timeline, struct exporting *self, stru
         self->cpus_seen[event.cpu] = true;
     }
     timeline_add_warnings(timeline, timeline->pool, self->warnings);
+    timeline_warn_of_losses(timeline->pool, self->warnings, timeline->switches, timeline->dropped,
+                            timeline->breaks);
     return true;
 }
 

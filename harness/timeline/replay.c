@@ -165,6 +165,8 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
     EACH(round, out->rounds)
         wall_ns += round->wall_ns / out->timeline.phases;
     out->switches_per_s = out->timeline.switches / wall_ns * 1e9;
+    timeline_warn_of_losses(pool, &result->warnings, (uint64_t)out->timeline.switches,
+                            (uint64_t)out->timeline.dropped, (uint64_t)out->lost_switches);
     rounds_conclude(pool, out);
     add_notes(pool, out);
     return true;

@@ -163,14 +163,19 @@ void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, t
             pool, warnings, "%s: %zu line%s not read as an event, from line %zu, and passed over",
             timeline->path, timeline->foreign_lines.count,
             timeline->foreign_lines.count == 1 ? " was" : "s were", timeline->foreign_lines.first);
-    if (timeline->dropped)
+}
+
+void timeline_warn_of_losses(struct pool *pool, text_list *warnings, uint64_t switches,
+                             uint64_t dropped, uint64_t breaks)
+{
+    if (dropped)
         result_note(pool, warnings,
                     "at least %" PRIu64 " events were lost or dropped while it was recorded; the "
                     "slices around them are left out",
-                    timeline->dropped);
-    if (timeline->breaks)
+                    dropped);
+    if (breaks)
         result_note(pool, warnings,
                     "lost switches: %" PRIu64 " of %" PRIu64
                     " do not follow on from the one before on their CPU",
-                    timeline->breaks, timeline->switches);
+                    breaks, switches);
 }

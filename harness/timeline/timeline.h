@@ -114,7 +114,7 @@ const struct scenario_result *timeline_scenario(const struct timeline *timeline)
 bool timeline_check_alike(const struct timeline *first, const struct timeline *other,
                           struct error *err);
 const char *timeline_task_name(const struct timeline_task *task);
-/* Once it has been read to the end: what a user should know of its gaps. */
+/* Once it has been read to the end: what a user should know of its file. */
 void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, text_list *warnings);
 
 /* For the formats' readers: fails if a read of the stream has. */
@@ -122,3 +122,6 @@ bool timeline_check_stream(const struct timeline *timeline, struct error *err);
 /* For timeline_open(): each reads what comes before the first event. */
 bool recording_begin(struct timeline *timeline, struct error *err);
 bool trace_text_begin(struct timeline *timeline, struct error *err);
+/* Likewise of its gaps, from the totals of one round or of many. */
+void timeline_warn_of_losses(struct pool *pool, text_list *warnings, uint64_t switches,
+                             uint64_t dropped, uint64_t breaks);

@@ -60,7 +60,10 @@ struct timeline_writer *writer_create(struct pool *pool, const char *path, bool 
         pool_defer(pool, free, target);
         writer->replaced = target ? target : path;
         path = pool_printf(pool, "%s.unfinished", writer->replaced);
-        if (text_starts(file_beginning(pool, path, FORMAT_MAGIC_SIZE), FORMAT_MAGIC))
+        struct stat earlier;
+        if (stat(path, &earlier) == 0 &&
+            (!earlier.st_size ||
+             text_starts(file_beginning(pool, path, FORMAT_MAGIC_SIZE), FORMAT_MAGIC)))
             unlink(path);
         exists = false;
     }

@@ -161,6 +161,7 @@ ends() {
     done
     sha256sum --quiet -c before
     score --variant probe -- true
+    : >run.timeline.unfinished
     switchmark record --overwrite -o run.timeline -- sleep 0.01
     holds 's.variants[0].name == "probe"'
     [[ $(switchmark export run.timeline) == *,sleep,* && ! -e out/unfinished && ! -e run.timeline.unfinished ]]

@@ -33,3 +33,9 @@ only_without_task_storage() {
     switchmark run pingpong --events migrations --rates 0 --passes cost,accuracy --rounds 1 --interval 200ms --out out
     holds '.complete, v("probe").cost.ns_per_call.value > 0, s.rounds == [], warned("the accuracy pass is left out")'
 }
+
+@test "the self-test there checks truth, and says what it left out" {
+    only_without_task_storage
+    run switchmark doctor --self-test
+    [[ $output == *"ok    self-test       truth, page faults"*"not run, since this kernel has no task storage"* ]]
+}

@@ -55,7 +55,7 @@ two_loops() {
     score --rounds 2 --events migrations --variant probe --variant truth=exact -- \
         bash -c 'read -ra keeper </proc/$PPID/stat; ls -l "/proc/${keeper[3]}/fd" | grep -c perf_event >>open'
     mapfile -t counts <open
-    ((${#counts[@]} == 3 && counts[0] == counts[1] + 1 && counts[1] == counts[2]))
+    ((${#counts[@]} == 3 && counts[0] == counts[1] && counts[2] == counts[1] + 1))
     holds '(s.rounds | length) == 2, s.counter_details[0].inherited_total >= 0, s.counter_details[0].scored_against == "truth"'
 }
 

@@ -69,6 +69,15 @@ Test(frequency, an_idle_cpus_fallback_value_is_no_disagreement)
     cr_expect_gt(cpus[1].disagreement, 1);
 }
 
+Test(frequency, a_source_that_starts_late_is_averaged_over_its_own_spans)
+{
+    struct cpu_frequency cpu = {.khz = {NAN, NAN, NAN, NAN}};
+    frequency_add_span(&cpu, (double[]){2000, NAN, NAN, NAN}, 9e9);
+    frequency_add_span(&cpu, (double[]){2000, NAN, 1000, NAN}, 1e9);
+    frequency_add_span(&cpu, (double[]){2000, NAN, 3000, NAN}, 1e9);
+    EXPECT_EQUAL(cpu.khz[SOURCE_TRACEPOINT], 2000);
+}
+
 Test(frequency, changes_are_weighted_by_time_from_the_first_that_is_seen)
 {
     struct frequency_track track = {0};
