@@ -17,7 +17,6 @@
  */
 #define SMALL_BATCH 128
 #define LARGE_BATCH 16384
-#define PREFETCH_AHEAD 16
 /*
  * The part of a live probe's run time that lies between its two reads of the clock, and so is
  * billed to nobody. The rest is the kernel's own timing, and storing the start time.
@@ -254,11 +253,6 @@ static void play_switch(struct player *player, const struct timeline_event *even
         player->latest_ns = event->time_ns;
     player->has_marked_tail = false;
     struct simulated_switch *out = &player->batch[player->batched++];
-    /* The other thread's CPU had this memory last. */
-    if (player->batched + PREFETCH_AHEAD < player->batch_size) {
-        __builtin_prefetch(&out[PREFETCH_AHEAD], 1);
-        __builtin_prefetch(&out[PREFETCH_AHEAD].next, 1);
-    }
     out->now_ns = event->time_ns;
     out->cpu = event->cpu;
     out->own_ns = player->own_ns;
