@@ -81,6 +81,8 @@ struct bpf_object *loader_open(struct pool *pool, const void *image, size_t size
     struct bpf_object *object = bpf_object__open_mem(image, size, &options);
     if (object)
         pool_defer(pool, close_object, object);
+    else if (errno == EMFILE) /* a recent libbpf takes a descriptor for each map here */
+        FAIL(err, "out of file descriptors; raise the hard limit (ulimit -Hn)");
     else
         REJECT(err, "libbpf cannot open it (%s)", *last_warning ? last_warning : strerror(errno));
     return object;
