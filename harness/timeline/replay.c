@@ -168,6 +168,9 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
     timeline_warn_of_losses(pool, &result->warnings, (uint64_t)out->timeline.switches,
                             (uint64_t)out->timeline.dropped, (uint64_t)out->lost_switches);
     rounds_conclude(pool, out);
+    if (!out->complete && out->truth.cpu_ns == 0)
+        return REJECT(err, "%s: it was cut off before the workload ran, so nothing can be scored",
+                      first->path);
     add_notes(pool, out);
     return true;
 }

@@ -144,6 +144,13 @@ replay() {
     done
 }
 
+@test "a timeline that was cut off with nothing to score is refused, and replaces no result" {
+    replay "$SAMPLES/format-2.timeline" --rates 0
+    head -c 1500 "$SAMPLES/format-2.timeline" >cut.timeline
+    refuses 2 "cut.timeline: it was cut off before" replay cut.timeline --out out --overwrite
+    holds '.complete, s.truth.cpu_ns > 0'
+}
+
 @test "phases do not multiply the true time that a report shows" {
     for rounds in 1 3; do
         replay "$SAMPLES/format-2.timeline" --variant exact --rounds $rounds
