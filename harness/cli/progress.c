@@ -65,9 +65,15 @@ static void pulse(void)
         show();
 }
 
+static void extend(uint64_t more_ns)
+{
+    if (meter.total_ns && !meter.is_limit)
+        meter.total_ns += more_ns;
+}
+
 const struct progress *progress_begin(uint64_t expected_ns, bool is_limit)
 {
-    static const struct progress progress = {step, pulse};
+    static const struct progress progress = {step, pulse, extend};
     meter.on_terminal = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
     meter.began_ns = clock_now_ns();
     meter.total_ns = expected_ns;

@@ -308,10 +308,21 @@ static bool observe_round(struct round *round, struct round_result *out, bool *b
     return cross_checks_finish(round->cross_checks, out, err) && take_stock(round, err);
 }
 
+static bool has_reference_check(const struct session *session)
+{
+    return session->scenario->passes[PASS_ACCURACY] && session->scenario->workloads.count &&
+           describe_needs_reference(session->counted);
+}
+
+uint64_t accuracy_check_expected_ns(const struct session *session)
+{
+    return has_reference_check(session) ? MIN(session->scenario->duration_ns, LONGEST_CHECK_NS) : 0;
+}
+
 /* It runs in a copy of the session, so that nothing of it but the check and warnings is kept. */
 bool accuracy_check_reference(struct session *session, struct error *err)
 {
-    if (!describe_needs_reference(session->counted) || !session->scenario->workloads.count)
+    if (!has_reference_check(session))
         return true;
     SCOPED_POOL(pool);
     struct scenario scenario = *session->scenario;
@@ -321,7 +332,7 @@ bool accuracy_check_reference(struct session *session, struct error *err)
     bool by_cgroup = false;
     memset(scenario.observers, 0, sizeof scenario.observers);
     if (scenario.duration_ns != DURATION_ONCE)
-        scenario.duration_ns = MIN(scenario.duration_ns, LONGEST_CHECK_NS);
+        scenario.duration_ns = accuracy_check_expected_ns(session);
     copy.scenario = &scenario;
     copy.run.recorder = NULL;
     copy.out = describe_scenario(session->run.pool, &scratch, &scenario, session->counters.set,

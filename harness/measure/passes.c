@@ -118,6 +118,7 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
     struct session *session = session_open(pool, run, scenario, err);
     if (!session)
         return false;
+    run.progress->extend(accuracy_check_expected_ns(session));
     bool complete = slot_pass(session, PASS_COST, err) && accuracy_pass(session, err) &&
                     slot_pass(session, PASS_SLOWDOWN, err) &&
                     slot_pass(session, PASS_HISTOGRAM, err) && count_work(session, err);

@@ -18,3 +18,5 @@ bool histogram_pass(struct blocks *blocks, struct error *err);
 bool accuracy_round(struct session *session, size_t round, size_t rounds, struct error *err);
 /* Where `exact` is the truth for a counter: one more round, not scored, that checks it. */
 bool accuracy_check_reference(struct session *session, struct error *err);
+/* That round's duration: 0 if there is none, or if it lasts as long as a command. */
+uint64_t accuracy_check_expected_ns(const struct session *session);

@@ -13,6 +13,8 @@ struct progress {
                  uint64_t expected_ns);
     /* Called about ten times a second while waiting. */
     void (*pulse)(void);
+    /* Adds time that the plan could not foresee. */
+    void (*extend)(uint64_t more_ns);
 };
 
 /* What the whole run shares. Everything that is kept belongs to `pool`. */

@@ -60,6 +60,11 @@ load live
     holds 's.counter_details[0] | .scored_against == "exact" and .inherited_total != null and .running_fraction == 1'
 }
 
+@test "the time left includes the round that checks exact" {
+    run -0 score migrate --duration 600ms --events cpu-migrations --variant exact
+    [[ $output == *"round 1 of 1, about 2 s left"*"checking exact, round 1 of 1, about 1 s left"* ]]
+}
+
 # bats test_tags=core
 @test "each workload has a cgroup of its own where cgroup v2 allows, and else wait4 is the cross-check" {
     score pinned --duration 500ms --variant exact
