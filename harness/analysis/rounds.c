@@ -58,9 +58,8 @@ static void judge_precision(struct scenario_result *scenario)
 {
     SCOPED_POOL(pool);
     struct precision *precision = &scenario->precision;
-    text_list metrics = standing_judged_counters(pool, scenario);
+    text_list metrics = standing_metrics(pool, scenario, BY_ALL);
     bool enough_rounds = true;
-    PUSH(pool, metrics, TIME_METRIC);
     *precision = (struct precision){.target = precision->target, .widest = NAN};
     EACH(variant, scenario->variants) {
         EACH(metric, metrics) {

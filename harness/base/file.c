@@ -157,14 +157,14 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-void file_remove_tree(const char *path)
+static void remove_tree(void *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static void remove_tree(void *path)
+void pool_tree(struct pool *pool, const char *path)
 {
-    file_remove_tree(path);
+    pool_defer(pool, remove_tree, (void *)path);
 }
 
 const char *file_temporary_directory(struct pool *pool, struct error *err)
@@ -176,7 +176,7 @@ const char *file_temporary_directory(struct pool *pool, struct error *err)
         return NULL;
     }
     give_away(AT_FDCWD, path);
-    pool_defer(pool, remove_tree, path);
+    pool_tree(pool, path);
     return path;
 }
 

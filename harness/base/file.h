@@ -31,6 +31,8 @@ const char *file_find_program(struct pool *pool, const char *name, const char *d
 bool invoking_user(uid_t *uid, gid_t *gid);
 /* Creates missing parents too. What it creates belongs to the invoking user. */
 bool file_make_directory(const char *path, struct error *err);
+/* Removes the directory, and all in it, when `pool` dies. */
+void pool_tree(struct pool *pool, const char *path);
 /* A private directory that is removed with `pool`. */
 const char *file_temporary_directory(struct pool *pool, struct error *err);
 /* A file with no name, open for writing and reading until `pool` dies. NULL on failure. */
@@ -41,7 +43,6 @@ FILE *pool_stream(struct pool *pool, FILE *stream);
 bool stream_has_no_reader(FILE *stream);
 /* False, with errno set, if a write to it has failed. Having no reader is no failure. */
 bool stream_flush(FILE *stream);
-void file_remove_tree(const char *path);
 
 /* A file being written beside its final name. NULL or "-" is standard output. */
 struct output {

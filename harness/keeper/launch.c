@@ -108,11 +108,6 @@ static void learn_user(struct pool *pool, struct launcher *launcher)
         launcher->group_count = 0;
 }
 
-static void remove_scratch(void *folder)
-{
-    file_remove_tree(folder);
-}
-
 struct launcher *launcher_new(struct pool *pool, const struct keeper_task *task, int output_fd)
 {
     const struct tree_spec *spec = task->spec;
@@ -123,7 +118,7 @@ struct launcher *launcher_new(struct pool *pool, const struct keeper_task *task,
     if (!spec->is_agent)
         learn_user(pool, launcher);
     if (task->scratch)
-        pool_defer(pool, remove_scratch, (void *)task->scratch);
+        pool_tree(pool, task->scratch);
     if (task->cgroup)
         make_cgroup(pool, launcher, task->cgroup);
     if (progress_fd >= 0 && fcntl(progress_fd, F_SETFD, 0) == 0)

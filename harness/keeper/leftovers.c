@@ -70,13 +70,11 @@ void leftovers_remove_abandoned(void)
     SCOPED_POOL(pool);
     const char *own = cgroup_own(pool);
     int parent = own ? pool_fd(pool, open(own, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) : -1;
+    if (parent < 0)
+        return;
     /* By its descriptor, since a cgroup's path may hold what a pattern would take for its own. */
     text_list trees =
-        parent < 0
-            ? (text_list){0}
-            : file_glob(
-                  pool,
-                  pool_printf(pool, "/proc/self/fd/%d/" PARENT_PREFIX "[0-9]*/*-[0-9]*/", parent));
+        file_glob(pool, pool_printf(pool, "/proc/self/fd/%d/" PARENT_PREFIX "*/*/", parent));
     EACH(tree, trees) {
         if (fnmatch("*/" PARENT_PREFIX "+([0-9])/@(workload|agent)-+([0-9])/", *tree,
                     FNM_EXTMATCH) != 0)

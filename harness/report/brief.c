@@ -60,7 +60,6 @@ static text_list undecided_variants(struct pool *pool, const struct result *resu
 
 static const char *next_step(struct pool *pool, const struct result *result)
 {
-    text_list undecided = undecided_variants(pool, result);
     if (text_equal(result->gate.verdict, VERDICT_REGRESSION) && result->gate.causes.count)
         return "`switchmark explain BASE CANDIDATE` lists every line that changed. ";
     if (result->gate.verdict || result->explains.count || !result->scenarios.count)
@@ -72,6 +71,7 @@ static const char *next_step(struct pool *pool, const struct result *result)
         return "";
     if (result->scenarios.items->timeline.source)
         return result->scenarios.items->rounds.count > 1 ? "" : "--rounds 20 gives intervals. ";
+    text_list undecided = undecided_variants(pool, result);
     return undecided.count
                ? pool_printf(pool,
                              "--precision takes more rounds, to settle whether %s can qualify. ",

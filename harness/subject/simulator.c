@@ -140,11 +140,6 @@ static void choose_phase(struct simulator *self, const struct variant_spec *spec
     self->window_begun_ns = into_ns - (self->env.shared.paused ? on_ns : 0);
 }
 
-static void free_pool(void *pool)
-{
-    pool_free(pool);
-}
-
 /* It has a pool of its own, since a pool cannot be shared between threads. */
 struct simulator *simulator_new(struct pool *pool, const struct variant_spec *spec,
                                 struct simulator_options options)
@@ -155,7 +150,7 @@ struct simulator *simulator_new(struct pool *pool, const struct variant_spec *sp
                           .by_thread = options.by_thread};
     self->pool = pool_new();
     self->builtin = spec->builtin;
-    pool_defer(pool, free_pool, self->pool);
+    pool_keep_if(pool, self->pool, true);
     if (options.random_phase)
         choose_phase(self, spec, options.seed);
     return self;

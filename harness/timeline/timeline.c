@@ -144,7 +144,7 @@ bool timeline_check_alike(const struct timeline *first, const struct timeline *o
 
 const char *timeline_task_name(const struct timeline_task *task)
 {
-    return *task->name || task->workload ? task->name : "(background)";
+    return *task->name || task->workload ? task->name : BACKGROUND_NAME;
 }
 
 void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, text_list *warnings)
