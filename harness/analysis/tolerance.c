@@ -1,5 +1,7 @@
 #include "analysis/tolerance.h"
 
+#include "analysis/standing.h"
+
 #define TOLERANCE 0.005
 /* /proc/stat samples at ticks. */
 #define SYSTEM_TOLERANCE 0.05
@@ -19,4 +21,11 @@ bool truth_agrees(struct truth_comparison of)
     double unbilled_ns = of.is_whole_system ? of.interrupt_ns : 0;
     return !(of.truth_ns > of.cross_check_ns + slack_ns ||
              of.truth_ns < of.cross_check_ns - slack_ns - unbilled_ns);
+}
+
+/* An inherited counter stops during a switch and `exact` does not, so it may have far more. */
+bool reference_is_plausible(double exact_total, double inherited_total)
+{
+    return fmax(exact_total, inherited_total) < LEAST_EVENTS ||
+           !(exact_total < inherited_total / 2 || exact_total > inherited_total * 10);
 }

@@ -15,3 +15,5 @@ struct truth_comparison {
 };
 
 bool truth_agrees(struct truth_comparison comparison);
+/* Whether `exact` can be the truth for a counter, given both totals. True if either is NAN. */
+bool reference_is_plausible(double exact_total, double inherited_total);

@@ -86,10 +86,8 @@ const char *host_virtualisation_by_firmware(const char *sysfs)
     };
     SCOPED_POOL(pool);
     const char *product = file_text(pool, pool_printf(pool, "%s/class/dmi/id/product_name", sysfs));
-    const char *board =
-        file_text(pool, pool_printf(pool, "%s/firmware/devicetree/base/compatible", sysfs));
-    /* Firmware tells QEMU's board, but not how QEMU runs it. An emulated CPU has no caches. */
-    if (text_equal(product, "QEMU Virtual Machine") || text_equal(board, "linux,dummy-virt"))
+    /* QEMU has this name unless KVM runs it. An emulated CPU has no caches. */
+    if (text_equal(product, "QEMU Virtual Machine"))
         return file_text(pool,
                          pool_printf(pool, "%s/devices/system/cpu/cpu0/cache/index0/size", sysfs))
                    ? "other"
@@ -101,6 +99,12 @@ const char *host_virtualisation_by_firmware(const char *sysfs)
         if (text && text_starts(text, signs[i][1]))
             return signs[i][2];
     }
+    const char *tree = pool_printf(pool, "%s/firmware/devicetree/base", sysfs);
+    const char *board = file_text(pool, pool_printf(pool, "%s/compatible", tree));
+    const char *cpu = file_text(pool, pool_printf(pool, "%s/cpus/cpu@0/compatible", tree));
+    /* A hypervisor gives the host's CPU a generic name; an emulator names the model it plays. */
+    if (text_equal(board, "linux,dummy-virt"))
+        return text_equal(cpu, "arm,arm-v8") ? "other" : EMULATED;
     return smbios_says_virtual(pool, sysfs) ? "other" : "unknown";
 }
 

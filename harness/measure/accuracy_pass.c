@@ -2,6 +2,7 @@
 #include "measure/passes.h"
 
 #include "analysis/accuracy.h"
+#include "analysis/tolerance.h"
 #include "base/clock.h"
 #include "base/random.h"
 #include "measure/cgroup_names.h"
@@ -12,6 +13,7 @@
 #include "result/fields.h"
 #include "scenario/describe.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -346,7 +348,16 @@ bool accuracy_check_reference(struct session *session, struct error *err)
     session_step(session, "checking exact, round", 1, 1, scenario.duration_ns);
     bool checked = observe_round(&round, shape_blank(&round_shape, &unused), &by_cgroup, err);
     session->idle_watts = copy.idle_watts;
-    return checked;
+    if (!checked && (interrupt_requested() || err->code == ETIME))
+        return false;
+    /* Some commands, such as git clone, work only once. */
+    if (!checked)
+        WARN(session, "exact is unchecked, since the round that checks it failed: %s",
+             err->message);
+    EACH(counter, session->out->counter_details)
+        if (!reference_is_plausible(counter->exact_total, counter->inherited_total))
+            session->out->truth.suspect = true;
+    return true;
 }
 
 static bool score_round(struct session *session, const bool *chosen, struct error *err)

@@ -38,9 +38,13 @@ static void check_counters(struct tester *tester)
     EACH(counter, scenario->counter_details) {
         /* The loops miss the cache so seldom that the switches' own misses show. */
         double tolerance = text_equal(counter->name, "cache-misses") ? 0.5 : 0.05;
-        self_test_expect(tester,
-                         pool_printf(pool, "exact, %s against an inherited counter", counter->name),
-                         counter->exact_total, counter->inherited_total, tolerance);
+        const char *what =
+            pool_printf(pool, "exact, %s against an inherited counter", counter->name);
+        if (isnan(counter->inherited_total))
+            SELF_TEST_SAY(tester, "%s: not checked, since that counter never ran", what);
+        else
+            self_test_expect(tester, what, counter->exact_total, counter->inherited_total,
+                             tolerance);
         SELF_TEST_SAY(tester, "multiplexing: %s ran %.1f%% of the time", counter->name,
                       100 * counter->running_fraction);
     }

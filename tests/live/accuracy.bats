@@ -60,6 +60,13 @@ load live
     holds 's.counter_details[0] | .scored_against == "exact" and .inherited_total != null and .running_fraction == 1'
 }
 
+@test "a command that works only once leaves exact unchecked, and its timeline whole" {
+    run -0 switchmark record --events cpu-migrations -o once.timeline -- mkdir made
+    [[ $output == *"exact is unchecked"*mkdir* ]]
+    switchmark replay once.timeline --variant exact --out out
+    holds .complete
+}
+
 @test "the time left includes the round that checks exact" {
     run -0 score migrate --duration 600ms --events cpu-migrations --variant exact
     [[ $output == *"round 1 of 1, about 2 s left"*"checking exact, round 1 of 1, about 1 s left"* ]]

@@ -102,6 +102,30 @@ Test(facts, firmware_tells_a_virtual_machine_from_metal_or_says_that_it_cannot)
     cr_expect_str_eq(host_virtualisation_by_firmware(sysfs), "other");
 }
 
+Test(facts, a_guest_with_a_device_tree_is_emulated_only_if_its_cpu_is_a_named_model)
+{
+    SCOPED_POOL(pool);
+    const char *sysfs = supply_sysfs(pool);
+    write_file(sysfs, "firmware/devicetree/base/compatible", "linux,dummy-virt");
+    write_file(sysfs, "firmware/devicetree/base/cpus/cpu@0/compatible", "arm,cortex-a57");
+    cr_expect_str_eq(host_virtualisation_by_firmware(sysfs), "emulated");
+    write_file(sysfs, "firmware/devicetree/base/cpus/cpu@0/compatible", "arm,arm-v8");
+    cr_expect_str_eq(host_virtualisation_by_firmware(sysfs), "other");
+    write_file(sysfs, "class/dmi/id/product_name", "KVM Virtual Machine");
+    cr_expect_str_eq(host_virtualisation_by_firmware(sysfs), "kvm");
+}
+
+Test(truth, from_exact_is_wrong_only_where_the_switches_own_events_cannot_explain_the_gap)
+{
+    cr_expect(reference_is_plausible(0.9e6, 1e6));
+    cr_expect(reference_is_plausible(3e6, 1e6));
+    cr_expect(reference_is_plausible(3, 40), "too few events to tell");
+    cr_expect(reference_is_plausible(NAN, NAN), "unchecked");
+    cr_expect_not(reference_is_plausible(0.4e6, 1e6));
+    cr_expect_not(reference_is_plausible(0, 1e6));
+    cr_expect_not(reference_is_plausible(11e6, 1e6));
+}
+
 Test(truth, may_lack_interrupt_time_and_lag_without_a_tick_but_no_more)
 {
     struct truth_comparison system = {.truth_ns = 8e9,
