@@ -1,7 +1,7 @@
 # Gates a pull request's BPF object by the work that it does, which a shared runner can count though
 # it cannot time it. Copy it to .github/workflows/, put switchmark's repository in place of
-# OWNER/switchmark, and set build and object. Set the repository variable SWITCHMARK_DEB to the
-# address of a package from `make deb`.
+# OWNER/switchmark, and set build and object. Set package to the address of one from `make deb`.
+# Write it out, since a fork's pull request gets no repository variables.
 name: switchmark gate by work
 
 on: pull_request
@@ -21,4 +21,4 @@ jobs:
           by: work
           margin: 1%
           time-limits: 20s
-          package: ${{ vars.SWITCHMARK_DEB }}
+          package: https://github.com/OWNER/switchmark/releases/latest/download/switchmark.deb

@@ -87,7 +87,16 @@ pull_request() {
     run -1 action by=work scenario=pingpong time-limits=20s
     [[ $output == *"::error file=tests/objects/"*",line="*"::error::The candidate is a regression"* ]]
     grep -q "Likeliest causes" summary.md
-    cmp base/program.o "$OBJECTS/kfunc.o"
+    cmp switchmark-base/program.o "$OBJECTS/kfunc.o"
+}
+
+# bats test_tags=slow
+@test "the action passes an unchanged object, and leaves the job's own folders alone" {
+    pull_request exporter.o exporter.o
+    install -D -o 65534 /dev/null base/mine && chown 65534 base
+    run -0 action by=work scenario=pingpong time-limits=20s
+    grep -q PASS summary.md
+    [[ -e base/mine ]]
 }
 
 @test "the verdict job always runs, and passes only a gate that ran and passed" {
