@@ -26,7 +26,7 @@ static const struct option gate_options[] = {
     {"by", "WHAT", "time (default), or work: counts alone, which hold on a noisy host"},
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
     {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
-    {"accept", "LIST", "programs, counters, totals or hooks that may go uncompared"},
+    {"accept", "LIST", "programs, counters, time, cgroup, totals or hooks that may go uncompared"},
     {"time-limit", "TIME", "for the whole gate (default 60s; with agents, 5m)"},
     {"self-check", NULL, "find the smallest regression that this machine resolves"},
     {0},

@@ -6,7 +6,7 @@
 #include "cli/plan.h"
 
 static const struct option own_options[] = {
-    {"rounds", "N", "phases and seeds of the samplers, for each timeline (default 1)"},
+    {"rounds", "N", "phases and seeds of the samplers, for each recorded round (default 1)"},
     {"program-cost", "TIME",
      "of one call of probe, such as 1200ns (default: as it was recorded, or 0)"},
     {"interval", "TIME", "between drains (default: where the recording drained)"},

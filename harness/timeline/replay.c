@@ -50,8 +50,8 @@ static void add_notes(struct pool *pool, struct scenario_result *out)
                     "run time, "
                     "which flatters probe on short slices; --program-cost gives that.");
     if (timeline->count > 1)
-        result_note(pool, &out->notes, "Its intervals are over %.0f timelines%s.", timeline->count,
-                    timeline->phases > 1 ? ", each the mean of its phases" : "");
+        result_note(pool, &out->notes, "Its intervals are over %.0f independent rounds%s.",
+                    timeline->count, timeline->phases > 1 ? ", each the mean of its phases" : "");
     else if (timeline->phases > 1)
         result_note(pool, &out->notes,
                     "Its intervals are over %.0f phases of one timeline, so they leave out how one "
