@@ -27,7 +27,10 @@ holds() {
         def c($name): .gate.checks | named($name);
         def all(items; test): [items | test] | length > 0 and all;
         def near($expected; $part): . != null and (. - $expected | fabs) <= $part * $expected;
-        def agrees: s.truth | .cpu_ns / .cross_check_ns | near(1; 0.005);
+        # wait4 lacks the end of the last slice of a task, where a busy host may pause an emulated CPU.
+        def pause_ns: if .host.virtualisation == "emulated" and s.truth.cross_check == "wait4" then 1e8 else 0 end;
+        def agrees: pause_ns as $pause | s.truth
+            | .cpu_ns > .cross_check_ns * 0.995 and .cpu_ns - $pause <= .cross_check_ns * 1.005;
         def warned($text): any(.warnings[]; contains($text));'
     jq -e "$words [$filter] | length > 0 and all" "${2:-out/result.json}" >/dev/null && return
     echo "false of ${2:-out/result.json}: $1"
