@@ -25,15 +25,17 @@ static const char *time_sentence(struct pool *pool, const struct result *result,
                                ? pool_printf(pool, " There is no price for %s.",
                                              text_join(pool, change.unpriced, ", "))
                                : "";
+    double estimated_ns = page_rounded(change.estimated_ns, 0);
+    double measured_ns = page_rounded(change.measured_ns, 0);
     const char *estimate = pool_printf(
         pool, "At this host's prices, the counts%s come to %s%.0f ns for each call of %s",
-        change.with_others ? " of all programs" : "", change.estimated_ns >= 0 ? sign : "",
-        change.estimated_ns + 0.0, change.program);
+        change.with_others ? " of all programs" : "", estimated_ns >= 0 ? sign : "", estimated_ns,
+        change.program);
     double part = change.estimated_ns / change.measured_ns;
     if (!timed || isnan(change.measured_ns))
         return pool_printf(pool, "%s.%s", estimate, unpriced);
-    const char *measured = pool_printf(pool, "%s%.0f ns that was measured",
-                                       change.measured_ns >= 0 ? sign : "", change.measured_ns);
+    const char *measured =
+        pool_printf(pool, "%s%.0f ns that was measured", measured_ns >= 0 ? sign : "", measured_ns);
     if (!(part > 0))
         return pool_printf(pool, "%s, and so account for none of the %s.%s", estimate, measured,
                            unpriced);

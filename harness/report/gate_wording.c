@@ -54,7 +54,8 @@ static const char *note_of(struct pool *pool, const struct check *check)
     text_list notes = {0};
     if (isfinite(check->change_ns.value))
         PUSH(pool, notes,
-             pool_printf(pool, "%+.0f ns a %s", round(check->change_ns.value) + 0.0, check->per));
+             pool_printf(pool, "%+.0f ns a %s", page_rounded(check->change_ns.value, 0),
+                         check->per));
     if (of_kind(check, CHECK_ERROR))
         PUSH(pool, notes, "candidate less base");
     if (!isnan(check->calls))
@@ -136,7 +137,7 @@ static const char *cost_clause(struct pool *pool, const struct check *check)
         percent_change(pool, check->low), percent_change(pool, check->high),
         100 * (check->limit - 1),
         isfinite(check->change_ns.value)
-            ? pool_printf(pool, ", %+.0f ns", round(check->change_ns.value) + 0.0)
+            ? pool_printf(pool, ", %+.0f ns", page_rounded(check->change_ns.value, 0))
             : "",
         cause ? pool_printf(pool, ", %s", cause) : "",
         of_kind(check, CHECK_PROGRAM) && text_equal(check->cause, CAUSE_FEW_CALLS)
@@ -364,7 +365,7 @@ void word_gate(struct pool *pool, struct result *result)
                 pool, &clauses,
                 pool_printf(
                     pool,
-                    "no load had more than %.0f calls, so a cost that starts later was not seen",
+                    "no copy had more than %.0f calls, so a cost that starts later was not seen",
                     check->calls));
     gate->explanation = gate_explanation(pool, result);
     if (gate->base && !compared_errors(gate))

@@ -25,13 +25,17 @@ static int decimals_for(double shown, enum style style)
     return (int)fmin((size >= 1 ? 2 : 1) - floor(log10(size)), MOST_DECIMALS);
 }
 
+double page_rounded(double number, int decimals)
+{
+    /* Adding zero turns -0 into 0. */
+    return round(number * pow(10, decimals)) / pow(10, decimals) + 0.0;
+}
+
 static const char *print(struct pool *pool, double shown, int decimals)
 {
     if (fabs(shown) >= 1e12)
         return pool_printf(pool, "%.2e", shown);
-    /* Adding zero turns -0 into 0. */
-    return pool_printf(pool, "%.*f", decimals,
-                       round(shown * pow(10, decimals)) / pow(10, decimals) + 0.0);
+    return pool_printf(pool, "%.*f", decimals, page_rounded(shown, decimals));
 }
 
 const char *page_number(struct pool *pool, double number, enum style style)

@@ -58,6 +58,8 @@ enum style {
     STYLE_MILLISECONDS, /* from nanoseconds */
 };
 
+/* Never -0, which printf would show with its sign. */
+double page_rounded(double number, int decimals);
 /* "n/a" for NAN. */
 const char *page_number(struct pool *pool, double number, enum style style);
 struct block *page_add(struct page *page, enum block_kind kind, const char *text);

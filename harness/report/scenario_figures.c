@@ -23,8 +23,9 @@ static const char *frontier_label(struct pool *pool, const struct standing *stan
     double slowdown = variant->slowdown.fraction.value;
     if (!variant->cost.lower_bound)
         return pool_printf(pool, "%s%s", variant->name, standing->time_only ? " (time only)" : "");
-    return pool_printf(pool, "%s†%s", variant->name,
-                       isnan(slowdown) ? "" : pool_printf(pool, " (%+.1f%%)", 100 * slowdown));
+    return pool_printf(
+        pool, "%s†%s", variant->name,
+        isnan(slowdown) ? "" : pool_printf(pool, " (%+.1f%%)", page_rounded(100 * slowdown, 1)));
 }
 
 static void add_frontier(struct page *page, const struct scenario_result *scenario, const char *by)

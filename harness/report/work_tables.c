@@ -27,7 +27,9 @@ static void table_count(const struct tables *self, struct block *table, double c
 static void table_price(const struct tables *self, struct block *table, double ns)
 {
     table_text(self->page, table,
-               self->priced && !isnan(ns) ? pool_printf(self->page->pool, "%.1f", ns) : NULL);
+               self->priced && !isnan(ns)
+                   ? pool_printf(self->page->pool, "%.1f", page_rounded(ns, 1))
+                   : NULL);
 }
 
 static void add_programs(const struct tables *self)

@@ -19,3 +19,12 @@ Test(page, only_an_even_interval_is_printed_with_plus_or_minus)
     cr_expect_str_eq(margin_of(pool, 200, 0, 420), "(0–420)", "it would reach below 0");
     cr_expect_str_eq(margin_of(pool, -150, -160, 10), "(-160 to 10)");
 }
+
+Test(page, a_small_negative_number_rounds_to_zero_without_a_sign)
+{
+    SCOPED_POOL(pool);
+    cr_expect_str_eq(pool_printf(pool, "%.1f", page_rounded(-0.04, 1)), "0.0");
+    cr_expect_str_eq(pool_printf(pool, "%+.0f", page_rounded(-0.4, 0)), "+0");
+    cr_expect_str_eq(pool_printf(pool, "%.1f", page_rounded(-0.06, 1)), "-0.1");
+    cr_expect_str_eq(page_number(pool, -0.4, STYLE_COUNT), "0");
+}
