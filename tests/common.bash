@@ -52,6 +52,8 @@ needs() {
     command -v "$1" >/dev/null || skip "$1 is not installed here"
 }
 
+# A guest has no Python, so a test that runs there makes this its last check.
 matches_schema() {
+    [[ -z ${IN_DISPOSABLE_VM:-} ]] || skip "the schema was not checked, since a guest has no Python"
     /usr/bin/python3 -m jsonschema -i "$1" "$PROJECT/docs/result.schema.json"
 }

@@ -58,7 +58,7 @@ cost() {
     holds 's.variants[1] | .cost.cpu_fraction.value / ([.programs[].cpu_fraction.value] | add) | near(1; 1e-6)'
     [[ $(switchmark report out --full) == *on_syscall*tracepoint/raw_syscalls/sys_enter*measured* ]]
     grep -q "its twin on_switch serves the same event" out/report.{md,html}
-    [[ -n ${IN_DISPOSABLE_VM:-} ]] || matches_schema out/result.json
+    matches_schema out/result.json
 }
 
 # bats test_tags=core
@@ -116,8 +116,9 @@ END
 @test "the cgroup that an object bills is the one that is scored" {
     needs_cgroup_v2
     score mixed --duration 500ms --variant="$exporter"{,:ONE_CGROUP=true}
-    holds 's.variants[0].error_by_cgroup.time.share.value < 0.1, s.variants[1].error_by_cgroup.time.share.value > 0.5'
-    holds 's.variants[1].error.time.share.value < 0.1'
+    # Not share, which takes in the background: this object bills the harness for its start.
+    holds 's.variants[0].error_by_cgroup.time.wape.value < 0.1, s.variants[1].error_by_cgroup.time.wape.value > 0.9'
+    holds 's.variants[1].error.time.wape.value < 0.1'
 }
 
 @test "a layout can give the nominal scale" {

@@ -83,7 +83,10 @@ with_entry() {
 
 @test "explain lists the hottest line first, and the source stays text in every format" {
     run -0 switchmark explain "$nested,EXTRA_CALLS=1" --out out
-    [[ $(grep -m1 'counted\.c:' <<<"$output") == *bpf_map_update_elem* ]]
+    hottest=bpf_map_update_elem
+    # With no prices, it is the line with the most instructions.
+    ! emulated || hottest='*entry * 3'
+    [[ $(grep -m1 'counted\.c:' <<<"$output") == *"$hottest"* ]]
     [[ $output == *'/* <b>&amp; *not* | `markup`, 100%: "text" </b> */'* ]]
     grep -qF '&lt;b&gt;&amp;amp; *not* |' out/report.html
     grep -qF '\*not\* \| \`markup\`' out/report.md
@@ -93,6 +96,7 @@ with_entry() {
 
 # bats test_tags=slow
 @test "explain names the counter reads first" {
+    only_on_real_cpus
     run -0 switchmark explain sampled:100 late-skip:100 --counters software --out out
     [[ $(grep -A1 "Likeliest causes" <<<"$output") =~ bpf_perf_event_read_value\ at\ counters.h:[0-9]+:\ 0\.0[0-9]+\ to\ 3\.000 ]]
 }
