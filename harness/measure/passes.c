@@ -3,6 +3,7 @@
 #include "analysis/rounds.h"
 #include "base/clock.h"
 #include "host/access.h"
+#include "host/priority.h"
 #include "measure/work_pass.h"
 #include "scenario/describe.h"
 
@@ -33,6 +34,8 @@ static bool slot_pass(struct session *session, enum pass pass, struct error *err
     struct blocks *blocks = blocks_begin(pool, session, pass, err);
     if (!blocks)
         return false;
+    /* Not changeover_hasten(), whose placeholder programs would slow the slowdown's baseline. */
+    priority_raise_for(pool);
     bool done = false;
     if (pass == PASS_COST)
         done = program_stats_enable(pool, err) && repeat(blocks, cost_block, err) &&

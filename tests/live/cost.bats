@@ -63,3 +63,14 @@ short=(--slot 20ms --interval 100ms --out out)
     done
     refuses 2 "exists already" run idle --out out
 }
+
+@test "a busy workload cannot starve the harness between slots, and inherits none of its priority" {
+    cat >watch <<'END'
+read -ra keeper </proc/$PPID/stat
+until read -ra harness <"/proc/${keeper[3]}/stat" && ((harness[18] == -20)); do sleep 0.05; done
+nice >>seen
+sleep 100
+END
+    switchmark run --passes cost,histogram --blocks 2 --slot 500ms --interval 100ms --out out --variant probe -- bash watch
+    [[ $(<seen) == "$(nice)"$'\n'"$(nice)" ]]
+}
