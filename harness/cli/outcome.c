@@ -1,21 +1,19 @@
 #include "cli/outcome.h"
 
-#include "analysis/recommend.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "cli/plan.h"
+#include "cli/advice.h"
 #include "cli/progress.h"
+#include "cli/repeating.h"
 #include "host/access.h"
-#include "host/events.h"
 #include "host/facts.h"
 #include "keeper/leftovers.h"
 #include "report/gnuplot.h"
 #include "report/report.h"
 #include "result/store.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -54,36 +52,6 @@ const char *outcome_timestamp(struct pool *pool)
     return format_time(pool, "%Y-%m-%dT%H:%M:%SZ");
 }
 
-/* With the seed and the environment's rates written out, and without the output folder. */
-static const char *repeating_command(const struct arguments *arguments, int64_t seed)
-{
-    struct pool *pool = arguments->pool;
-    text_list words = {0};
-    PUSH(pool, words, "switchmark");
-    PUSH(pool, words, arguments->all.items[0]);
-    EACH(operand, arguments->operands)
-        PUSH(pool, words, *operand);
-    EACH(given, arguments->options) {
-        if (text_equal(given->name, "out") || text_equal(given->name, "seed") ||
-            text_equal(given->name, "overwrite"))
-            continue;
-        PUSH(pool, words, pool_printf(pool, "--%s", given->name));
-        if (given->value != OPTION_GIVEN)
-            PUSH(pool, words,
-                 strstr(given->name, "-cmd") ? agent_public_command(pool, given->value)
-                                             : given->value);
-    }
-    if (plan_environment_rates(arguments) && !text_equal(arguments->all.items[0], "explain"))
-        PUSH(pool, words, pool_printf(pool, "--rates=%s", plan_environment_rates(arguments)));
-    PUSH(pool, words, "--seed");
-    PUSH(pool, words, pool_printf(pool, "%" PRId64, seed));
-    if (arguments->command.count)
-        PUSH(pool, words, "--");
-    EACH(word, arguments->command)
-        PUSH(pool, words, *word);
-    return text_shell_words(pool, words);
-}
-
 static const char *path_in(const struct outcome *outcome, const char *name)
 {
     return pool_printf(outcome->pool, "%s/%s", outcome->folder, name);
@@ -96,21 +64,6 @@ static bool check_vacant(const struct outcome *outcome, struct error *err)
             return REJECT(err, "%s exists already; choose another --out, or give --overwrite",
                           path_in(outcome, file_names[i]));
     return true;
-}
-
-bool outcome_advice_options(const struct arguments *arguments, struct recommendation *advice,
-                            struct error *err)
-{
-    const char *text = argument(arguments, "max-error");
-    const char *by = argument(arguments, "recommend-by");
-    struct event event = {.name = by};
-    if (by && !text_equal(by, BY_ALL) && !text_equal(by, TIME_METRIC) &&
-        !event_parse(arguments->pool, by, &event, err))
-        return CONTEXT(err, "--recommend-by takes all, time or a counter");
-    advice->by = event.name ? event.name : advice->by ? advice->by : BY_ALL;
-    advice->max_error = isnan(advice->max_error) ? DEFAULT_MAX_ERROR : advice->max_error;
-    return !text || parse_fraction(text, 0.999, &advice->max_error, err) ||
-           CONTEXT(err, "--max-error");
 }
 
 bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, struct error *err)
@@ -135,7 +88,7 @@ bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, s
     result->label = argument(arguments, "label");
     result->started = outcome_timestamp(arguments->pool);
     result->command = repeating_command(arguments, result->seed);
-    return outcome_advice_options(arguments, &result->recommendation, err) &&
+    return advice_read_options(arguments, &result->recommendation, err) &&
            check_vacant(outcome, err);
 }
 
@@ -262,8 +215,7 @@ enum status outcome_publish(struct outcome *outcome, bool complete, struct error
     if (!complete)
         result->stopped_by =
             pool_printf(outcome->pool, "%.*s", (int)strcspn(err->message, ";\n"), err->message);
-    result->recommendation = recommend(outcome->pool, result, result->recommendation.max_error,
-                                       result->recommendation.by);
+    advice_give(outcome->pool, result);
     if (!complete && outcome->replaces)
         fprintf(stderr, "switchmark: the earlier result in %s is kept\n",
                 text_printable(outcome->pool, outcome->folder));

@@ -28,8 +28,5 @@ bool outcome_checkpoint(struct outcome *outcome, struct error *err);
  * returned.
  */
 enum status outcome_publish(struct outcome *outcome, bool complete, struct error *err);
-/* Sets `max_error` and `by` from the options; or else, where they are not set, to the defaults. */
-bool outcome_advice_options(const struct arguments *arguments, struct recommendation *advice,
-                            struct error *err);
 /* The time now, as results state it. */
 const char *outcome_timestamp(struct pool *pool);

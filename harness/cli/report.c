@@ -1,8 +1,7 @@
 #include "report/report.h"
-#include "analysis/recommend.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/outcome.h"
+#include "cli/advice.h"
 #include "result/store.h"
 
 static const struct option report_options[] = {
@@ -70,10 +69,9 @@ static enum status run_report(const struct arguments *arguments, struct error *e
         if (!result->complete)
             result_note(arguments->pool, report.notices, "%s is incomplete",
                         arguments->operands.items[result - report.results.items]);
-        struct recommendation *advice = &result->recommendation;
-        if (!outcome_advice_options(arguments, advice, err))
+        if (!advice_read_options(arguments, &result->recommendation, err))
             return err->status;
-        *advice = recommend(arguments->pool, result, advice->max_error, advice->by);
+        advice_give(arguments->pool, result);
     }
     return deliver(arguments, writer, &report, err);
 }

@@ -1,0 +1,11 @@
+/* The advice of a result: the options that steer it, and giving it. */
+#pragma once
+
+#include "cli/command.h"
+#include "result/result.h"
+
+/* Sets `max_error` and `by` from the options; or else, where they are not set, to the defaults. */
+bool advice_read_options(const struct arguments *arguments, struct recommendation *advice,
+                         struct error *err);
+/* Draws the result's recommendation from its figures, afresh. */
+void advice_give(struct pool *pool, struct result *result);
