@@ -83,9 +83,9 @@ static void add_scenario(struct page *page, const struct result *result,
 {
     PAGE_PRINTF(page, BLOCK_HEADING, "%s%s", prefix, scenario->name);
     add_facts(page, scenario);
-    if (page->with_figures && !result->explains.count) {
-        add_scenario_figures(page, result, scenario);
-        add_observer_figures(page, scenario);
+    if (page->with_plots && !result->explains.count) {
+        add_scenario_plots(page, result, scenario);
+        add_observer_plots(page, scenario);
     }
     if (result->explains.count)
         add_work_tables(page, result, scenario);
@@ -136,19 +136,19 @@ const char *prefix_for(struct pool *pool, const struct result *result, result_li
     return all.count > 1 ? pool_printf(pool, "%s: ", report_result_name(pool, all, result)) : "";
 }
 
-struct page *report_page(struct pool *pool, const struct report *report, bool with_figures)
+struct page *report_page(struct pool *pool, const struct report *report, bool with_plots)
 {
     if (report->page)
         return report->page;
     struct page *page = NEW(pool, struct page);
-    *page = (struct page){.pool = pool, .title = "switchmark report", .with_figures = with_figures};
+    *page = (struct page){.pool = pool, .title = "switchmark report", .with_plots = with_plots};
     result_list latest = latest_of_each_host(pool, report->results);
     EACH(result, latest) {
         add_conclusions(page, result, prefix_for(pool, result, latest));
         if (result->recommendation.frontier)
             PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%s", prefix_for(pool, result, latest),
                         result->recommendation.frontier);
-        if (with_figures && result->warnings.count)
+        if (with_plots && result->warnings.count)
             PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%zu warning%s, under “About this run”.",
                         prefix_for(pool, result, latest), result->warnings.count,
                         result->warnings.count == 1 ? "" : "s");

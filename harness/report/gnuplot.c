@@ -29,7 +29,7 @@ static bool run_gnuplot(const char *program, const char *folder, const char *scr
     return status == 0;
 }
 
-bool gnuplot_render(struct pool *pool, const struct figure *figure, const char *folder,
+bool gnuplot_render(struct pool *pool, const struct plot *plot, const char *folder,
                     const char *name, const char **svg, struct error *err)
 {
     SCOPED_POOL(scope);
@@ -41,8 +41,8 @@ bool gnuplot_render(struct pool *pool, const struct figure *figure, const char *
     *svg = NULL;
     if (!image)
         return false;
-    figure_write_data(data->stream, figure);
-    figure_write_script(script->stream, figure, name);
+    plot_write_data(data->stream, plot);
+    plot_write_script(script->stream, plot, name);
     if (!output_commit(data, err) || !output_commit(script, err))
         return false;
 

@@ -116,8 +116,7 @@ static void add_side_by_side(struct page *page, result_list latest, const char *
     }
 }
 
-static void add_trend_figure(struct page *page, result_list runs, const char *scenario,
-                             bool of_cost)
+static void add_trend_plot(struct page *page, result_list runs, const char *scenario, bool of_cost)
 {
     struct axis x = {.label = "run, oldest first", .whole = true};
     for (size_t tick = 0; tick < TREND_TICKS; tick++) {
@@ -126,16 +125,16 @@ static void add_trend_figure(struct page *page, result_list runs, const char *sc
         PUSH(page->pool, x.ticks,
              (struct tick){(double)run, pool_printf(page->pool, "%.10s", started ? started : "?")});
     }
-    struct figure *figure = page_figure(
-        page, of_cost ? "cost-trend" : "error-trend",
-        pool_printf(page->pool, "%s: %s over time", scenario, of_cost ? "cost" : "error"), x,
-        AXIS(of_cost ? "cost (ns per call)" : "share error in time (%)"));
+    struct plot *plot =
+        page_plot(page, of_cost ? "cost-trend" : "error-trend",
+                  pool_printf(page->pool, "%s: %s over time", scenario, of_cost ? "cost" : "error"),
+                  x, AXIS(of_cost ? "cost (ns per call)" : "share error in time (%)"));
     text_list variants = variant_names(page->pool, runs, scenario);
     EACH(variant, variants) {
-        struct series *series = page_variant_series(page, figure, *variant, SERIES_LINE_POINTS);
+        struct series *series = page_variant_series(page, plot, *variant, SERIES_LINE_POINTS);
         EACH(run, runs)
-            figure_estimate(
-                figure, series, EXACTLY((double)(run - runs.items)),
+            plot_estimate(
+                plot, series, EXACTLY((double)(run - runs.items)),
                 of_cost ? cost_in(run, scenario, *variant)
                         : estimate_times(
                               time_score(variant_in(run, scenario, *variant), SCORE_SHARE), 100));
@@ -179,9 +178,9 @@ static void add_trend(struct page *page, result_list results, const struct resul
     PAGE_PRINTF(page, BLOCK_HEADING, "Trend for %s", name);
     text_list scenarios = scenario_names(page->pool, runs);
     EACH(scenario, scenarios) {
-        if (page->with_figures) {
-            add_trend_figure(page, runs, *scenario, true);
-            add_trend_figure(page, runs, *scenario, false);
+        if (page->with_plots) {
+            add_trend_plot(page, runs, *scenario, true);
+            add_trend_plot(page, runs, *scenario, false);
         }
         add_trend_table(page, runs, *scenario);
     }

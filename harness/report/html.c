@@ -98,7 +98,7 @@ static void write_table(FILE *stream, const struct block *table)
     fputs(table->detail ? "</details>\n" : "", stream);
 }
 
-/* Every SVG from gnuplot has the same ids, so inside tags each gets this figure's number. */
+/* Every SVG from gnuplot has the same ids, so inside tags each gets this plot's number. */
 static void write_svg(FILE *stream, const char *svg, size_t number)
 {
     static const char *const references[] = {" id='", " id=\"", "href='#", "url(#"};
@@ -117,7 +117,7 @@ static void write_svg(FILE *stream, const char *svg, size_t number)
     }
 }
 
-static bool write_figure(struct renderer *renderer, const struct figure *figure, struct error *err)
+static bool write_plot(struct renderer *renderer, const struct plot *plot, struct error *err)
 {
     SCOPED_POOL(pool);
     FILE *stream = renderer->stream;
@@ -131,9 +131,8 @@ static bool write_figure(struct renderer *renderer, const struct figure *figure,
         renderer->folder = kept ? kept : file_temporary_directory(renderer->pool, err);
     }
     if (!renderer->folder ||
-        !gnuplot_render(pool, figure, renderer->folder,
-                        pool_printf(pool, "%02zu-%s", ++renderer->figures, figure->stem), &svg,
-                        err))
+        !gnuplot_render(pool, plot, renderer->folder,
+                        pool_printf(pool, "%02zu-%s", ++renderer->figures, plot->stem), &svg, err))
         return false;
     if (!svg) {
         const char *note = pool_printf(pool, "Figures are left out: %s.", err->message);
@@ -144,9 +143,9 @@ static bool write_figure(struct renderer *renderer, const struct figure *figure,
         renderer->said_why_not = true;
         return true;
     }
-    write_element(stream, "<figure><h3>", figure->title, "</h3>\n");
+    write_element(stream, "<figure><h3>", plot->title, "</h3>\n");
     write_svg(stream, svg, renderer->figures);
-    write_element(stream, "\n<figcaption>", figure->caption, "</figcaption>");
+    write_element(stream, "\n<figcaption>", plot->caption, "</figcaption>");
     fputs("</figure>\n", stream);
     return true;
 }
@@ -159,11 +158,11 @@ static bool write_block(struct renderer *renderer, const struct block *block, st
         [BLOCK_CODE] = {"<pre>", "</pre>\n"},
     };
     FILE *stream = renderer->stream;
-    if (renderer->in_figures != (block->kind == BLOCK_FIGURE))
+    if (renderer->in_figures != (block->kind == BLOCK_PLOT))
         fputs(renderer->in_figures ? "</div>\n" : "<div class=\"figures\">\n", stream);
-    renderer->in_figures = block->kind == BLOCK_FIGURE;
-    if (block->kind == BLOCK_FIGURE)
-        return write_figure(renderer, block->figure, err);
+    renderer->in_figures = block->kind == BLOCK_PLOT;
+    if (block->kind == BLOCK_PLOT)
+        return write_plot(renderer, block->plot, err);
     if (block->kind == BLOCK_LEAD)
         fprintf(stream, "<p class=\"lead%s\">", tone_classes[block->tone]);
     if (block->kind == BLOCK_TABLE)

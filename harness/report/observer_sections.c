@@ -7,41 +7,39 @@
 /* Observers are not variants, so they take colours from the far end of the palette. */
 #define FIRST_COLOUR 6
 
-void add_observer_figures(struct page *page, const struct scenario_result *scenario)
+void add_observer_plots(struct page *page, const struct scenario_result *scenario)
 {
     const struct observers_result *observers = &scenario->observers;
-    struct figure *figure =
-        page_figure(page, "unclaimed", "Unclaimed idle", AXIS("time (s), rounds end to end"),
-                    AXIS("the machine's CPUs (%)"));
+    struct plot *plot =
+        page_plot(page, "unclaimed", "Unclaimed idle", AXIS("time (s), rounds end to end"),
+                  AXIS("the machine's CPUs (%)"));
     static const char *const names[] = {"sampled", "traced", "utilisation"};
-    figure->caption = "CPUs left idle while threads wait on other CPUs.";
+    plot->caption = "CPUs left idle while threads wait on other CPUs.";
     for (int which = 0; which < 3; which++) {
         struct series *series =
-            figure_series(figure, names[which], which == 2 ? COLOUR_GREY : FIRST_COLOUR + which,
-                          SERIES_LINE_POINTS);
+            plot_series(plot, names[which], which == 2 ? COLOUR_GREY : FIRST_COLOUR + which,
+                        SERIES_LINE_POINTS);
         EACH(point, observers->unclaimed.series)
-            figure_point(figure, series, point->end_ns / 1e9,
-                         100 *
-                             (double[]){point->sampled, point->traced, point->utilisation}[which]);
+            plot_point(plot, series, point->end_ns / 1e9,
+                       100 * (double[]){point->sampled, point->traced, point->utilisation}[which]);
     }
 
-    figure =
-        page_figure(page, "frequency", "CPU frequency by source",
-                    (struct axis){.label = "CPU", .whole = true}, AXIS("mean frequency (MHz)"));
+    plot = page_plot(page, "frequency", "CPU frequency by source",
+                     (struct axis){.label = "CPU", .whole = true}, AXIS("mean frequency (MHz)"));
     for (int source = 0; source < SOURCE_COUNT; source++) {
         struct series *series =
-            figure_series(figure, source_names[source], FIRST_COLOUR + source, SERIES_POINTS);
+            plot_series(plot, source_names[source], FIRST_COLOUR + source, SERIES_POINTS);
         EACH(cpu, observers->frequency.cpus)
-            figure_point(figure, series, (double)cpu->cpu, cpu->khz[source] / 1000);
+            plot_point(plot, series, (double)cpu->cpu, cpu->khz[source] / 1000);
     }
 
-    figure = page_figure(page, "rstat", "Reading cgroup statistics", LOG_AXIS("duration (ns)"),
-                         AXIS("events (%)"));
-    add_log2_series(figure, figure_series(figure, "lock wait", FIRST_COLOUR, SERIES_LINE),
+    plot = page_plot(page, "rstat", "Reading cgroup statistics", LOG_AXIS("duration (ns)"),
+                     AXIS("events (%)"));
+    add_log2_series(plot, plot_series(plot, "lock wait", FIRST_COLOUR, SERIES_LINE),
                     observers->rstat.wait_log2_counts);
-    add_log2_series(figure, figure_series(figure, "lock hold", FIRST_COLOUR + 1, SERIES_LINE),
+    add_log2_series(plot, plot_series(plot, "lock hold", FIRST_COLOUR + 1, SERIES_LINE),
                     observers->rstat.hold_log2_counts);
-    add_log2_series(figure, figure_series(figure, "flush", FIRST_COLOUR + 2, SERIES_LINE),
+    add_log2_series(plot, plot_series(plot, "flush", FIRST_COLOUR + 2, SERIES_LINE),
                     observers->rstat.flush_log2_counts);
 }
 

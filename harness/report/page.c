@@ -140,10 +140,10 @@ void page_rewrite(struct page *page, const char *(*rewrite)(const char *text, vo
             PUSH(page->pool, block->items, rewrite(*item, context));
         EACH(cell, block->cells)
             PUSH(pool, texts, &cell->text);
-        if (!block->figure)
+        if (!block->plot)
             continue;
-        PUSH(pool, texts, &block->figure->caption);
-        EACH(series, block->figure->series)
+        PUSH(pool, texts, &block->plot->caption);
+        EACH(series, block->plot->series)
             PUSH(pool, texts, &series->name);
     }
     EACH(text, texts)
@@ -153,23 +153,23 @@ void page_rewrite(struct page *page, const char *(*rewrite)(const char *text, vo
 bool block_is_empty(const struct block *block)
 {
     return (block->kind == BLOCK_TABLE && !block->cells.count) ||
-           (block->kind == BLOCK_FIGURE && figure_is_empty(block->figure));
+           (block->kind == BLOCK_PLOT && plot_is_empty(block->plot));
 }
 
-struct figure *page_figure(struct page *page, const char *stem, const char *title, struct axis x,
-                           struct axis y)
+struct plot *page_plot(struct page *page, const char *stem, const char *title, struct axis x,
+                       struct axis y)
 {
-    struct figure *figure = NEW(page->pool, struct figure);
-    *figure = (struct figure){.pool = page->pool, .stem = stem, .title = title, .x = x, .y = y};
-    page_add(page, BLOCK_FIGURE, title)->figure = figure;
-    return figure;
+    struct plot *plot = NEW(page->pool, struct plot);
+    *plot = (struct plot){.pool = page->pool, .stem = stem, .title = title, .x = x, .y = y};
+    page_add(page, BLOCK_PLOT, title)->plot = plot;
+    return plot;
 }
 
-struct series *page_variant_series(struct page *page, struct figure *figure, const char *variant,
+struct series *page_variant_series(struct page *page, struct plot *plot, const char *variant,
                                    enum series_style style)
 {
     int colour = text_equal(variant, "empty")
                      ? COLOUR_GREY
                      : (int)text_list_add_new(page->pool, &page->variants, variant);
-    return figure_series(figure, variant, colour, style);
+    return plot_series(plot, variant, colour, style);
 }

@@ -1,7 +1,7 @@
 /* A report's content, free of any format: text.c, markdown.c and html.c each render it. */
 #pragma once
 
-#include "report/figure.h"
+#include "report/plot.h"
 
 enum block_kind {
     BLOCK_HEADING,
@@ -10,7 +10,7 @@ enum block_kind {
     BLOCK_LIST,
     BLOCK_CODE,
     BLOCK_TABLE,
-    BLOCK_FIGURE,
+    BLOCK_PLOT,
 };
 
 /* What a format that has colours shows a verdict in. Its word is always there too. */
@@ -38,13 +38,13 @@ struct block {
     text_list items;
     LIST(struct column) columns;
     LIST(struct cell) cells; /* row by row */
-    struct figure *figure;
+    struct plot *plot;
 };
 
 struct page {
     struct pool *pool;
     const char *title;
-    bool with_figures;
+    bool with_plots;
     text_list variants; /* a variant's position here is its colour */
     LIST(struct block *) blocks;
 };
@@ -76,12 +76,12 @@ void table_estimate(struct page *page, struct block *table, struct estimate esti
 /* Changes every text on the page, but for code. */
 void page_rewrite(struct page *page, const char *(*rewrite)(const char *text, void *context),
                   void *context);
-/* A table with no rows, or a figure with no points, is not rendered. */
+/* A table with no rows, or a plot with no points, is not rendered. */
 bool block_is_empty(const struct block *block);
 
 /* `stem` is part of its file names. */
-struct figure *page_figure(struct page *page, const char *stem, const char *title, struct axis x,
-                           struct axis y);
+struct plot *page_plot(struct page *page, const char *stem, const char *title, struct axis x,
+                       struct axis y);
 /* In the variant's own colour. The pointer holds until the next series is added. */
-struct series *page_variant_series(struct page *page, struct figure *figure, const char *variant,
+struct series *page_variant_series(struct page *page, struct plot *plot, const char *variant,
                                    enum series_style style);

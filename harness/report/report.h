@@ -35,7 +35,7 @@ bool report_may_go_on(const struct report *report, struct error *err);
 bool report_to_step_summary(const struct report *report, struct error *err);
 
 /* The page that text, markdown and html render. */
-struct page *report_page(struct pool *pool, const struct report *report, bool with_figures);
+struct page *report_page(struct pool *pool, const struct report *report, bool with_plots);
 /* What text renders unless it is `full`: the answer, one table and what to do next. */
 struct page *report_brief_page(struct pool *pool, const struct report *report);
 /* The page for `compare`. */

@@ -15,10 +15,10 @@ text_list shorten_object_names(struct page *page, result_list results);
 /* False for the rates that are left out of a sweep, where a row or a colour each would be too many.
  */
 bool is_singled_out(const struct scenario_result *scenario, const struct variant_result *variant);
-void add_rate_figures(struct page *page, const struct scenario_result *scenario);
+void add_rate_plots(struct page *page, const struct scenario_result *scenario);
 void add_cgroup_table(struct page *page, const struct scenario_result *scenario);
-void add_scenario_figures(struct page *page, const struct result *result,
-                          const struct scenario_result *scenario);
+void add_scenario_plots(struct page *page, const struct result *result,
+                        const struct scenario_result *scenario);
 void add_scenario_tables(struct page *page, const struct result *result,
                          const struct scenario_result *scenario);
 void add_program_tables(struct page *page, const struct result *result,
@@ -34,11 +34,11 @@ const struct scenario_result *scenario_named(const struct result *result, const 
 const struct variant_result *variant_in(const struct result *result, const char *scenario,
                                         const char *variant);
 
-void add_observer_figures(struct page *page, const struct scenario_result *scenario);
+void add_observer_plots(struct page *page, const struct scenario_result *scenario);
 void add_observer_tables(struct page *page, const struct observers_result *observers,
                          const struct scenario_result *scenario);
 /* A log2 histogram of nanoseconds, as percentages. */
-void add_log2_series(struct figure *figure, struct series *series, number_list counts);
+void add_log2_series(struct plot *plot, struct series *series, number_list counts);
 struct estimate estimate_times(struct estimate estimate, double factor);
 struct estimate time_score(const struct variant_result *variant, enum score score);
 

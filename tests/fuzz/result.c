@@ -25,8 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         writers[i](sink, &report, &err);
     const struct page *page = report_page(pool, &report, true);
     EACH(block, page->blocks)
-        if ((*block)->figure && !block_is_empty(*block))
-            figure_write_script(sink, (*block)->figure, "fuzz");
+        if ((*block)->plot && !block_is_empty(*block))
+            plot_write_script(sink, (*block)->plot, "fuzz");
     report.page = report_comparison(pool, &results[0], &results[1]);
     report_text(sink, &report, &err);
     return 0;

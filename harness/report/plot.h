@@ -46,7 +46,7 @@ struct series {
     LIST(struct point) points;
 };
 
-struct figure {
+struct plot {
     struct pool *pool;
     const char *stem;
     const char *title;
@@ -56,17 +56,16 @@ struct figure {
     LIST(struct series) series;
 };
 
-struct series *figure_series(struct figure *figure, const char *name, int colour,
-                             enum series_style style);
+struct series *plot_series(struct plot *plot, const char *name, int colour,
+                           enum series_style style);
 /* A point with a missing coordinate is left out, and false is returned. */
-bool figure_point(struct figure *figure, struct series *series, double x, double y);
-bool figure_estimate(struct figure *figure, struct series *series, struct estimate x,
-                     struct estimate y);
+bool plot_point(struct plot *plot, struct series *series, double x, double y);
+bool plot_estimate(struct plot *plot, struct series *series, struct estimate x, struct estimate y);
 /* By x. */
 void series_sort(struct series *series);
 /* Whether it has nothing but guides. */
-bool figure_is_empty(const struct figure *figure);
+bool plot_is_empty(const struct plot *plot);
 
-void figure_write_data(FILE *stream, const struct figure *figure);
+void plot_write_data(FILE *stream, const struct plot *plot);
 /* The script reads NAME.dat, and prints SVG. */
-void figure_write_script(FILE *stream, const struct figure *figure, const char *name);
+void plot_write_script(FILE *stream, const struct plot *plot, const char *name);

@@ -1,4 +1,4 @@
-/* A scenario's figures. One that would have no points is not rendered. */
+/* A scenario's plots. One that would have no points is not rendered. */
 #include "report/sections.h"
 
 #include "analysis/standing.h"
@@ -34,10 +34,9 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
     const char *judged = by && !text_equal(by, BY_ALL)
                              ? pool_printf(page->pool, "share error in %s (%%)", by)
                              : "worst share error, time or counter (%)";
-    struct figure *figure =
-        page_figure(page, "frontier", "Cost against error",
-                    LOG_AXIS("cost (% of the machine's CPU)"), LOG_AXIS(judged));
-    struct series *frontier = figure_series(figure, "frontier", COLOUR_BLACK, SERIES_GUIDE);
+    struct plot *plot = page_plot(page, "frontier", "Cost against error",
+                                  LOG_AXIS("cost (% of the machine's CPU)"), LOG_AXIS(judged));
+    struct series *frontier = plot_series(plot, "frontier", COLOUR_BLACK, SERIES_GUIDE);
     text_list on_frontier = {0};
     text_list missing = {0};
     bool has_bound = false;
@@ -47,21 +46,21 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
             PUSH(page->pool, on_frontier, standing->variant->name);
         /* The line joins only those that are judged alike. */
         if (standing->on_frontier && !standing->time_only && !standing->variant->cost.lower_bound)
-            figure_point(figure, frontier, 100 * standing->cost, 100 * standing->error.value);
+            plot_point(plot, frontier, 100 * standing->cost, 100 * standing->error.value);
     }
     series_sort(frontier);
     EACH(standing, standings) {
         const struct variant_result *variant = standing->variant;
         bool is_named = is_singled_out(scenario, variant);
-        struct series *series =
-            is_named ? page_variant_series(page, figure, variant->name, SERIES_POINTS)
-                     : figure_series(figure, NULL, COLOUR_GREY, SERIES_DOTS);
+        struct series *series = is_named
+                                    ? page_variant_series(page, plot, variant->name, SERIES_POINTS)
+                                    : plot_series(plot, NULL, COLOUR_GREY, SERIES_DOTS);
         series->name = is_named ? frontier_label(page->pool, standing) : NULL;
-        if (!figure_estimate(figure, series, estimate_times(variant->cost.cpu_fraction, 100),
-                             estimate_times(standing->error, 100)))
+        if (!plot_estimate(plot, series, estimate_times(variant->cost.cpu_fraction, 100),
+                           estimate_times(standing->error, 100)))
             PUSH(page->pool, missing, variant->name);
     }
-    figure->caption = pool_printf(
+    plot->caption = pool_printf(
         page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s%s",
         text_join(page->pool, on_frontier, ", "),
         has_bound ? " † Its cost is a lower bound; in brackets, the workload's slowdown, if that "
@@ -86,19 +85,19 @@ static void thin_out(struct series *series, size_t limit)
 
 static void add_scatter(struct page *page, const struct scenario_result *scenario)
 {
-    struct figure *figure =
-        page_figure(page, "processes", "Attributed against true time, by process",
-                    LOG_AXIS("true CPU time (ms)"), LOG_AXIS("attributed, scaled up (ms)"));
+    struct plot *plot =
+        page_plot(page, "processes", "Attributed against true time, by process",
+                  LOG_AXIS("true CPU time (ms)"), LOG_AXIS("attributed, scaled up (ms)"));
     size_t limit = MAX(SCATTER_POINTS / MAX(MIN(scenario->variants.count, PALETTE_SIZE), 1), 10);
     double least_ms = INFINITY;
     double most_ms = 0;
-    figure->caption =
+    plot->caption =
         "On the dashed line the attribution is right. Processes that were missed lie at 0.";
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
         if (!is_singled_out(scenario, variant))
             continue;
-        struct series *series = page_variant_series(page, figure, variant->name, SERIES_DOTS);
+        struct series *series = page_variant_series(page, plot, variant->name, SERIES_DOTS);
         size_t stride = 1 + scenario->processes.count / (20 * limit);
         for (size_t i = 0; i < scenario->processes.count; i++) {
             const struct process_row *row = &scenario->processes.items[i];
@@ -108,22 +107,22 @@ static void add_scatter(struct page *page, const struct scenario_result *scenari
             least_ms = true_ms > 0 ? fmin(least_ms, true_ms) : least_ms;
             most_ms = fmax(most_ms, true_ms);
             if (extreme || i % stride == 0)
-                figure_point(figure, series, true_ms,
-                             row->attributed.items[index].of[0] * variant->scale / 1e6);
+                plot_point(plot, series, true_ms,
+                           row->attributed.items[index].of[0] * variant->scale / 1e6);
         }
         if (series->points.count > limit)
-            figure->caption = "A sample of the processes. On the dashed line the attribution is "
-                              "right; those missed lie at 0.";
+            plot->caption = "A sample of the processes. On the dashed line the attribution is "
+                            "right; those missed lie at 0.";
         thin_out(series, limit);
     }
-    struct series *diagonal = figure_series(figure, NULL, COLOUR_BLACK, SERIES_GUIDE);
-    figure_point(figure, diagonal, least_ms, least_ms);
-    figure_point(figure, diagonal, most_ms, most_ms);
+    struct series *diagonal = plot_series(plot, NULL, COLOUR_BLACK, SERIES_GUIDE);
+    plot_point(plot, diagonal, least_ms, least_ms);
+    plot_point(plot, diagonal, most_ms, most_ms);
 }
 
 /* `variant` is SIZE_MAX for truth. */
-static void add_steps(struct figure *figure, struct series *series,
-                      const struct round_result *round, size_t variant, double scale)
+static void add_steps(struct plot *plot, struct series *series, const struct round_result *round,
+                      size_t variant, double scale)
 {
     size_t merged = 1 + round->load.count / SERIES_POINT_LIMIT;
     double start_ns = 0;
@@ -134,8 +133,8 @@ static void add_steps(struct figure *figure, struct series *series,
             variant == SIZE_MAX ? point->true_ns : point->attributed_ns.items[variant] * scale;
         if ((i + 1) % merged && i + 1 < round->load.count)
             continue;
-        figure_point(figure, series, start_ns / 1e9, used_ns / (point->end_ns - start_ns));
-        figure_point(figure, series, point->end_ns / 1e9, used_ns / (point->end_ns - start_ns));
+        plot_point(plot, series, start_ns / 1e9, used_ns / (point->end_ns - start_ns));
+        plot_point(plot, series, point->end_ns / 1e9, used_ns / (point->end_ns - start_ns));
         start_ns = point->end_ns;
         used_ns = 0;
     }
@@ -169,46 +168,44 @@ static struct round_result joined_rounds(struct pool *pool, const struct scenari
 
 static void add_load(struct page *page, const struct scenario_result *scenario)
 {
-    struct figure *figure =
-        page_figure(page, "load", "True and attributed load over time",
-                    AXIS("time (s), rounds end to end"), AXIS("the workload's load (CPUs)"));
+    struct plot *plot =
+        page_plot(page, "load", "True and attributed load over time",
+                  AXIS("time (s), rounds end to end"), AXIS("the workload's load (CPUs)"));
     struct round_result rounds = joined_rounds(page->pool, scenario);
-    figure->caption =
+    plot->caption =
         "A step for each drain of the maps. Samplers are scaled up, unless they are agents.";
     for (size_t index = 0; index < scenario->variants.count; index++) {
         const struct variant_result *variant = &scenario->variants.items[index];
         if (is_singled_out(scenario, variant))
-            add_steps(figure, page_variant_series(page, figure, variant->name, SERIES_LINE),
-                      &rounds, index, variant->scale);
+            add_steps(plot, page_variant_series(page, plot, variant->name, SERIES_LINE), &rounds,
+                      index, variant->scale);
     }
-    add_steps(figure, figure_series(figure, "truth", COLOUR_BLACK, SERIES_GUIDE), &rounds, SIZE_MAX,
-              1);
+    add_steps(plot, plot_series(plot, "truth", COLOUR_BLACK, SERIES_GUIDE), &rounds, SIZE_MAX, 1);
     /* A sampler that takes stale start times for slices can be out by orders of magnitude. */
-    EACH(series, figure->series)
+    EACH(series, plot->series)
         EACH(point, series->points)
-            figure->y.logarithmic = figure->y.logarithmic || point->y.value > 4 * scenario->cpus;
+            plot->y.logarithmic = plot->y.logarithmic || point->y.value > 4 * scenario->cpus;
 }
 
 static void add_blocks(struct page *page, const struct scenario_result *scenario)
 {
-    struct figure *figure =
-        page_figure(page, "rounds", "Cost in each block",
-                    (struct axis){.label = "block", .whole = true}, AXIS("cost (ns per call)"));
-    figure->caption = "Scatter is noise; movement that the variants share is drift.";
+    struct plot *plot =
+        page_plot(page, "rounds", "Cost in each block",
+                  (struct axis){.label = "block", .whole = true}, AXIS("cost (ns per call)"));
+    plot->caption = "Scatter is noise; movement that the variants share is drift.";
     EACH(variant, scenario->variants) {
         if (!is_singled_out(scenario, variant))
             continue;
-        struct series *series =
-            page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
+        struct series *series = page_variant_series(page, plot, variant->name, SERIES_LINE_POINTS);
         EACH(slot, scenario->slots)
             if (text_equal(slot->variant, variant->name))
-                figure_point(figure, series, (double)slot->block + 1,
-                             slot->run_time_ns / slot->run_count);
+                plot_point(plot, series, (double)slot->block + 1,
+                           slot->run_time_ns / slot->run_count);
         thin_out(series, SERIES_POINT_LIMIT);
     }
 }
 
-void add_log2_series(struct figure *figure, struct series *series, number_list counts)
+void add_log2_series(struct plot *plot, struct series *series, number_list counts)
 {
     double total = 0;
     size_t first = counts.count;
@@ -220,19 +217,19 @@ void add_log2_series(struct figure *figure, struct series *series, number_list c
     }
     for (size_t bucket = first; bucket <= last && total > 0; bucket++) {
         if (bucket == first)
-            figure_point(figure, series, ldexp(1, (int)bucket), 0);
-        figure_point(figure, series, ldexp(1, (int)bucket), 100 * counts.items[bucket] / total);
-        figure_point(figure, series, ldexp(2, (int)bucket), 100 * counts.items[bucket] / total);
+            plot_point(plot, series, ldexp(1, (int)bucket), 0);
+        plot_point(plot, series, ldexp(1, (int)bucket), 100 * counts.items[bucket] / total);
+        plot_point(plot, series, ldexp(2, (int)bucket), 100 * counts.items[bucket] / total);
         if (bucket == last)
-            figure_point(figure, series, ldexp(2, (int)bucket), 0);
+            plot_point(plot, series, ldexp(2, (int)bucket), 0);
     }
 }
 
 static void add_histograms(struct page *page, const struct scenario_result *scenario)
 {
-    struct figure *figure = page_figure(page, "calls", "Time of each call",
-                                        LOG_AXIS("time per call (ns)"), AXIS("calls (%)"));
-    figure->caption = "All CPUs together. The timing itself is included, as empty shows.";
+    struct plot *plot = page_plot(page, "calls", "Time of each call",
+                                  LOG_AXIS("time per call (ns)"), AXIS("calls (%)"));
+    plot->caption = "All CPUs together. The timing itself is included, as empty shows.";
     EACH(variant, scenario->variants) {
         double counts[LOG2_BUCKETS] = {0};
         if (!is_singled_out(scenario, variant))
@@ -240,37 +237,36 @@ static void add_histograms(struct page *page, const struct scenario_result *scen
         EACH(cpu, variant->histogram.cpus)
             for (size_t bucket = 0; bucket < MIN(cpu->log2_counts.count, LOG2_BUCKETS); bucket++)
                 counts[bucket] += cpu->log2_counts.items[bucket];
-        add_log2_series(figure, page_variant_series(page, figure, variant->name, SERIES_LINE),
+        add_log2_series(plot, page_variant_series(page, plot, variant->name, SERIES_LINE),
                         (number_list){counts, LOG2_BUCKETS, 0});
     }
-    figure = page_figure(page, "slices", "Slice lengths", LOG_AXIS("slice length (ns)"),
-                         AXIS("the workload's slices (%)"));
-    add_log2_series(figure, figure_series(figure, NULL, COLOUR_BLACK, SERIES_LINE),
+    plot = page_plot(page, "slices", "Slice lengths", LOG_AXIS("slice length (ns)"),
+                     AXIS("the workload's slices (%)"));
+    add_log2_series(plot, plot_series(plot, NULL, COLOUR_BLACK, SERIES_LINE),
                     scenario->timeline.slice_log2_counts);
 }
 
 static void add_windows(struct page *page, const struct scenario_result *scenario)
 {
-    struct figure *figure = page_figure(page, "windows", "Error against the length of the window",
-                                        LOG_AXIS("window (s)"), AXIS("share error in time (%)"));
+    struct plot *plot = page_plot(page, "windows", "Error against the length of the window",
+                                  LOG_AXIS("window (s)"), AXIS("share error in time (%)"));
     EACH(variant, scenario->variants) {
         if (!is_singled_out(scenario, variant))
             continue;
-        struct series *series =
-            page_variant_series(page, figure, variant->name, SERIES_LINE_POINTS);
+        struct series *series = page_variant_series(page, plot, variant->name, SERIES_LINE_POINTS);
         for (size_t i = 0; variant->windows.count > 1 && i < variant->windows.count; i++)
-            figure_point(figure, series, variant->windows.items[i].window_ns / 1e9,
-                         100 * variant->windows.items[i].share.value);
+            plot_point(plot, series, variant->windows.items[i].window_ns / 1e9,
+                       100 * variant->windows.items[i].share.value);
     }
 }
 
-void add_scenario_figures(struct page *page, const struct result *result,
-                          const struct scenario_result *scenario)
+void add_scenario_plots(struct page *page, const struct result *result,
+                        const struct scenario_result *scenario)
 {
     if (!result->gate.verdict)
         add_frontier(page, scenario, result->recommendation.by);
     add_scatter(page, scenario);
-    add_rate_figures(page, scenario);
+    add_rate_plots(page, scenario);
     add_load(page, scenario);
     add_blocks(page, scenario);
     add_histograms(page, scenario);

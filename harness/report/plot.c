@@ -1,4 +1,4 @@
-#include "report/figure.h"
+#include "report/plot.h"
 
 #include "base/text.h"
 #include "report/escape.h"
@@ -13,12 +13,10 @@
 #define LABEL_WIDTH 44
 #define MOST_DECADES 9
 
-struct series *figure_series(struct figure *figure, const char *name, int colour,
-                             enum series_style style)
+struct series *plot_series(struct plot *plot, const char *name, int colour, enum series_style style)
 {
-    PUSH(figure->pool, figure->series,
-         (struct series){.name = name, .colour = colour, .style = style});
-    return &figure->series.items[figure->series.count - 1];
+    PUSH(plot->pool, plot->series, (struct series){.name = name, .colour = colour, .style = style});
+    return &plot->series.items[plot->series.count - 1];
 }
 
 static int by_x(const void *left, const void *right)
@@ -39,23 +37,22 @@ static bool plottable(double value)
     return fabs(value) < 1e30;
 }
 
-bool figure_estimate(struct figure *figure, struct series *series, struct estimate x,
-                     struct estimate y)
+bool plot_estimate(struct plot *plot, struct series *series, struct estimate x, struct estimate y)
 {
     bool known = plottable(x.value) && plottable(y.value);
     if (known)
-        PUSH(figure->pool, series->points, (struct point){x, y});
+        PUSH(plot->pool, series->points, (struct point){x, y});
     return known;
 }
 
-bool figure_point(struct figure *figure, struct series *series, double x, double y)
+bool plot_point(struct plot *plot, struct series *series, double x, double y)
 {
-    return figure_estimate(figure, series, EXACTLY(x), EXACTLY(y));
+    return plot_estimate(plot, series, EXACTLY(x), EXACTLY(y));
 }
 
-bool figure_is_empty(const struct figure *figure)
+bool plot_is_empty(const struct plot *plot)
 {
-    EACH(series, figure->series)
+    EACH(series, plot->series)
         if (series->points.count && series->style != SERIES_GUIDE)
             return false;
     return true;
@@ -66,10 +63,10 @@ static double or_value(double bound, double value)
     return plottable(bound) ? bound : value;
 }
 
-void figure_write_data(FILE *stream, const struct figure *figure)
+void plot_write_data(FILE *stream, const struct plot *plot)
 {
     fputs("# x y x_low x_high y_low y_high; a block for each series\n", stream);
-    EACH(series, figure->series) {
+    EACH(series, plot->series) {
         if (!series->points.count)
             continue;
         fputs("# ", stream);
@@ -92,10 +89,10 @@ struct extent {
     double most;
 };
 
-static struct extent extent_of(const struct figure *figure, char name)
+static struct extent extent_of(const struct plot *plot, char name)
 {
     struct extent extent = {INFINITY, INFINITY, -INFINITY};
-    EACH(series, figure->series) {
+    EACH(series, plot->series) {
         EACH(point, series->points) {
             struct estimate value = name == 'x' ? point->x : point->y;
             double low = or_value(value.low, value.value);
@@ -161,17 +158,17 @@ static void write_linear_axis(FILE *stream, char name, const struct axis *axis,
     }
 }
 
-static void write_axis(FILE *stream, const struct figure *figure, char name)
+static void write_axis(FILE *stream, const struct plot *plot, char name)
 {
-    const struct axis *axis = name == 'x' ? &figure->x : &figure->y;
+    const struct axis *axis = name == 'x' ? &plot->x : &plot->y;
     /* Wide tick labels would push gnuplot's own y label off the canvas. */
     fputs(name == 'x' ? "set xlabel " : "set label ", stream);
     write_gnuplot_text(stream, axis->label);
     fputs(name == 'x' ? "\n" : " at screen 0.025, graph 0.5 center rotate by 90\n", stream);
     if (axis->logarithmic)
-        write_logarithmic_axis(stream, name, extent_of(figure, name));
+        write_logarithmic_axis(stream, name, extent_of(plot, name));
     else
-        write_linear_axis(stream, name, axis, extent_of(figure, name));
+        write_linear_axis(stream, name, axis, extent_of(plot, name));
 }
 
 /*
@@ -240,12 +237,12 @@ static void write_series(FILE *stream, const struct series *series, const char *
         write_gnuplot_text(stream, legend_label(pool, series->name));
 }
 
-void figure_write_script(FILE *stream, const struct figure *figure, const char *name)
+void plot_write_script(FILE *stream, const struct plot *plot, const char *name)
 {
     SCOPED_POOL(pool);
     size_t entries = 0;
     size_t widest = 0;
-    EACH(series, figure->series) {
+    EACH(series, plot->series) {
         if (series->name && series->points.count && entries < LEGEND_LIMIT) {
             entries++;
             widest =
@@ -272,13 +269,13 @@ void figure_write_script(FILE *stream, const struct figure *figure, const char *
             "samplen 1.5 spacing 1.05\n",
             (double)(legend_height + 5) / (double)height,
             (entries + columns - 1) / columns + (entries == 0));
-    write_axis(stream, figure, 'x');
-    write_axis(stream, figure, 'y');
+    write_axis(stream, plot, 'x');
+    write_axis(stream, plot, 'y');
 
     size_t block = 0;
     size_t named = 0;
     fputs("plot \\\n", stream);
-    EACH(series, figure->series) {
+    EACH(series, plot->series) {
         if (!series->points.count)
             continue;
         fputs(block ? ", \\\n" : "", stream);

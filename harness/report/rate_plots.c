@@ -56,9 +56,8 @@ static const char *curve_name(struct pool *pool, const char *name)
 
 typedef struct estimate figure_of_variant(const struct variant_result *variant);
 
-static void join_rates(struct page *page, struct figure *figure,
-                       const struct scenario_result *scenario, const struct variant_result *first,
-                       figure_of_variant *figure_of)
+static void join_rates(struct page *page, struct plot *plot, const struct scenario_result *scenario,
+                       const struct variant_result *first, figure_of_variant *figure_of)
 {
     bool is_curve = rates_of(scenario, first) >= LEAST_CURVE_RATES;
     struct series *line = NULL;
@@ -66,34 +65,34 @@ static void join_rates(struct page *page, struct figure *figure,
         if (!same_program(variant, first) || (is_curve && !(variant->rate > 0)))
             continue;
         if (!line && is_curve) {
-            line = page_variant_series(page, figure, variant->name, SERIES_BAND);
+            line = page_variant_series(page, plot, variant->name, SERIES_BAND);
             line->name = curve_name(page->pool, variant->name);
-            figure->caption =
+            plot->caption =
                 "A curve joins the rates of one program. Its band is their 95% intervals.";
         }
-        line = line ? line : figure_series(figure, NULL, COLOUR_GREY, SERIES_GUIDE);
-        figure_estimate(figure, line, EXACTLY(variant->rate),
-                        is_curve ? figure_of(variant) : EXACTLY(figure_of(variant).value));
+        line = line ? line : plot_series(plot, NULL, COLOUR_GREY, SERIES_GUIDE);
+        plot_estimate(plot, line, EXACTLY(variant->rate),
+                      is_curve ? figure_of(variant) : EXACTLY(figure_of(variant).value));
     }
     if (line)
         series_sort(line);
 }
 
 static void add_against_rate(struct page *page, const struct scenario_result *scenario,
-                             struct figure *figure, figure_of_variant *figure_of)
+                             struct plot *plot, figure_of_variant *figure_of)
 {
-    figure->caption = "A dashed line joins the rates of one program.";
+    plot->caption = "A dashed line joins the rates of one program.";
     EACH(variant, scenario->variants) {
         const struct variant_result *first = scenario->variants.items;
         while (first < variant && !same_program(first, variant))
             first++;
         if (first == variant)
-            join_rates(page, figure, scenario, first, figure_of);
+            join_rates(page, plot, scenario, first, figure_of);
     }
     EACH(variant, scenario->variants)
         if (!isnan(variant->rate) && !is_on_curve(scenario, variant))
-            figure_estimate(figure, page_variant_series(page, figure, variant->name, SERIES_POINTS),
-                            EXACTLY(variant->rate), figure_of(variant));
+            plot_estimate(plot, page_variant_series(page, plot, variant->name, SERIES_POINTS),
+                          EXACTLY(variant->rate), figure_of(variant));
 }
 
 static struct estimate cost_per_call(const struct variant_result *variant)
@@ -106,7 +105,7 @@ static struct estimate share_percent(const struct variant_result *variant)
     return estimate_times(time_score(variant, SCORE_SHARE), 100);
 }
 
-void add_rate_figures(struct page *page, const struct scenario_result *scenario)
+void add_rate_plots(struct page *page, const struct scenario_result *scenario)
 {
     const struct axis rate = LOG_AXIS("sample rate (switches skipped)");
     bool has_rates = false;
@@ -115,11 +114,11 @@ void add_rate_figures(struct page *page, const struct scenario_result *scenario)
     if (!has_rates)
         return;
     add_against_rate(page, scenario,
-                     page_figure(page, "cost-by-rate", "Cost against sample rate", rate,
-                                 AXIS("cost (ns per call)")),
+                     page_plot(page, "cost-by-rate", "Cost against sample rate", rate,
+                               AXIS("cost (ns per call)")),
                      cost_per_call);
     add_against_rate(page, scenario,
-                     page_figure(page, "error-by-rate", "Error against sample rate", rate,
-                                 AXIS("share error in time (%)")),
+                     page_plot(page, "error-by-rate", "Error against sample rate", rate,
+                               AXIS("share error in time (%)")),
                      share_percent);
 }
