@@ -55,8 +55,8 @@ static bool read_limits(const struct arguments *arguments, struct gate_options *
     if (argument(arguments, "by") &&
         !PARSE_NAME(argument(arguments, "by"), "measure", ways, &way, err))
         return CONTEXT(err, "--by");
-    *options = (struct gate_options){
-        .by_work = way == 1, .counting_limit_ns = time_limit ? UINT64_MAX : COUNTING_LIMIT_NS};
+    *options = (struct gate_options){.by_work = way == 1,
+                                     .counting_limit_ns = time_limit ? 0 : COUNTING_LIMIT_NS};
     if (options->by_work && argument(arguments, "self-check"))
         return REJECT(err, "--self-check is of the timed gate; leave out --by work");
     *time_limit_ns = DEFAULT_LIMIT_NS;

@@ -1,4 +1,4 @@
-/* Runs the gate's loop on live passes, within the time limit. */
+/* Runs the passes under the gate's policy, within the time limit. */
 #include "gate/gate.h"
 
 #include "analysis/causes.h"
@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "gate/cost_evidence.h"
-#include "gate/loop.h"
+#include "gate/policy.h"
 #include "measure/agent_pass.h"
 #include "measure/paired_pass.h"
 #include "measure/passes.h"
@@ -24,56 +24,54 @@
 struct live_gate {
     struct session *session;
     struct policy policy;
-    struct paired_pass *paired;
-    struct blocks *with_agents;
-    struct work_pass *counting;
+    enum pass pass;       /* that is being taken */
+    void *counting;       /* the work pass's state */
+    uint64_t deadline_ns; /* of the whole scenario */
     bool failed;
     bool failed_once_aged;
 };
-
-static uint64_t now_ns(void *context)
-{
-    (void)context;
-    return clock_now_ns();
-}
 
 static uint64_t left_ns(uint64_t deadline_ns)
 {
     return deadline_ns - MIN(clock_now_ns(), deadline_ns);
 }
 
-static bool take_round(void *context, struct error *err)
+static bool wants_more(void *context, bool early)
 {
-    struct live_gate *gate = context;
-    return accuracy_round(gate->session, gate->session->out->rounds.count, 0, err);
+    SCOPED_POOL(pool);
+    const struct live_gate *gate = context;
+    return policy_wants_more(policy_judge(pool, &gate->policy, gate->session->out, gate->pass),
+                             gate->failed, early);
 }
 
-static bool take_block(void *context, struct error *err)
+static struct stopping until_judged(struct live_gate *gate, enum pass pass, size_t least_steps,
+                                    uint64_t cutoff_ns)
 {
-    return paired_pass_block(((struct live_gate *)context)->paired, err);
+    gate->pass = pass;
+    return (struct stopping){least_steps, wants_more, .cutoff_ns = cutoff_ns, .context = gate};
 }
 
-/* The time limit cuts a round or block short like any failure, but what came before still counts.
- */
-static bool unless_out_of_time(bool done, const struct error *err)
+static bool check_reference_until(struct session *session, uint64_t cutoff_ns, struct error *err)
 {
+    clock_limit_waits(cutoff_ns);
+    bool checked = accuracy_check_reference(session, err);
     clock_limit_waits(UINT64_MAX);
-    return done || err->code == ETIME;
+    return checked || err->code == ETIME;
 }
 
 /* Errors get a third of the time, or two for a round that has begun, if cost is still to come. */
 static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
 {
     const struct scenario *scenario = gate->session->scenario;
-    struct sampler sampler = {take_round, now_ns, gate, scenario->rounds};
     uint64_t third_ns =
         scenario->passes[PASS_COST] || scenario->passes[PASS_WORK] ? left_ns(deadline_ns) / 3 : 0;
-    clock_limit_waits(deadline_ns - third_ns);
-    return unless_out_of_time(accuracy_check_reference(gate->session, err) &&
-                                  gate_loop(&gate->policy, gate->session->out, PASS_ACCURACY,
-                                            &sampler, deadline_ns - 2 * third_ns, gate->failed,
-                                            err),
-                              err);
+    struct stopping stopping =
+        until_judged(gate, PASS_ACCURACY, scenario->rounds, deadline_ns - third_ns);
+    if (!check_reference_until(gate->session, stopping.cutoff_ns, err))
+        return false;
+
+    stopping.longest_ns = MAX(left_ns(deadline_ns - 2 * third_ns), 1);
+    return measure_loop(&accuracy_pass, gate->session, NULL, stopping, err);
 }
 
 static struct paired_options plan_pairing(struct pool *pool, const struct live_gate *gate,
@@ -94,47 +92,30 @@ static struct paired_options plan_pairing(struct pool *pool, const struct live_g
     return options;
 }
 
+static bool wants_long_block(void *context)
+{
+    const struct live_gate *gate = context;
+    return policy_wants_long_block(&gate->policy, gate->session->out);
+}
+
 static bool measure_cost(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
 {
     SCOPED_POOL(pool);
+    struct stopping stopping =
+        until_judged(gate, PASS_COST, gate->session->scenario->blocks, deadline_ns);
+    if (gate->policy.with_agents) {
+        struct agent_pass_options options = {wants_long_block, gate};
+        return measure_loop(&agent_pass, gate->session, &options, stopping, err);
+    }
     struct paired_options options = plan_pairing(pool, gate, left_ns(deadline_ns));
-    struct sampler sampler = {take_block, now_ns, gate, gate->session->scenario->blocks};
-    clock_limit_waits(deadline_ns);
-    gate->paired = paired_pass_begin(pool, gate->session, &options, err);
-    bool done = gate->paired && gate_loop(&gate->policy, gate->session->out, PASS_COST, &sampler,
-                                          deadline_ns, gate->failed, err);
-    return unless_out_of_time(done, err) && (!gate->paired || paired_pass_end(gate->paired, err));
-}
-
-static bool take_agent_block(void *context, struct error *err)
-{
-    struct live_gate *gate = context;
-    return agent_pass_block(gate->with_agents,
-                            policy_wants_long_block(&gate->policy, gate->session->out), err);
-}
-
-static bool measure_agents(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
-{
-    SCOPED_POOL(pool);
-    struct sampler sampler = {take_agent_block, now_ns, gate, gate->session->scenario->blocks};
-    clock_limit_waits(deadline_ns);
-    gate->with_agents = agent_pass_begin(pool, gate->session, err);
-    bool done = gate->with_agents && gate_loop(&gate->policy, gate->session->out, PASS_COST,
-                                               &sampler, deadline_ns, gate->failed, err);
-    return unless_out_of_time(done, err) &&
-           (!gate->with_agents || blocks_end(gate->with_agents, err));
-}
-
-static bool take_work_block(void *context, struct error *err)
-{
-    return work_pass_block(((struct live_gate *)context)->counting, err);
+    return measure_loop(&paired_pass, gate->session, &options, stopping, err);
 }
 
 /* Counts until the busiest program has run that often, or until then. */
 static bool count_runs(struct live_gate *gate, double runs, uint64_t until_ns, struct error *err)
 {
     for (double most = 0; most < runs && clock_now_ns() + 2 * WORK_BLOCK_NS < until_ns;) {
-        if (!work_pass_block(gate->counting, err))
+        if (!work_pass.step(gate->counting, err))
             return false;
         EACH(variant, gate->session->out->variants)
             most = fmax(most, work_most_runs(variant));
@@ -143,10 +124,10 @@ static bool count_runs(struct live_gate *gate, double runs, uint64_t until_ns, s
 }
 
 /* To explain a regression that took state to bring on, the counted loads must age too. */
-static bool count_once_aged(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
+static bool count_once_aged(struct live_gate *gate, struct error *err)
 {
     double runs = 0;
-    uint64_t half_ns = MIN(left_ns(deadline_ns) / 2, COUNTING_NS);
+    uint64_t half_ns = MIN(left_ns(gate->deadline_ns) / 2, COUNTING_NS);
     EACH(variant, gate->session->out->variants)
         runs = fmax(runs, mature_calls(variant) / 2);
     return count_runs(gate, runs, clock_now_ns() + half_ns, err) &&
@@ -154,20 +135,35 @@ static bool count_once_aged(struct live_gate *gate, uint64_t deadline_ns, struct
            count_runs(gate, runs, clock_now_ns() + half_ns, err);
 }
 
-static bool measure_work(struct live_gate *gate, uint64_t deadline_ns, uint64_t limit_ns,
-                         struct error *err)
+static void *begin_counting(struct pool *pool, struct session *session, void *options,
+                            struct error *err)
 {
-    SCOPED_POOL(pool);
-    struct sampler sampler = {take_work_block, now_ns, gate, LEAST_BLOCKS};
-    clock_limit_waits(deadline_ns);
-    gate->counting = work_pass_begin(pool, gate->session, err);
-    bool done =
-        gate->counting &&
-        gate_loop(&gate->policy, gate->session->out, PASS_WORK, &sampler,
-                  clock_now_ns() + MIN(left_ns(deadline_ns), limit_ns), gate->failed, err) &&
-        (!gate->failed_once_aged || gate->session->scenario->budgets.count ||
-         count_once_aged(gate, deadline_ns, err));
-    return unless_out_of_time(done, err) && (!gate->counting || work_pass_end(gate->counting, err));
+    struct live_gate *gate = options;
+    gate->counting = work_pass.begin(pool, session, NULL, err);
+    return gate->counting ? gate : NULL;
+}
+
+static bool count_block(void *state, struct error *err)
+{
+    return work_pass.step(((struct live_gate *)state)->counting, err);
+}
+
+static bool end_counting(void *state, struct error *err)
+{
+    struct live_gate *gate = state;
+    bool ages = gate->failed_once_aged && !gate->session->scenario->budgets.count &&
+                left_ns(gate->deadline_ns);
+    if (ages && !count_once_aged(gate, err))
+        return false;
+    return work_pass.end(gate->counting, err);
+}
+
+static bool measure_work(struct live_gate *gate, uint64_t limit_ns, struct error *err)
+{
+    static const struct pass_ops counting = {begin_counting, count_block, end_counting};
+    struct stopping stopping = until_judged(gate, PASS_WORK, LEAST_BLOCKS, gate->deadline_ns);
+    stopping.longest_ns = limit_ns;
+    return measure_loop(&counting, gate->session, gate, stopping, err);
 }
 
 /* Once one pass has found a regression, the next need not resolve its comparisons. */
@@ -185,9 +181,9 @@ static void note_failure(struct live_gate *gate, enum pass pass)
     gate->failed_once_aged = gate->failed_once_aged && !failed_fresh;
 }
 
-static bool measure(struct live_gate *gate, const struct gate_options *options,
-                    uint64_t deadline_ns, struct error *err)
+static bool measure(struct live_gate *gate, const struct gate_options *options, struct error *err)
 {
+    uint64_t deadline_ns = gate->deadline_ns;
     const bool *passes = gate->session->scenario->passes;
     uint64_t kept_ns = passes[PASS_WORK] ? MIN(COUNTING_NS, left_ns(deadline_ns) / 3) : 0;
     if (passes[PASS_ACCURACY]) {
@@ -196,12 +192,11 @@ static bool measure(struct live_gate *gate, const struct gate_options *options,
         note_failure(gate, PASS_ACCURACY);
     }
     if (passes[PASS_COST]) {
-        if (!(gate->policy.with_agents ? measure_agents : measure_cost)(gate, deadline_ns - kept_ns,
-                                                                        err))
+        if (!measure_cost(gate, deadline_ns - kept_ns, err))
             return false;
         note_failure(gate, PASS_COST);
     }
-    return !passes[PASS_WORK] || measure_work(gate, deadline_ns, options->counting_limit_ns, err);
+    return !passes[PASS_WORK] || measure_work(gate, options->counting_limit_ns, err);
 }
 
 static bool can_accept(const struct session *session, const char *name)
@@ -265,9 +260,8 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
     clock_limit_waits(UINT64_MAX);
     if (!gate.session)
         return false;
-    deadline_ns -= MIN(STOPPING_NS, left_ns(deadline_ns) / 4);
-    bool complete =
-        check_session(gate.session, options, err) && measure(&gate, options, deadline_ns, err);
+    gate.deadline_ns = deadline_ns - MIN(STOPPING_NS, left_ns(deadline_ns) / 4);
+    bool complete = check_session(gate.session, options, err) && measure(&gate, options, err);
     session_finish(gate.session, complete);
     if (!complete)
         return CONTEXT(err, "%s", scenario->name);

@@ -10,7 +10,7 @@ struct gate_options {
     double margin;
     double error_margin;
     bool by_work;
-    uint64_t counting_limit_ns; /* for a gate by work, within its time limit */
+    uint64_t counting_limit_ns; /* for a gate by work, within its time limit; 0 for none */
     text_list accepted;
     size_t scenario_count;
     bool compares_error; /* set by gate_plan() */

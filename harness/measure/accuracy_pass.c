@@ -390,9 +390,24 @@ static bool score_round(struct session *session, const bool *chosen, struct erro
     return true;
 }
 
-bool accuracy_round(struct session *session, size_t round, size_t rounds, struct error *err)
+struct rounds {
+    struct session *session;
+    size_t done;
+};
+
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
+{
+    (void)options, (void)err;
+    struct rounds *self = NEW(pool, struct rounds);
+    self->session = session;
+    return self;
+}
+
+static bool take_round(void *state, struct error *err)
 {
     SCOPED_POOL(pool);
+    struct rounds *self = state;
+    struct session *session = self->session;
     const struct scenario *scenario = session->scenario;
     size_t count = scenario->variants.count;
     bool *scored = NEW_ARRAY(pool, bool, count);
@@ -402,7 +417,7 @@ bool accuracy_round(struct session *session, size_t round, size_t rounds, struct
         scored_count += scored[i];
     }
     bool isolate = scenario->isolate && scored_count > 1;
-    session_step(session, "accuracy round", round + 1, rounds,
+    session_step(session, "accuracy round", ++self->done, 0,
                  scenario->duration_ns * (isolate ? scored_count : 1));
     if (!isolate)
         return score_round(session, scored, err);
@@ -417,3 +432,5 @@ bool accuracy_round(struct session *session, size_t round, size_t rounds, struct
     }
     return true;
 }
+
+const struct pass_ops accuracy_pass = {begin, take_round, NULL};

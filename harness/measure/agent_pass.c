@@ -7,13 +7,20 @@
 
 #define LONG_SLOT_INTERVALS 3
 
-struct blocks *agent_pass_begin(struct pool *pool, struct session *session, struct error *err)
+struct agent_blocks {
+    struct blocks *blocks;
+    struct agent_pass_options options;
+};
+
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
 {
-    struct blocks *blocks = blocks_begin_open_ended(pool, session, PASS_COST, err);
-    if (!blocks)
+    struct agent_blocks *self = NEW(pool, struct agent_blocks);
+    self->options = *(struct agent_pass_options *)options;
+    self->blocks = blocks_begin_open_ended(pool, session, PASS_COST, err);
+    if (!self->blocks)
         return NULL;
     changeover_hasten(pool, (spec_list){0});
-    return program_stats_enable(pool, err) ? blocks : NULL;
+    return program_stats_enable(pool, err) ? self : NULL;
 }
 
 static bool measure_slot(struct blocks *blocks, size_t position, bool is_long, struct slot *slot,
@@ -38,9 +45,12 @@ static bool measure_slot(struct blocks *blocks, size_t position, bool is_long, s
     return session_retire(session, reader.player, reader.subject, err);
 }
 
-bool agent_pass_block(struct blocks *blocks, bool is_long, struct error *err)
+static bool take_block(void *state, struct error *err)
 {
     SCOPED_POOL(pool);
+    struct agent_blocks *self = state;
+    struct blocks *blocks = self->blocks;
+    bool is_long = self->options.wants_long_block(self->options.context);
     struct scenario_result *out = blocks->session->out;
     struct slot *slots = NEW_ARRAY(pool, struct slot, blocks->players.count);
     for (size_t position = 0; position < blocks->players.count; position++)
@@ -56,3 +66,10 @@ bool agent_pass_block(struct blocks *blocks, bool is_long, struct error *err)
     blocks->done++;
     return true;
 }
+
+static bool end(void *state, struct error *err)
+{
+    return blocks_end(((struct agent_blocks *)state)->blocks, err);
+}
+
+const struct pass_ops agent_pass = {begin, take_block, end};

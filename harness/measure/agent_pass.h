@@ -4,12 +4,15 @@
  */
 #pragma once
 
-#include "measure/blocks.h"
+#include "measure/loop.h"
 
-/* Starts the workloads. Everything ends with `pool`. NULL on failure. */
-struct blocks *agent_pass_begin(struct pool *pool, struct session *session, struct error *err);
-/*
- * Adds one block to the result, or on failure nothing. A long one lasts three intervals for each
- * variant, to show work that is done seldom, and goes among the long-lived slots.
- */
-bool agent_pass_block(struct blocks *blocks, bool is_long, struct error *err);
+struct agent_pass_options {
+    /*
+     * Asked before each block. A long one lasts three intervals for each variant, to show work that
+     * is done seldom, and goes among the long-lived slots.
+     */
+    bool (*wants_long_block)(void *context);
+    void *context;
+};
+
+extern const struct pass_ops agent_pass;

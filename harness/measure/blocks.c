@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "host/priority.h"
 
 #include <sys/param.h>
 
@@ -45,6 +46,15 @@ uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass)
     return order_balanced_blocks(scenario->blocks, players) * block_ns(scenario, pass);
 }
 
+size_t blocks_planned(const struct session *session, enum pass pass)
+{
+    const struct scenario *scenario = session->scenario;
+    size_t players = pass == PASS_SLOWDOWN;
+    for (size_t i = 0; i < scenario->variants.count; i++)
+        players += session->usable[i] && plays(&scenario->variants.items[i], pass);
+    return order_balanced_blocks(scenario->blocks, players);
+}
+
 static struct blocks *begin(struct pool *pool, struct session *session, enum pass pass,
                             bool open_ended, struct error *err)
 {
@@ -57,14 +67,18 @@ static struct blocks *begin(struct pool *pool, struct session *session, enum pas
     if (pass == PASS_SLOWDOWN)
         PUSH(pool, blocks->players, NO_VARIANT);
     blocks->order = order_new(pool, blocks->players.count, random_next(&session->random));
-    blocks->planned =
-        open_ended ? 0 : order_balanced_blocks(scenario->blocks, blocks->players.count);
+    blocks->planned = open_ended ? 0 : blocks_planned(session, pass);
+
     blocks->workloads = workloads_prepare(pool, scenario, true, err);
     blocks->began = tally_now();
-    return blocks->workloads && workloads_start(blocks->workloads, err) &&
-                   blocks_wait(blocks, NULL, RAMP_NS, err)
-               ? blocks
-               : NULL;
+    if (!blocks->workloads || !workloads_start(blocks->workloads, err))
+        return NULL;
+    if (!blocks_wait(blocks, NULL, RAMP_NS, err))
+        return NULL;
+
+    /* A busy workload must not starve the harness between slots. */
+    priority_raise_for(pool);
+    return blocks;
 }
 
 struct blocks *blocks_begin(struct pool *pool, struct session *session, enum pass pass,
@@ -128,8 +142,9 @@ uint64_t slot_length_ns(const struct scenario *scenario, size_t player)
     return roundup(scenario->slot_ns, period_ns);
 }
 
-bool blocks_end(struct blocks *blocks, struct error *err)
+bool blocks_end(void *state, struct error *err)
 {
+    struct blocks *blocks = state;
     struct session *session = blocks->session;
     struct tally whole = {0};
     if (!workloads_stop(blocks->workloads, err))

@@ -21,7 +21,10 @@ struct blocks {
     struct tally began;
 };
 
-/* Starts the workloads, which end with `pool`. NULL on failure. */
+/* How many blocks a run gives that pass. */
+size_t blocks_planned(const struct session *session, enum pass pass);
+/* Starts the workloads, which end with `pool`, and raises the harness's priority. NULL on failure.
+ */
 struct blocks *blocks_begin(struct pool *pool, struct session *session, enum pass pass,
                             struct error *err);
 /* The same for a pass that its caller ends. Even a variant with no program takes a slot. */
@@ -36,6 +39,7 @@ bool blocks_wait(const struct blocks *blocks, struct subject *subject, uint64_t 
 bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t player,
                     struct subject **subject, struct error *err);
 uint64_t slot_length_ns(const struct scenario *scenario, size_t player);
-bool blocks_end(struct blocks *blocks, struct error *err);
+/* Stops the workloads. It serves as the `end` of a pass whose state is its blocks. */
+bool blocks_end(void *state, struct error *err);
 /* How long the pass should take. */
 uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass);

@@ -1,7 +1,6 @@
 #include "measure/changeover.h"
 
 #include "base/text.h"
-#include "host/priority.h"
 #include "host/tracepoint.h"
 #include "subject/roles.h"
 
@@ -27,7 +26,6 @@ static void hold_tracepoint(struct pool *pool, const char *event)
 void changeover_hasten(struct pool *pool, spec_list variants)
 {
     text_list events = {0};
-    priority_raise_for(pool);
     /* libbpf reads megabytes of the kernel's types for each load; faulting those in takes half its
      * time. */
     mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 2);

@@ -4,8 +4,18 @@
 #include "base/clock.h"
 #include "measure/slot.h"
 
+#include <sys/param.h>
+
 #define CALLS_PER_SAMPLE 20
 #define SLOT_GROWTH_LIMIT 10
+#define READER_SAMPLES 3
+
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
+{
+    (void)options;
+    struct blocks *blocks = blocks_begin(pool, session, PASS_COST, err);
+    return blocks && program_stats_enable(pool, err) ? blocks : NULL;
+}
 
 static bool measure_slot(struct blocks *blocks, size_t position, struct slot *slot,
                          struct error *err)
@@ -22,8 +32,9 @@ static bool measure_slot(struct blocks *blocks, size_t position, struct slot *sl
     return session_retire(blocks->session, player, subject, err);
 }
 
-bool cost_block(struct blocks *blocks, struct error *err)
+static bool take_block(void *state, struct error *err)
 {
+    struct blocks *blocks = state;
     slot_list *kept = &blocks->session->out->slots;
     size_t count_before = kept->count;
     for (size_t position = 0; position < blocks->players.count; position++) {
@@ -37,7 +48,7 @@ bool cost_block(struct blocks *blocks, struct error *err)
 }
 
 /* A drain has a fixed part and a part for each process, so only a whole interval shows its cost. */
-bool cost_readers(struct blocks *blocks, size_t intervals, struct error *err)
+static bool time_readers(struct blocks *blocks, size_t intervals, struct error *err)
 {
     SCOPED_POOL(pool);
     struct session *session = blocks->session;
@@ -76,3 +87,18 @@ bool cost_readers(struct blocks *blocks, size_t intervals, struct error *err)
             return false;
     return true;
 }
+
+size_t cost_reader_samples(const struct scenario *scenario)
+{
+    return scenario->skips_readers ? 0 : MIN(scenario->blocks, READER_SAMPLES);
+}
+
+static bool end(void *state, struct error *err)
+{
+    struct blocks *blocks = state;
+    if (!time_readers(blocks, cost_reader_samples(blocks->session->scenario), err))
+        return false;
+    return blocks_end(blocks, err);
+}
+
+const struct pass_ops cost_pass = {begin, take_block, end};

@@ -8,6 +8,28 @@
 
 #include <sys/param.h>
 
+struct histograms {
+    struct blocks *blocks;
+    size_t cpu_count;
+    double *fine; /* FINE_BUCKETS counts for each possible CPU, for each variant */
+};
+
+static double *counts_of(const struct histograms *self, size_t player)
+{
+    return self->fine + player * self->cpu_count * FINE_BUCKETS;
+}
+
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
+{
+    (void)options;
+    struct histograms *self = NEW(pool, struct histograms);
+    self->cpu_count = (size_t)MAX(libbpf_num_possible_cpus(), 1);
+    self->fine =
+        NEW_ARRAY(pool, double, self->cpu_count *FINE_BUCKETS * session->out->variants.count);
+    self->blocks = blocks_begin(pool, session, PASS_HISTOGRAM, err);
+    return self->blocks ? self : NULL;
+}
+
 /* Adds to `fine`, which has FINE_BUCKETS counts for each possible CPU. */
 static bool measure_slot(struct blocks *blocks, size_t player, double *fine, struct error *err)
 {
@@ -59,22 +81,26 @@ static void summarise(struct pool *pool, double *fine, size_t cpu_count,
     histogram->p99_ns = histogram_quantile((number_list){all, FINE_BUCKETS, 0}, 0.99, fine_edge);
 }
 
-bool histogram_pass(struct blocks *blocks, struct error *err)
+static bool take_block(void *state, struct error *err)
 {
-    SCOPED_POOL(pool);
-    struct scenario_result *out = blocks->session->out;
-    size_t cpu_count = (size_t)MAX(libbpf_num_possible_cpus(), 1);
-    size_t stride = cpu_count * FINE_BUCKETS;
-    double *fine = NEW_ARRAY(pool, double, stride * out->variants.count);
-    for (; blocks->done < blocks->planned; blocks->done++) {
-        for (size_t position = 0; position < blocks->players.count; position++) {
-            size_t player = blocks_player(blocks, position);
-            if (!measure_slot(blocks, player, fine + player * stride, err))
-                return false;
-        }
+    struct histograms *self = state;
+    for (size_t position = 0; position < self->blocks->players.count; position++) {
+        size_t player = blocks_player(self->blocks, position);
+        if (!measure_slot(self->blocks, player, counts_of(self, player), err))
+            return false;
     }
-    EACH(player, blocks->players)
-        summarise(blocks->session->run.pool, fine + *player * stride, cpu_count,
-                  &out->variants.items[*player].histogram);
+    self->blocks->done++;
     return true;
 }
+
+static bool end(void *state, struct error *err)
+{
+    struct histograms *self = state;
+    struct session *session = self->blocks->session;
+    EACH(player, self->blocks->players)
+        summarise(session->run.pool, counts_of(self, *player), self->cpu_count,
+                  &session->out->variants.items[*player].histogram);
+    return blocks_end(self->blocks, err);
+}
+
+const struct pass_ops histogram_pass = {begin, take_block, end};

@@ -12,7 +12,7 @@
 #define CALLS_PER_SAMPLE 4
 #define LONGEST_SLOT_NS (300 * MILLISECOND_NS)
 
-struct paired_pass {
+struct pairs {
     struct blocks *blocks;
     struct paired_options options;
     timed_reader_list long_lived;
@@ -20,7 +20,7 @@ struct paired_pass {
     uint64_t drained_ns;
 };
 
-static bool load_long_lived(struct pool *pool, struct paired_pass *self, struct error *err)
+static bool load_long_lived(struct pool *pool, struct pairs *self, struct error *err)
 {
     struct session *session = self->blocks->session;
     timed_reader_list wanted = {0};
@@ -43,11 +43,10 @@ static bool load_long_lived(struct pool *pool, struct paired_pass *self, struct 
     return true;
 }
 
-struct paired_pass *paired_pass_begin(struct pool *pool, struct session *session,
-                                      const struct paired_options *options, struct error *err)
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
 {
-    struct paired_pass *self = NEW(pool, struct paired_pass);
-    self->options = *options;
+    struct pairs *self = NEW(pool, struct pairs);
+    self->options = *(struct paired_options *)options;
     self->blocks = blocks_begin_open_ended(pool, session, PASS_COST, err);
     if (!self->blocks)
         return NULL;
@@ -56,7 +55,7 @@ struct paired_pass *paired_pass_begin(struct pool *pool, struct session *session
 }
 
 /* In a new order each time, since the first program on a hook warms the cache for the others. */
-static bool activate_long_lived(struct paired_pass *self, size_t *order, struct error *err)
+static bool activate_long_lived(struct pairs *self, size_t *order, struct error *err)
 {
     random_permutation(&self->blocks->session->random, order, self->long_lived.count);
     for (size_t position = 0; position < self->long_lived.count; position++)
@@ -65,7 +64,7 @@ static bool activate_long_lived(struct paired_pass *self, size_t *order, struct 
     return true;
 }
 
-static bool read_long_lived(struct pool *pool, struct paired_pass *self, struct usage **usages,
+static bool read_long_lived(struct pool *pool, struct pairs *self, struct usage **usages,
                             struct error *err)
 {
     *usages = NEW_ARRAY(pool, struct usage, self->long_lived.count);
@@ -75,7 +74,7 @@ static bool read_long_lived(struct pool *pool, struct paired_pass *self, struct 
     return true;
 }
 
-static bool load_fresh(struct pool *pool, struct paired_pass *self, struct subject **fresh,
+static bool load_fresh(struct pool *pool, struct pairs *self, struct subject **fresh,
                        struct error *err)
 {
     struct blocks *blocks = self->blocks;
@@ -91,8 +90,8 @@ static bool load_fresh(struct pool *pool, struct paired_pass *self, struct subje
 }
 
 /* The long-lived loads run for at least as long as the block's slots will. */
-static bool load_while_others_run(struct pool *pool, struct paired_pass *self,
-                                  struct subject **fresh, struct error *err)
+static bool load_while_others_run(struct pool *pool, struct pairs *self, struct subject **fresh,
+                                  struct error *err)
 {
     struct blocks *blocks = self->blocks;
     struct session *session = blocks->session;
@@ -122,7 +121,7 @@ static bool load_while_others_run(struct pool *pool, struct paired_pass *self,
     return true;
 }
 
-static bool drain_if_due(struct paired_pass *self, struct error *err)
+static bool drain_if_due(struct pairs *self, struct error *err)
 {
     uint64_t wall_ns = clock_now_ns() - self->drained_ns;
     if (wall_ns < self->options.drain_period_ns)
@@ -143,7 +142,7 @@ static bool measure_alone(struct blocks *blocks, size_t player, struct subject *
     return measured;
 }
 
-static bool measure_long_lived_alone(struct paired_pass *self, size_t player, struct error *err)
+static bool measure_long_lived_alone(struct pairs *self, size_t player, struct error *err)
 {
     struct session *session = self->blocks->session;
     size_t load = 0;
@@ -154,7 +153,7 @@ static bool measure_long_lived_alone(struct paired_pass *self, size_t player, st
     return measure_alone(self->blocks, player, self->subjects[load], &kept->slot, err);
 }
 
-static bool measure_block(struct paired_pass *self, struct error *err)
+static bool measure_block(struct pairs *self, struct error *err)
 {
     SCOPED_POOL(pool);
     struct blocks *blocks = self->blocks;
@@ -177,8 +176,9 @@ static bool measure_block(struct paired_pass *self, struct error *err)
     return true;
 }
 
-bool paired_pass_block(struct paired_pass *pass, struct error *err)
+static bool take_step(void *state, struct error *err)
 {
+    struct pairs *pass = state;
     struct scenario_result *out = pass->blocks->session->out;
     size_t slots = out->slots.count;
     size_t long_lived_slots = out->long_lived_slots.count;
@@ -191,10 +191,13 @@ bool paired_pass_block(struct paired_pass *pass, struct error *err)
     return false;
 }
 
-bool paired_pass_end(struct paired_pass *pass, struct error *err)
+static bool end(void *state, struct error *err)
 {
+    struct pairs *pass = state;
     EACH(load, pass->long_lived)
         if (!session_retire(pass->blocks->session, load->player, load->subject, err))
             return false;
     return blocks_end(pass->blocks, err);
 }
+
+const struct pass_ops paired_pass = {begin, take_step, end};

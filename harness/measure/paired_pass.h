@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include "measure/blocks.h"
-
-struct paired_pass;
+#include "measure/loop.h"
 
 struct paired_options {
     const size_t *long_lived_loads; /* for each variant */
@@ -15,9 +13,5 @@ struct paired_options {
     bool alone_too; /* each block also gives a long-lived load of each variant a slot to itself */
 };
 
-/* Starts the workloads. Everything ends with `pool`. NULL on failure. */
-struct paired_pass *paired_pass_begin(struct pool *pool, struct session *session,
-                                      const struct paired_options *options, struct error *err);
-/* Adds one block's slots to the result, or on failure none. */
-bool paired_pass_block(struct paired_pass *pass, struct error *err);
-bool paired_pass_end(struct paired_pass *pass, struct error *err);
+/* Its options are a struct paired_options. */
+extern const struct pass_ops paired_pass;

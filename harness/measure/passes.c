@@ -3,75 +3,39 @@
 #include "analysis/rounds.h"
 #include "base/clock.h"
 #include "host/access.h"
-#include "host/priority.h"
 #include "measure/work_pass.h"
 #include "scenario/describe.h"
 
 #include <sys/param.h>
 
-#define READER_SAMPLES 3
 #define WORK_BLOCKS 20
 
-static bool repeat(struct blocks *blocks, bool (*block)(struct blocks *, struct error *),
-                   struct error *err)
+static bool take_blocks(struct session *session, enum pass pass, const struct pass_ops *ops,
+                        struct error *err)
 {
-    while (blocks->done < blocks->planned)
-        if (!block(blocks, err))
-            return false;
-    return true;
-}
-
-static size_t reader_samples(const struct scenario *scenario)
-{
-    return scenario->skips_readers ? 0 : MIN(scenario->blocks, READER_SAMPLES);
-}
-
-static bool slot_pass(struct session *session, enum pass pass, struct error *err)
-{
-    SCOPED_POOL(pool);
     if (!session->scenario->passes[pass])
         return true;
-    struct blocks *blocks = blocks_begin(pool, session, pass, err);
-    if (!blocks)
-        return false;
-    /* Not changeover_hasten(), whose placeholder programs would slow the slowdown's baseline. */
-    priority_raise_for(pool);
-    bool done = false;
-    if (pass == PASS_COST)
-        done = program_stats_enable(pool, err) && repeat(blocks, cost_block, err) &&
-               cost_readers(blocks, reader_samples(session->scenario), err);
-    else
-        done = pass == PASS_SLOWDOWN ? repeat(blocks, slowdown_block, err)
-                                     : histogram_pass(blocks, err);
-    return done && blocks_end(blocks, err);
+    size_t blocks = pass == PASS_WORK ? WORK_BLOCKS : blocks_planned(session, pass);
+    return measure_loop(ops, session, NULL, EXACT_STEPS(blocks), err);
 }
 
-/* No round starts that would end past the limit. */
-static bool take_precise_rounds(struct session *session, struct error *err)
+static bool lacks_precision(void *context, bool early)
 {
-    const struct scenario *scenario = session->scenario;
-    uint64_t began_ns = clock_now_ns();
-    for (size_t round = 0; round < ROUNDS_LIMIT; round++) {
-        if (!accuracy_round(session, round, 0, err))
-            return false;
-        uint64_t spent_ns = clock_now_ns() - began_ns;
-        rounds_summarise(session->out);
-        if ((session->out->precision.reached && round + 1 >= scenario->rounds) ||
-            isnan(session->out->precision.widest) ||
-            spent_ns + spent_ns / (round + 1) > scenario->precision_limit_ns)
-            break;
-    }
-    return true;
+    (void)early;
+    struct scenario_result *out = ((struct session *)context)->out;
+    rounds_summarise(out);
+    return !out->precision.reached && !isnan(out->precision.widest);
 }
 
 static bool take_rounds(struct session *session, struct error *err)
 {
-    if (!isnan(session->out->precision.target))
-        return take_precise_rounds(session, err);
-    for (size_t round = 0; round < session->scenario->rounds; round++)
-        if (!accuracy_round(session, round, session->scenario->rounds, err))
-            return false;
-    return true;
+    struct stopping stopping = EXACT_STEPS(session->scenario->rounds);
+    if (!isnan(session->out->precision.target)) {
+        stopping.wants_more = lacks_precision;
+        stopping.longest_ns = session->scenario->precision_limit_ns;
+        stopping.context = session;
+    }
+    return measure_loop(&accuracy_pass, session, NULL, stopping, err);
 }
 
 /* NULL if this kernel has what the accuracy pass takes. */
@@ -86,7 +50,7 @@ static const char *missing_for_accuracy(const struct session *session)
 }
 
 /* The check comes last, since a command such as make does its real work only the first time. */
-static bool accuracy_pass(struct session *session, struct error *err)
+static bool measure_errors(struct session *session, struct error *err)
 {
     bool *passes = session->scenario->passes;
     if (!passes[PASS_ACCURACY])
@@ -103,16 +67,17 @@ static bool accuracy_pass(struct session *session, struct error *err)
     return true;
 }
 
-static bool count_work(struct session *session, struct error *err)
+static bool take_passes(struct session *session, struct error *err)
 {
-    SCOPED_POOL(pool);
-    if (!session->scenario->passes[PASS_WORK])
-        return true;
-    struct work_pass *pass = work_pass_begin(pool, session, err);
-    for (int block = 0; pass && block < WORK_BLOCKS; block++)
-        if (!work_pass_block(pass, err))
-            return false;
-    return pass && work_pass_end(pass, err);
+    if (!take_blocks(session, PASS_COST, &cost_pass, err))
+        return false;
+    if (!measure_errors(session, err))
+        return false;
+    if (!take_blocks(session, PASS_SLOWDOWN, &slowdown_pass, err))
+        return false;
+    if (!take_blocks(session, PASS_HISTOGRAM, &histogram_pass, err))
+        return false;
+    return take_blocks(session, PASS_WORK, &work_pass, err);
 }
 
 bool measure_scenario(struct run run, struct scenario *scenario, struct error *err)
@@ -122,9 +87,7 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
     if (!session)
         return false;
     run.progress->extend(accuracy_check_expected_ns(session));
-    bool complete = slot_pass(session, PASS_COST, err) && accuracy_pass(session, err) &&
-                    slot_pass(session, PASS_SLOWDOWN, err) &&
-                    slot_pass(session, PASS_HISTOGRAM, err) && count_work(session, err);
+    bool complete = take_passes(session, err);
     session_finish(session, complete);
     return complete || CONTEXT(err, "%s", scenario->name);
 }
@@ -132,7 +95,7 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
 uint64_t measure_expected_ns(const struct scenario *scenario)
 {
     uint64_t total_ns =
-        scenario->passes[PASS_COST] ? reader_samples(scenario) * scenario->interval_ns : 0;
+        scenario->passes[PASS_COST] ? cost_reader_samples(scenario) * scenario->interval_ns : 0;
     size_t scored = 0;
     uint64_t round_ns = scenario->duration_ns;
     EACH(spec, scenario->variants) {

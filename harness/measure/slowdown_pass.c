@@ -4,6 +4,12 @@
  */
 #include "measure/passes.h"
 
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
+{
+    (void)options;
+    return blocks_begin(pool, session, PASS_SLOWDOWN, err);
+}
+
 static bool measure_slot(struct blocks *blocks, size_t player, struct slowdown_slot *slot,
                          struct error *err)
 {
@@ -29,8 +35,9 @@ static bool measure_slot(struct blocks *blocks, size_t player, struct slowdown_s
     return true;
 }
 
-bool slowdown_block(struct blocks *blocks, struct error *err)
+static bool take_block(void *state, struct error *err)
 {
+    struct blocks *blocks = state;
     struct scenario_result *out = blocks->session->out;
     size_t count_before = out->slowdown_slots.count;
     for (size_t position = 0; position < blocks->players.count; position++) {
@@ -43,3 +50,5 @@ bool slowdown_block(struct blocks *blocks, struct error *err)
     blocks->done++;
     return true;
 }
+
+const struct pass_ops slowdown_pass = {begin, take_block, blocks_end};

@@ -8,7 +8,7 @@
 /* For a run that had begun when its program was detached. */
 #define SETTLING_NS MILLISECOND_NS
 
-struct work_pass {
+struct counted_run {
     struct blocks *blocks;
     LIST(struct subject *) subjects;
     text_list names;
@@ -24,7 +24,7 @@ static void measure_prices(struct session *session)
                     why.message);
 }
 
-static bool load_all(struct pool *pool, struct work_pass *self, struct session *session,
+static bool load_all(struct pool *pool, struct counted_run *self, struct session *session,
                      struct error *err)
 {
     for (size_t i = 0; i < session->out->variants.count; i++) {
@@ -41,7 +41,7 @@ static bool load_all(struct pool *pool, struct work_pass *self, struct session *
 }
 
 /* Counts are read only while nothing runs, so that no run is counted in part. */
-static bool run_together(struct work_pass *self, struct error *err)
+static bool run_together(struct counted_run *self, struct error *err)
 {
     SCOPED_POOL(pool);
     struct session *session = self->blocks->session;
@@ -60,8 +60,9 @@ static bool run_together(struct work_pass *self, struct error *err)
     return blocks_wait(self->blocks, NULL, SETTLING_NS, err);
 }
 
-bool work_pass_restart(struct work_pass *pass, struct error *err)
+bool work_pass_restart(void *state, struct error *err)
 {
+    struct counted_run *pass = state;
     EACH(subject, pass->subjects)
         if (!counting_restart(subject_counting(*subject), err))
             return false;
@@ -69,9 +70,10 @@ bool work_pass_restart(struct work_pass *pass, struct error *err)
 }
 
 /* The first block meets every task for the first time, so it is only a warm-up. */
-struct work_pass *work_pass_begin(struct pool *pool, struct session *session, struct error *err)
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
 {
-    struct work_pass *self = NEW(pool, struct work_pass);
+    (void)options;
+    struct counted_run *self = NEW(pool, struct counted_run);
     measure_prices(session);
     if (!load_all(pool, self, session, err) ||
         !(self->blocks = blocks_begin_open_ended(pool, session, PASS_WORK, err)))
@@ -81,8 +83,9 @@ struct work_pass *work_pass_begin(struct pool *pool, struct session *session, st
     return run_together(self, err) && work_pass_restart(self, err) ? self : NULL;
 }
 
-bool work_pass_block(struct work_pass *pass, struct error *err)
+static bool take_block(void *state, struct error *err)
 {
+    struct counted_run *pass = state;
     struct session *session = pass->blocks->session;
     struct tally began = tally_now();
     session_step(session, "work block", pass->blocks->done + 1, 0, WORK_BLOCK_NS);
@@ -102,7 +105,9 @@ bool work_pass_block(struct work_pass *pass, struct error *err)
     return true;
 }
 
-bool work_pass_end(struct work_pass *pass, struct error *err)
+static bool end(void *state, struct error *err)
 {
-    return blocks_end(pass->blocks, err);
+    return blocks_end(((struct counted_run *)state)->blocks, err);
 }
+
+const struct pass_ops work_pass = {begin, take_block, end};

@@ -6,16 +6,14 @@
 
 #include "base/clock.h"
 #include "measure/blocks.h"
+#include "measure/loop.h"
 
 #define WORK_BLOCK_NS (50 * MILLISECOND_NS)
 
-struct work_pass;
+/* A step adds one block's samples, and brings each program's work up to date. It takes no options.
+ */
+extern const struct pass_ops work_pass;
 
-/* Starts the workloads. Everything ends with `pool`. NULL on failure. */
-struct work_pass *work_pass_begin(struct pool *pool, struct session *session, struct error *err);
-/* Adds one block's samples to the result, and brings each program's work up to date. */
-bool work_pass_block(struct work_pass *pass, struct error *err);
 /* Leaves the blocks so far out of the figures for each run, to show the programs as they now are.
  */
-bool work_pass_restart(struct work_pass *pass, struct error *err);
-bool work_pass_end(struct work_pass *pass, struct error *err);
+bool work_pass_restart(void *state, struct error *err);

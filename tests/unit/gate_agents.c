@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "gate/loop.h"
 
 #define START_NS SECOND_NS
 #define INTERVAL_NS (3 * SECOND_NS)
@@ -53,18 +52,12 @@ static bool take_block(void *context, struct error *err)
     return true;
 }
 
-static uint64_t now_ns(void *context)
-{
-    return ((struct agents *)context)->model->now_ns;
-}
-
 /* Of 100 gates of two minutes, how many have that verdict. */
 static int gates(struct agents agents, const char *verdict, const char *other_program)
 {
     int count = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
         SCOPED_POOL(pool);
-        struct error err;
         struct gate_model *model = agents.model = gate_model_new(pool, seed);
         model->policy.with_agents = true;
         EACH(variant, model->scenario.variants) {
@@ -74,9 +67,7 @@ static int gates(struct agents agents, const char *verdict, const char *other_pr
         if (other_program)
             PUSH(pool, model->scenario.variants.items[CANDIDATE].agent.other_programs,
                  other_program);
-        cr_assert(gate_loop(&model->policy, &model->scenario, PASS_COST,
-                            &(struct sampler){take_block, now_ns, &agents, 6}, 120 * SECOND_NS,
-                            false, &err));
+        gate_model_loop(model, take_block, &agents, 6, 120 * SECOND_NS);
         count += text_equal(policy_verdict(policy_checks(pool, &model->policy, &model->scenario)),
                             verdict);
     }

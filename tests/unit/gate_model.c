@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "gate/loop.h"
+#include "measure/loop.h"
 #include "result/fields.h"
 
 #define BLOCK_NS (125 * MILLISECOND_NS)
@@ -140,12 +140,32 @@ static uint64_t now_ns(void *context)
     return ((struct gate_model *)context)->now_ns;
 }
 
-check_list gate_model_run(struct gate_model *model)
+static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
+{
+    (void)pool, (void)session, (void)err;
+    return options;
+}
+
+static bool wants_more(void *context, bool early)
+{
+    SCOPED_POOL(pool);
+    struct gate_model *model = context;
+    return policy_wants_more(policy_judge(pool, &model->policy, &model->scenario, PASS_COST), false,
+                             early);
+}
+
+void gate_model_loop(struct gate_model *model, bool (*take)(void *, struct error *), void *state,
+                     size_t least_blocks, uint64_t limit_ns)
 {
     struct error err;
-    cr_assert(gate_loop(&model->policy, &model->scenario, PASS_COST,
-                        &(struct sampler){take_block, now_ns, model, 12}, 50 * SECOND_NS, false,
-                        &err));
+    struct stopping stopping = {least_blocks, wants_more, limit_ns, .now_ns = now_ns,
+                                .context = model};
+    cr_assert(measure_loop(&(struct pass_ops){begin, take, NULL}, NULL, state, stopping, &err));
+}
+
+check_list gate_model_run(struct gate_model *model)
+{
+    gate_model_loop(model, take_block, model, 12, 50 * SECOND_NS);
     return policy_checks(model->pool, &model->policy, &model->scenario);
 }
 

@@ -29,3 +29,6 @@ struct program_result *gate_model_add_program(struct gate_model *model, int side
                                               const char *hook, const char *role);
 /* Ends the test if there is none of that name. */
 const struct check *check_named(check_list checks, const char *name);
+/* Runs the measuring loop under the real policy, with `take` adding each block. */
+void gate_model_loop(struct gate_model *model, bool (*take)(void *, struct error *), void *state,
+                     size_t least_blocks, uint64_t limit_ns);
