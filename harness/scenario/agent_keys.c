@@ -114,8 +114,10 @@ static bool add_agent(const struct keys *keys, const struct node *node,
                       const struct agent_spec *agent)
 {
     struct variant_setup *setup = &keys->scenario->setup;
-    if (setup->agents.count == VARIANTS_LIMIT)
-        return REJECT_AT(keys, node, "more than the limit of %d agents", VARIANTS_LIMIT);
+    if (setup->agents.count >= AGENTS_LIMIT)
+        return REJECT_AT(keys, node,
+                         "more than the limit of %d agents; measure them in several runs",
+                         AGENTS_LIMIT);
     EACH(other, setup->agents)
         if (strcasecmp((*other)->name, agent->name) == 0)
             return REJECT_AT(keys, node, "there is already an agent named %s", agent->name);

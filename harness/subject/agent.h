@@ -5,6 +5,7 @@
 #include "subject/metrics_page.h"
 
 #define KEPLER_RATE_SETTING "EXPERIMENTAL_BPF_SAMPLE_RATE"
+#define AGENTS_LIMIT 64
 #define AGENT_PREFIX "agent:"
 #define RATE_PLACEHOLDER "{rate}"
 #define PORT_PLACEHOLDER "{port}"

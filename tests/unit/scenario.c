@@ -130,6 +130,19 @@ Test(scenario, is_refused_past_its_limits)
     }
 }
 
+Test(scenario, may_have_64_agents_and_no_more)
+{
+    static const char agent[] = "  - {name: a%d, pid: 1}\n";
+    SCOPED_POOL(pool);
+    const char *most =
+        outcome_of(pool, pool_printf(pool, WORKLOADS "agents:\n%s", repeated(pool, agent, 64)));
+    const char *more =
+        outcome_of(pool, pool_printf(pool, WORKLOADS "agents:\n%s", repeated(pool, agent, 65)));
+
+    EXPECT_HAS(most, "\"name\":\"a64\"");
+    EXPECT_HAS(more, "my.yaml:68: name: more than the limit of 64 agents");
+}
+
 Test(scenario, every_shipped_one_loads_under_its_own_name_on_1_160_and_1024_cpus)
 {
     static const char *const hosts[] = {"5", "0-159", "0-1023"};
