@@ -188,8 +188,6 @@ bool plan_apply_settings(const struct arguments *arguments, struct scenario *sce
 {
     if (argument(arguments, "counters") && argument(arguments, "events"))
         return REJECT(err, "--counters and --events both choose the counters; give one");
-    if (argument(arguments, "rounds"))
-        scenario->blocks = 0;
     EACH(given, arguments->options)
         for (const struct setting *setting = settings; setting < settings + setting_count;
              setting++)

@@ -31,10 +31,23 @@ static text_list host_changes(struct pool *pool, const struct result *old, const
     return changes;
 }
 
+/* NULL if the result has none. Earlier releases stored "blocks" as "cost_rounds". */
+static json_t *load_settings(const char *resolved)
+{
+    json_t *settings = json_loads(resolved ? resolved : "", 0, NULL);
+    json_t *blocks = json_object_get(settings, "cost_rounds");
+    if (blocks) {
+        json_object_set(settings, "blocks", blocks);
+        json_object_del(settings, "cost_rounds");
+    }
+    return settings;
+}
+
 static void note_settings(struct pool *pool, text_list *changes, const char *old, const char *new)
 {
-    json_t *before = json_loads(old ? old : "", 0, NULL);
-    json_t *after = json_loads(new ? new : "", 0, NULL);
+    json_t *before = load_settings(old);
+    json_t *after = load_settings(new);
+
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(after, key, value)

@@ -186,7 +186,7 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_object_set_new(json, "rounds", json_integer((json_int_t)scenario->rounds));
     if (scenario->precision > 0)
         json_object_set_new(json, "precision", json_real(scenario->precision));
-    json_object_set_new(json, "cost_rounds", json_integer((json_int_t)scenario->blocks));
+    json_object_set_new(json, "blocks", json_integer((json_int_t)scenario->blocks));
     json_object_set_new(json, "map_entries", json_integer((json_int_t)scenario->map_entries));
     json_object_set_new(json, "counters", json_string(counter_choice_name(scenario->counters)));
     json_object_set_new(json, "events", events);

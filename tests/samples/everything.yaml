@@ -6,7 +6,7 @@ timeout: 1m
 interval: 250ms
 slot: 20ms
 rounds: 2
-cost_rounds: 4
+blocks: 4
 map_entries: 4096
 counters: software
 events: [cpu-clock, minor-faults]
