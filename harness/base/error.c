@@ -12,6 +12,7 @@ void error_set(struct error *err, enum status status, const char *format, ...)
     vsnprintf(err->message, sizeof err->message, format, args);
     va_end(args);
     err->status = status;
+    err->quotation[0] = '\0';
 }
 
 void error_prefix(struct error *err, const char *format, ...)
@@ -23,5 +24,14 @@ void error_prefix(struct error *err, const char *format, ...)
     vsnprintf(context, sizeof context, format, args);
     va_end(args);
     error_set(err, cause.status, "%s: %s", context, cause.message);
+    error_quote(err, "%s", cause.quotation);
     err->code = cause.code;
+}
+
+void error_quote(struct error *err, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->quotation, sizeof err->quotation, format, args);
+    va_end(args);
 }

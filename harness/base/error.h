@@ -12,10 +12,15 @@ enum status {
     STATUS_INCONCLUSIVE = 4,
 };
 
+#define QUOTATION_SIZE 3072
+
 struct error {
     enum status status;
     int code; /* errno when it was set */
+    /* Any caller may store this in a result, so it never holds what a user's command printed. */
     char message[4096];
+    /* That goes here, as a clause to follow the message on the terminal alone. Often empty. */
+    char quotation[QUOTATION_SIZE];
 };
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -23,6 +28,8 @@ struct error {
 void error_set(struct error *err, enum status status, const char *format, ...) PRINTF_LIKE(3);
 /* Puts "CONTEXT: " before the message. */
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+/* Adds a quotation to an error that has been set. CONTEXT keeps it. */
+void error_quote(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
 static inline bool error_result(void)
 {

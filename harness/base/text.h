@@ -24,7 +24,7 @@ bool text_list_has(text_list list, const char *text);
 size_t text_list_add_new(struct pool *pool, text_list *list, const char *text);
 /* The text with every `old` replaced. */
 const char *text_replace(struct pool *pool, const char *text, const char *old, const char *new);
-/* Each URL in the text loses its user, password and query. */
+/* For a metrics URL, or what curl says of one: it loses its user, password and query. */
 const char *text_hide_credentials(struct pool *pool, const char *text);
 /* 64 well-mixed bits. `hash` is 0, or that of the text before it. */
 uint64_t text_hash(uint64_t hash, const char *text);

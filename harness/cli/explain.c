@@ -17,6 +17,7 @@ static const struct option explain_options[] = {
     {"scenario", "SCENARIO", "the workload to count under (default: gate)"},
     {"counters", "SET", "auto (default), hardware, software or none"},
     {"events", "LIST", "up to 3 other counters, by their perf names"},
+    {"keep-arguments", NULL, KEEP_ARGUMENTS_HELP},
     {0},
 };
 

@@ -25,6 +25,7 @@ const struct option live_options[] = {
     {"agents", "FILE", "measure the agents of this file; --rates fills their {rate}"},
     {"cgroup", "PATH", "score the work in this cgroup, for --duration"},
     {"system", NULL, "score all the work on this host, for --duration"},
+    {"keep-arguments", NULL, KEEP_ARGUMENTS_HELP},
     {0},
 };
 
@@ -183,11 +184,19 @@ static bool load_agents(const struct arguments *arguments, uint64_t seed, struct
     return true;
 }
 
+void plan_keep_arguments(const struct arguments *arguments, struct scenario *scenario)
+{
+    if (argument(arguments, "keep-arguments"))
+        scenario_keep_arguments(scenario);
+}
+
 bool plan_apply_settings(const struct arguments *arguments, struct scenario *scenario,
                          struct error *err)
 {
     if (argument(arguments, "counters") && argument(arguments, "events"))
         return REJECT(err, "--counters and --events both choose the counters; give one");
+
+    plan_keep_arguments(arguments, scenario);
     EACH(given, arguments->options)
         for (const struct setting *setting = settings; setting < settings + setting_count;
              setting++)
@@ -232,7 +241,9 @@ static bool gather(const struct arguments *arguments, const char *default_name, 
         if (!scenario_load(pool, *name, &surroundings, ADD(pool, *scenarios), err))
             return false;
     if (arguments->command.count)
-        return scenario_from_command(pool, arguments->command, ADD(pool, *scenarios), err);
+        return scenario_from_command(pool, arguments->command,
+                                     argument(arguments, "keep-arguments"), ADD(pool, *scenarios),
+                                     err);
     return scenarios->count ||
            scenario_load(pool, default_name, &surroundings, ADD(pool, *scenarios), err);
 }

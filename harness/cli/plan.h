@@ -4,6 +4,8 @@
 #include "cli/command.h"
 #include "scenario/scenario.h"
 
+#define KEEP_ARGUMENTS_HELP "store your commands' arguments, and any password in them"
+
 extern const struct option variant_options[];
 /* Where the work comes from, and objects: for the commands that measure. */
 extern const struct option live_options[];
@@ -11,6 +13,8 @@ extern const struct option live_options[];
 /* The scenarios named, the command, or the work to watch, with the options applied. Not settled. */
 bool plan_scenarios(const struct arguments *arguments, const char *default_name, uint64_t seed,
                     scenario_list *scenarios, struct error *err);
+/* Applies --keep-arguments. The next does so too; call this for agents that are added after it. */
+void plan_keep_arguments(const struct arguments *arguments, struct scenario *scenario);
 bool plan_apply_settings(const struct arguments *arguments, struct scenario *scenario,
                          struct error *err);
 /* Applies the settings and the variant options. */

@@ -74,12 +74,17 @@ static bool receive(struct keepers *keepers, size_t index, struct error *err)
     struct keeper_message message;
     if (recv(keepers->sockets.items[index].fd, &message, sizeof message, 0) != sizeof message)
         return FAIL(err, "%s: its keeper was killed", keeper->title);
-    if (message.news == NEWS_FAILED)
-        return FAIL(err, "%s: %s", keeper->title, message.text);
+
+    if (message.news == NEWS_FAILED) {
+        FAIL(err, "%s: %s", keeper->title, message.text);
+        error_quote(err, "%s", message.output);
+        return false;
+    }
+
     if (message.news == NEWS_READY && *message.text)
         keeper->cgroup = pool_strdup(keepers->pool, message.text);
     if (message.news == NEWS_STOPPED)
-        keeper->last_output = pool_strdup(keepers->pool, message.text);
+        keeper->last_output = pool_strdup(keepers->pool, message.output);
     keeper->heard[message.news] = true;
     keeper->left_daemons = message.left_daemons;
     keeper->cpu_ns = message.cpu_ns;

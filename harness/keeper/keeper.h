@@ -35,7 +35,7 @@ struct keeper {
     bool heard[NEWS_STOPPED + 1];
     bool left_daemons;
     double cpu_ns;           /* once it has stopped, as is the next */
-    const char *last_output; /* a clause to end a message with; empty if it printed nothing */
+    const char *last_output; /* for error_quote(); empty if it printed nothing */
 };
 
 /* Keepers that are ordered about together. */

@@ -44,11 +44,12 @@ struct keeping {
 };
 
 static void tell(const struct keeping *keeper, enum keeper_news news, double cpu_ns,
-                 const char *text)
+                 const char *text, const char *output)
 {
     struct keeper_message message = {
         .news = news, .left_daemons = keeper->left_daemons, .cpu_ns = cpu_ns};
     strncpy(message.text, text ? text : "", sizeof message.text - 1);
+    strncpy(message.output, output ? output : "", sizeof message.output - 1);
     send(keeper->socket, &message, sizeof message, MSG_NOSIGNAL);
 }
 
@@ -111,7 +112,7 @@ static const char *last_output(struct pool *pool, struct keeping *keeper)
 {
     text_list shown = {0};
     read_output(keeper);
-    const char *tail = text_hide_credentials(pool, keeper->tail);
+    const char *tail = keeper->tail;
     EACH(secret, keeper->task.spec->secrets)
         tail = text_replace(pool, tail, *secret, "[hidden]");
     text_list lines = parse_split(pool, tail, '\n');
@@ -134,9 +135,11 @@ static bool command_failed(struct keeping *keeper, text_list command, struct err
                           ? pool_printf(pool, "was killed by signal %d (%s)", WTERMSIG(status),
                                         strsignal(WTERMSIG(status)))
                           : pool_printf(pool, "exited with status %d", WEXITSTATUS(status));
-    const char *words = text_hide_credentials(pool, text_shell_words(pool, command));
-    return FAIL(err, "%s %s%s", text_shorten(pool, text_printable(pool, words), 120), how,
-                last_output(pool, keeper));
+    const char *words = tree_public_line(pool, command, keeper->task.spec->keeps_arguments);
+
+    FAIL(err, "%s %s", text_shorten(pool, text_printable(pool, words), 120), how);
+    error_quote(err, "%s", last_output(pool, keeper));
+    return false;
 }
 
 /* Returns when the command has ended well, or the keeper has been told to stop. */
@@ -173,7 +176,7 @@ static bool run_tree(struct keeping *keeper, struct error *err)
         if (spec->is_agent && !keeper->stopping)
             return command_failed(keeper, spec->run, err);
         if (!keeper->task.repeat) {
-            tell(keeper, NEWS_ENDED, 0, NULL);
+            tell(keeper, NEWS_ENDED, 0, NULL, NULL);
             break;
         }
         if (!run_command(keeper, spec->prepare, err))
@@ -213,7 +216,7 @@ static bool serve(struct keeping *keeper, struct error *err)
     SCOPED_POOL(pool);
     if (!run_command(keeper, keeper->task.spec->prepare, err))
         return false;
-    tell(keeper, NEWS_READY, 0, launcher_cgroup(keeper->launcher));
+    tell(keeper, NEWS_READY, 0, launcher_cgroup(keeper->launcher), NULL);
     while (!keeper->started && !keeper->stopping)
         attend(keeper, -1);
     double before_ns = tree_cpu_ns(keeper);
@@ -224,7 +227,7 @@ static bool serve(struct keeping *keeper, struct error *err)
     end_tree(keeper);
     /* The last task is reaped a moment before its last switch, which completes its total. */
     poll(NULL, 0, 2);
-    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, last_output(pool, keeper));
+    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, NULL, last_output(pool, keeper));
     return true;
 }
 
@@ -278,7 +281,7 @@ void keeper_main(struct keeper_task task, int socket)
     struct pool *pool = pool_new();
     struct error err;
     if (!set_up(pool, &keeper, &err) || !serve(&keeper, &err))
-        tell(&keeper, NEWS_FAILED, 0, err.message);
+        tell(&keeper, NEWS_FAILED, 0, err.message, err.quotation);
     if (keeper.launcher)
         end_tree(&keeper);
     while (keeper.launcher && !keeper.orphaned)

@@ -9,8 +9,8 @@ struct keeper_message {
     enum keeper_news news;
     bool left_daemons;
     double cpu_ns;               /* when stopped */
-    char text[KEEPER_TEXT_SIZE]; /* the cgroup's folder, the cause of a failure, or the last output
-                                  */
+    char text[KEEPER_TEXT_SIZE]; /* the cgroup's folder, or the cause of a failure */
+    char output[QUOTATION_SIZE]; /* the tree's last, when it has failed or stopped */
 };
 
 /* Call it in a child of the harness. */

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #define LOAD_PROGRAM "switchmark-load"
+/* A shorter value, such as "true" or "1", would blank out half of any log. */
+#define SHORTEST_SECRET 5
 
 const char *tree_find_program(struct pool *pool, const char *name, const char *directory)
 {
@@ -31,4 +33,36 @@ bool tree_needs_scratch(const struct tree_spec *spec)
 {
     return mentions_scratch(spec->run) || mentions_scratch(spec->prepare) ||
            (spec->directory && strstr(spec->directory, SCRATCH));
+}
+
+void tree_add_variable(struct pool *pool, struct tree_spec *spec, const char *setting)
+{
+    PUSH(pool, spec->environment, setting);
+    tree_add_secret(pool, spec, strchr(setting, '=') + 1);
+}
+
+void tree_add_secret(struct pool *pool, struct tree_spec *spec, const char *secret)
+{
+    if (strlen(secret) >= SHORTEST_SECRET)
+        PUSH(pool, spec->secrets, secret);
+}
+
+text_list tree_public_words(struct pool *pool, text_list command, bool keeps_arguments)
+{
+    if (keeps_arguments || command.count < 2)
+        return command;
+
+    text_list words = {0};
+    PUSH(pool, words, command.items[0]);
+    PUSH(pool, words, ARGUMENTS_LEFT_OUT);
+    return words;
+}
+
+const char *tree_public_line(struct pool *pool, text_list command, bool keeps_arguments)
+{
+    if (keeps_arguments || command.count < 2)
+        return text_shell_words(pool, command);
+
+    text_list program = {command.items, 1, 0};
+    return pool_printf(pool, "%s " ARGUMENTS_LEFT_OUT, text_shell_words(pool, program));
 }

@@ -6,6 +6,9 @@
 /* Replaced, when a tree starts, by an empty folder of its own. */
 #define SCRATCH "{scratch}"
 
+/* What results and timelines hold in place of a command's arguments. */
+#define ARGUMENTS_LEFT_OUT "[arguments left out]"
+
 struct tree_spec {
     text_list run;
     text_list prepare;     /* may be empty */
@@ -16,8 +19,21 @@ struct tree_spec {
     bool is_agent;
     text_list environment; /* NAME=VALUE, added to the harness's own */
     text_list secrets;     /* blanked out wherever its output is quoted */
+    bool keeps_arguments;  /* they may be stored: the commands are ours, or the user has said so */
 };
 
 /* The path to execute, or NULL. switchmark-load is found beside the running program. */
 const char *tree_find_program(struct pool *pool, const char *name, const char *directory);
 bool tree_needs_scratch(const struct tree_spec *spec);
+
+/* Adds NAME=VALUE to its environment, and the value to its secrets. */
+void tree_add_variable(struct pool *pool, struct tree_spec *spec, const char *setting);
+void tree_add_secret(struct pool *pool, struct tree_spec *spec, const char *secret);
+
+/*
+ * A command as it may be stored. Any argument could be a password, so unless `keeps_arguments`
+ * this is the program, followed by ARGUMENTS_LEFT_OUT if it had any.
+ */
+text_list tree_public_words(struct pool *pool, text_list command, bool keeps_arguments);
+/* The same on one line, quoted for a shell. */
+const char *tree_public_line(struct pool *pool, text_list command, bool keeps_arguments);

@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "base/text.h"
+#include "keeper/tree.h"
 
 #include <jansson.h>
 
@@ -34,7 +35,8 @@ static text_list host_changes(struct pool *pool, const struct result *old, const
 /* NULL if the result has none. Earlier releases stored "blocks" as "cost_rounds". */
 static json_t *load_settings(const char *resolved)
 {
-    json_t *settings = json_loads(resolved ? resolved : "", 0, NULL);
+    /* Else 3 and 3.0 would differ. */
+    json_t *settings = json_loads(resolved ? resolved : "", JSON_DECODE_INT_AS_REAL, NULL);
     json_t *blocks = json_object_get(settings, "cost_rounds");
     if (blocks) {
         json_object_set(settings, "blocks", blocks);
@@ -43,10 +45,42 @@ static json_t *load_settings(const char *resolved)
     return settings;
 }
 
+static bool lacks_arguments(const json_t *command)
+{
+    return text_equal(json_string_value(json_array_get(command, 1)), ARGUMENTS_LEFT_OUT);
+}
+
+static void leave_out_arguments(json_t *command)
+{
+    while (json_array_size(command) > 2)
+        json_array_remove(command, 2);
+    if (json_array_size(command) == 2)
+        json_array_set_new(command, 1, json_string(ARGUMENTS_LEFT_OUT));
+}
+
+/* Where one result lacks a command's arguments, only the programs can be compared. */
+static void align_commands(json_t *before, json_t *after, const char *section, const char *key)
+{
+    json_t *old_trees = json_object_get(before, section);
+    json_t *new_trees = json_object_get(after, section);
+
+    for (size_t i = 0; i < json_array_size(new_trees); i++) {
+        json_t *old = json_object_get(json_array_get(old_trees, i), key);
+        json_t *new = json_object_get(json_array_get(new_trees, i), key);
+        if (lacks_arguments(old) || lacks_arguments(new)) {
+            leave_out_arguments(old);
+            leave_out_arguments(new);
+        }
+    }
+}
+
 static void note_settings(struct pool *pool, text_list *changes, const char *old, const char *new)
 {
     json_t *before = load_settings(old);
     json_t *after = load_settings(new);
+    align_commands(before, after, "workloads", "run");
+    align_commands(before, after, "workloads", "prepare");
+    align_commands(before, after, "agents", "run");
 
     const char *key = NULL;
     json_t *value = NULL;

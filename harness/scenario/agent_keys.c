@@ -18,32 +18,6 @@ static bool read_name(const struct keys *keys, const struct node *node, const ch
            REJECT_AT(keys, node, "\"%s\" is not a name of letters, digits and _%s", *name, signs);
 }
 
-static bool read_pairs(const struct keys *keys, const struct node *node, label_list *pairs)
-{
-    if (node->kind != NODE_MAP)
-        return REJECT_AT(keys, node, "expected names with values, as in {NAME: value}");
-    EACH(member, node->children) {
-        struct label *pair = ADD(keys->pool, *pairs);
-        pair->name = member->key;
-        if (!*member->key || strchr(member->key, '='))
-            return REJECT_AT(keys, node, "a name is empty, or holds \"=\"; write NAME: value");
-        if (!keys_text(keys, member, &pair->value))
-            return false;
-    }
-    return true;
-}
-
-static bool read_environment(const struct keys *keys, const struct node *node,
-                             text_list *environment)
-{
-    label_list pairs = {0};
-    if (!read_pairs(keys, node, &pairs))
-        return false;
-    EACH(pair, pairs)
-        PUSH(keys->pool, *environment, pool_printf(keys->pool, "%s=%s", pair->name, pair->value));
-    return true;
-}
-
 static bool read_url(const struct keys *keys, const struct node *node, struct agent_spec *agent)
 {
     const char *url = NULL;
@@ -80,7 +54,7 @@ static bool read_metrics(const struct keys *keys, const struct node *node, struc
         !read_name(keys, found[LABEL], "", &metrics->query.label) ||
         !keys_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
         (found[KEY] && !keys_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
-        (found[MATCH] && !read_pairs(keys, found[MATCH], &metrics->query.match)))
+        (found[MATCH] && !keys_pairs(keys, found[MATCH], &metrics->query.match)))
         return false;
     metrics->by_cgroup = key_kind == 1;
     metrics->unit_ns = units_ns[unit];
@@ -146,7 +120,7 @@ bool keys_read_agent(const struct keys *keys, const struct node *node)
     return read_name(keys, found[NAME], "-.", &agent->name) &&
            (!found[PID] || read_pid(keys, found[PID], &agent->pid)) &&
            (!found[CGROUP] || keys_text(keys, found[CGROUP], &agent->cgroup)) &&
-           (!found[ENV] || read_environment(keys, found[ENV], &tree->environment)) &&
+           (!found[ENV] || keys_environment(keys, found[ENV], tree)) &&
            (!found[DIR] || keys_directory(keys, found[DIR], tree)) &&
            (!found[RUN] ||
             (keys_command(keys, found[RUN], &tree->run) &&

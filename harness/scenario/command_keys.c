@@ -1,4 +1,4 @@
-/* The keys that workloads and agents share: a command, its folder, and its program. */
+/* The keys that workloads and agents share: a command, its folder and its environment. */
 #include "scenario/keys.h"
 
 #include "base/text.h"
@@ -41,10 +41,16 @@ static const char *expand(const struct keys *keys, const char *text)
     return expanded.items;
 }
 
+bool keys_is_shell_line(const struct node *node, const char *program)
+{
+    return node->kind != NODE_LIST && strchr(program, ' ');
+}
+
 bool keys_check_program(const struct keys *keys, const struct node *node, const char *name,
                         const char *directory)
 {
-    if (!keys->surroundings->check_programs || strstr(name, SCRATCH) ||
+    bool is_made_later = strstr(name, SCRATCH) && !keys_is_shell_line(node, name);
+    if (!keys->surroundings->check_programs || is_made_later ||
         tree_find_program(keys->pool, name, directory))
         return true;
     if (strchr(name, ' '))
@@ -82,5 +88,17 @@ bool keys_directory(const struct keys *keys, const struct node *node, struct tre
     if (!scratch && keys->surroundings->check_programs &&
         (stat(tree->directory, &status) != 0 || !S_ISDIR(status.st_mode)))
         return REJECT_AT(keys, node, "there is no folder %s", tree->directory);
+    return true;
+}
+
+bool keys_environment(const struct keys *keys, const struct node *node, struct tree_spec *tree)
+{
+    label_list pairs = {0};
+    if (!keys_pairs(keys, node, &pairs))
+        return false;
+
+    EACH(pair, pairs)
+        tree_add_variable(keys->pool, tree,
+                          pool_printf(keys->pool, "%s=%s", pair->name, pair->value));
     return true;
 }

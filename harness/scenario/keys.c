@@ -52,6 +52,22 @@ bool keys_words(const struct keys *keys, const struct node *node, text_list *wor
     return true;
 }
 
+bool keys_pairs(const struct keys *keys, const struct node *node, label_list *pairs)
+{
+    if (node->kind != NODE_MAP)
+        return REJECT_AT(keys, node, "expected names with values, as in {NAME: value}");
+
+    EACH(member, node->children) {
+        struct label *pair = ADD(keys->pool, *pairs);
+        pair->name = member->key;
+        if (!*member->key || strchr(member->key, '='))
+            return REJECT_AT(keys, node, "a name is empty, or holds \"=\"; write NAME: value");
+        if (!keys_text(keys, member, &pair->value))
+            return false;
+    }
+    return true;
+}
+
 bool keys_variant(const struct keys *keys, const struct node *node, struct variant_spec *spec)
 {
     const char *text = NULL;

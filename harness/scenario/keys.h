@@ -24,6 +24,7 @@ bool keys_sort(const struct keys *keys, const struct node *map, const char *cons
 bool keys_text(const struct keys *keys, const struct node *node, const char **text);
 /* A list of scalars, or one scalar. */
 bool keys_words(const struct keys *keys, const struct node *node, text_list *words);
+bool keys_pairs(const struct keys *keys, const struct node *node, label_list *pairs);
 /* A variant, which YAML takes for a map when it is written "sampled: 100". */
 bool keys_variant(const struct keys *keys, const struct node *node, struct variant_spec *spec);
 /* Reads each item of a list, which may be NULL. */
@@ -36,6 +37,9 @@ bool keys_choice(const struct keys *keys, const struct node *node, const char *c
 /* An argument list, with {cpus} and {seed} filled in. */
 bool keys_command(const struct keys *keys, const struct node *node, text_list *command);
 bool keys_directory(const struct keys *keys, const struct node *node, struct tree_spec *tree);
+bool keys_environment(const struct keys *keys, const struct node *node, struct tree_spec *tree);
+/* Whether `program` seems to be a whole command line, written where a list belongs. */
+bool keys_is_shell_line(const struct node *node, const char *program);
 bool keys_check_program(const struct keys *keys, const struct node *node, const char *name,
                         const char *directory);
 

@@ -32,5 +32,11 @@ bool scenario_load_agents(struct pool *pool, const char *path,
 bool scenario_parse_agents(struct pool *pool, const char *file, const char *directory,
                            struct bytes source, const struct surroundings *surroundings,
                            struct scenario *scenario, struct error *err);
-bool scenario_from_command(struct pool *pool, text_list command, struct scenario *scenario,
-                           struct error *err);
+bool scenario_from_command(struct pool *pool, text_list command, bool keeps_arguments,
+                           struct scenario *scenario, struct error *err);
+
+/* Lets results hold the arguments of the workloads and agents that it has so far. */
+void scenario_keep_arguments(struct scenario *scenario);
+/* A stored scenario's description, fit for a new result: that of a command loses its arguments. */
+const char *scenario_public_description(struct pool *pool, const char *name,
+                                        const char *description);

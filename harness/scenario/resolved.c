@@ -44,19 +44,45 @@ static json_t *duration_json(uint64_t duration_ns)
                                         : json_sprintf("%.9gs", (double)duration_ns / 1e9);
 }
 
+static json_t *command_json(struct pool *pool, const struct tree_spec *tree, text_list command)
+{
+    text_list words = tree_public_words(pool, command, tree->keeps_arguments);
+    return words_json(pool, words.items, words.count, NULL);
+}
+
+/* A result is passed around, so it has the names of the environment but not the values. */
+static json_t *environment_json(struct pool *pool, const struct tree_spec *tree)
+{
+    json_t *environment = json_object();
+    EACH(setting, tree->environment) {
+        const char *name = pool_printf(pool, "%.*s", (int)strcspn(*setting, "="), *setting);
+        bool is_rate = tree->is_agent && agent_variable_is_rate(*setting);
+        json_object_set_new(environment, text_valid(pool, name),
+                            is_rate ? json_string(RATE_PLACEHOLDER) : json_null());
+    }
+    return environment;
+}
+
+static json_t *workload_json(struct pool *pool, const struct tree_spec *workload)
+{
+    const char *cpus = workload->cpus.count ? cpus_format(pool, workload->cpus) : NULL;
+    json_t *json = json_object();
+
+    json_object_set_new(json, "run", command_json(pool, workload, workload->run));
+    json_object_set_new(json, "prepare", command_json(pool, workload, workload->prepare));
+    if (workload->environment.count)
+        json_object_set_new(json, "env", environment_json(pool, workload));
+    json_object_set_new(json, "dir", text_json(pool, workload->directory));
+    json_object_set_new(json, "cpus", text_json(pool, cpus));
+    json_object_set_new(json, "progress", json_boolean(workload->counts_progress));
+    return json;
+}
+
 static json_t *workloads_json(struct pool *pool, const struct scenario *scenario)
 {
     json_t *array = json_array();
     EACH(workload, scenario->workloads)
-        json_array_append_new(
-            array,
-            json_pack(
-                "{s:o, s:o, s:o, s:o, s:b}", "run",
-                words_json(pool, workload->run.items, workload->run.count, NULL), "prepare",
-                words_json(pool, workload->prepare.items, workload->prepare.count, NULL), "dir",
-                text_json(pool, workload->directory), "cpus",
-                text_json(pool, workload->cpus.count ? cpus_format(pool, workload->cpus) : NULL),
-                "progress", workload->counts_progress));
+        json_array_append_new(array, workload_json(pool, workload));
     return array;
 }
 
@@ -134,20 +160,10 @@ static json_t *metrics_json(struct pool *pool, const struct agent_metrics *metri
         match);
 }
 
-/* A result is passed around, so it has the names of the environment but not the values. */
 static json_t *agent_json(struct pool *pool, const struct agent_spec *agent)
 {
-    json_t *run = json_array();
-    json_t *environment = json_object();
-    EACH(word, agent->tree.run)
-        json_array_append_new(run, text_json(pool, text_hide_credentials(pool, *word)));
-    EACH(setting, agent->tree.environment) {
-        const char *value = strchr(*setting, '=') + 1;
-        json_object_set_new(
-            environment,
-            text_valid(pool, pool_printf(pool, "%.*s", (int)(value - 1 - *setting), *setting)),
-            text_equal(value, RATE_PLACEHOLDER) ? json_string(value) : json_null());
-    }
+    json_t *run = command_json(pool, &agent->tree, agent->tree.run);
+    json_t *environment = environment_json(pool, &agent->tree);
     return json_pack(
         "{s:s, s:o, s:o, s:o*, s:o*, s:o*, s:o, s:o, s:o*}", "name", agent->name, "run", run, "env",
         environment, "dir", optional_text(pool, agent->tree.directory), "pid",

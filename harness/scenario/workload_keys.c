@@ -49,8 +49,8 @@ static bool read_progress(const struct keys *keys, const struct node *node, bool
 
 bool keys_read_workload(const struct keys *keys, const struct node *node)
 {
-    enum { RUN, PREPARE, DIR, CPUS, PROGRESS, NEEDS, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"run",  "prepare",  "dir",
+    enum { RUN, PREPARE, DIR, ENV, CPUS, PROGRESS, NEEDS, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"run",  "prepare",  "dir",  "env",
                                                  "cpus", "progress", "needs"};
     const struct node *found[KEY_COUNT] = {0};
     struct tree_spec *workload = ADD(keys->pool, keys->scenario->workloads);
@@ -67,11 +67,14 @@ bool keys_read_workload(const struct keys *keys, const struct node *node)
         (found[PROGRESS] && !read_progress(keys, found[PROGRESS], &workload->counts_progress)) ||
         (found[NEEDS] && !check_needs(keys, found[NEEDS], workload->directory)))
         return false;
+    if (found[ENV] && !keys_environment(keys, found[ENV], workload))
+        return false;
     if (found[PREPARE] &&
         !keys_check_program(keys, found[PREPARE], workload->prepare.items[0], workload->directory))
         return false;
     /* A program given by its path may be what "prepare" builds. */
     const char *program = workload->run.items[0];
-    return (found[PREPARE] && strchr(program, '/')) ||
-           keys_check_program(keys, found[RUN], program, workload->directory);
+    if (found[PREPARE] && strchr(program, '/') && !keys_is_shell_line(found[RUN], program))
+        return true;
+    return keys_check_program(keys, found[RUN], program, workload->directory);
 }

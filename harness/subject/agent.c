@@ -7,9 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A shorter value, such as "true" or "1", would blank out half of any log. */
-#define SHORTEST_SECRET 5
-
 static bool is_assignment(const char *word)
 {
     size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -45,20 +42,41 @@ struct agent_spec *agent_from_command(struct pool *pool, const char *name, const
     return NULL;
 }
 
+static const char *without_value(struct pool *pool, const char *word)
+{
+    if (!is_assignment(word) || text_starts(word, KEPLER_RATE_SETTING "="))
+        return word;
+    return pool_printf(pool, "%.*s=...", (int)strcspn(word, "="), word);
+}
+
+static const char *stored_command(struct pool *pool, const char *command, bool keeps_arguments)
+{
+    text_list words;
+    struct error ignored;
+    if (!parse_words(pool, command, &words, &ignored))
+        return ARGUMENTS_LEFT_OUT;
+
+    text_list environment = {0};
+    text_list pieces = {0};
+    size_t leading = take_environment(pool, words, &environment);
+    for (size_t i = 0; i < leading; i++)
+        words.items[i] = without_value(pool, words.items[i]);
+    if (leading)
+        PUSH(pool, pieces, text_shell_words(pool, (text_list){words.items, leading, 0}));
+
+    text_list run = {words.items + leading, words.count - leading, 0};
+    PUSH(pool, pieces, tree_public_line(pool, run, keeps_arguments));
+    return text_join(pool, pieces, " ");
+}
+
 const char *agent_public_command(struct pool *pool, const char *command)
 {
-    text_list words = {0};
-    text_list environment = {0};
-    struct error ignored;
-    parse_words(pool, command, &words, &ignored);
-    size_t leading = take_environment(pool, words, &environment);
-    for (size_t i = 0; i < words.count; i++)
-        words.items[i] =
-            i < leading && is_assignment(words.items[i]) &&
-                    !text_starts(words.items[i], KEPLER_RATE_SETTING "=")
-                ? pool_printf(pool, "%.*s=...", (int)strcspn(words.items[i], "="), words.items[i])
-                : text_hide_credentials(pool, words.items[i]);
-    return text_shell_words(pool, words);
+    return stored_command(pool, command, false);
+}
+
+const char *agent_command_with_arguments(struct pool *pool, const char *command)
+{
+    return stored_command(pool, command, true);
 }
 
 bool agent_is_deployed(const struct agent_spec *agent)
@@ -92,19 +110,18 @@ static const char *fill_in(struct pool *pool, const char *text, uint64_t rate, u
                         pool_printf(pool, "%u", port));
 }
 
-static void add_secret(struct pool *pool, text_list *secrets, const char *text, size_t length)
-{
-    if (length >= SHORTEST_SECRET)
-        PUSH(pool, *secrets, pool_printf(pool, "%.*s", (int)length, text));
-}
-
-static void add_password(struct pool *pool, text_list *secrets, const char *url)
+static void add_url_password(struct pool *pool, struct tree_spec *tree, const char *url)
 {
     const char *login = strstr(url, "://");
     const char *colon = login ? strchr(login + 1, ':') : NULL;
     const char *end = colon ? strrchr(colon, '@') : NULL;
     if (end)
-        add_secret(pool, secrets, colon + 1, (size_t)(end - colon - 1));
+        tree_add_secret(pool, tree, pool_printf(pool, "%.*s", (int)(end - colon - 1), colon + 1));
+}
+
+bool agent_variable_is_rate(const char *setting)
+{
+    return text_equal(strchr(setting, '=') + 1, RATE_PLACEHOLDER);
 }
 
 struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *agent, uint64_t rate,
@@ -112,21 +129,22 @@ struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *ag
 {
     struct agent_spec filled = *agent;
     struct tree_spec *tree = &filled.tree;
-    tree->run = tree->environment = (text_list){0};
-    EACH(word, agent->tree.run) {
+    tree->run = tree->environment = tree->secrets = (text_list){0};
+
+    EACH(word, agent->tree.run)
         PUSH(pool, tree->run, fill_in(pool, *word, rate, port));
-        add_password(pool, &tree->secrets, *word);
-    }
+
     EACH(setting, agent->tree.environment) {
         const char *text = fill_in(pool, *setting, rate, port);
-        const char *value = strchr(text, '=') + 1;
-        PUSH(pool, tree->environment, text);
-        if (!text_equal(strchr(*setting, '=') + 1, RATE_PLACEHOLDER))
-            add_secret(pool, &tree->secrets, value, strlen(value));
+        if (agent_variable_is_rate(*setting))
+            PUSH(pool, tree->environment, text);
+        else
+            tree_add_variable(pool, tree, text);
     }
+
     if (agent->metrics.url) {
         filled.metrics.url = fill_in(pool, agent->metrics.url, rate, port);
-        add_password(pool, &tree->secrets, agent->metrics.url);
+        add_url_password(pool, tree, agent->metrics.url);
     }
     return filled;
 }
@@ -135,17 +153,20 @@ const char *agent_setting(struct pool *pool, const struct agent_spec *agent, uin
 {
     const char *const *setting = word_with(agent->tree.environment, RATE_PLACEHOLDER);
     const char *const *word = word_with(agent->tree.run, RATE_PLACEHOLDER);
-    if (setting && text_equal(strchr(*setting, '=') + 1, RATE_PLACEHOLDER))
+    if (setting && agent_variable_is_rate(*setting))
         return with_rate(pool, *setting, rate);
     if (setting)
         return pool_printf(pool, "the rate in %.*s to %" PRIu64, (int)strcspn(*setting, "="),
                            *setting, rate);
     if (!word)
         return NULL;
-    bool follows_option = word > agent->tree.run.items && *word[-1] == '-' && **word != '-';
-    return text_hide_credentials(pool, pool_printf(pool, "%s%s%s", follows_option ? word[-1] : "",
-                                                   follows_option ? " " : "",
-                                                   with_rate(pool, *word, rate)));
+
+    size_t position = (size_t)(word - agent->tree.run.items);
+    if (position > 0 && !agent->tree.keeps_arguments)
+        return pool_printf(pool, "the rate in argument %zu to %" PRIu64, position, rate);
+    if (position > 0 && *word[-1] == '-' && **word != '-')
+        return pool_printf(pool, "%s %s", word[-1], with_rate(pool, *word, rate));
+    return with_rate(pool, *word, rate);
 }
 
 bool agent_same(const struct agent_spec *left, const struct agent_spec *right)

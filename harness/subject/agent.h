@@ -41,16 +41,20 @@ struct agent_habits {
 /* From a command line, whose leading NAME=VALUE words are its environment. NULL on failure. */
 struct agent_spec *agent_from_command(struct pool *pool, const char *name, const char *command,
                                       struct error *err);
-/* That command line as a result may state it: without those values, or credentials. */
+/* That command line as a result may state it: without those values, or its arguments. */
 const char *agent_public_command(struct pool *pool, const char *command);
+/* The same with its arguments, for a user who has asked to keep them. */
+const char *agent_command_with_arguments(struct pool *pool, const char *command);
 
 /* Whether it was running already, and is not the harness's to start or stop. */
 bool agent_is_deployed(const struct agent_spec *agent);
 bool agent_has_placeholder(const struct agent_spec *agent, const char *placeholder);
+/* Whether a variable is NAME={rate}, the one value of an environment that is no secret. */
+bool agent_variable_is_rate(const char *setting);
 /* A copy with its placeholders filled in, and its secrets listed. */
 struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *agent, uint64_t rate,
                                   uint16_t port);
-/* How a user would give it that rate, as "NAME=100" or "--rate 100". */
+/* How a user would give it that rate, as "NAME=100". It quotes only arguments that are kept. */
 const char *agent_setting(struct pool *pool, const struct agent_spec *agent, uint64_t rate);
 /* One agent; or, measured for cost alone, the same command in the same environment and folder. */
 bool agent_same(const struct agent_spec *left, const struct agent_spec *right);

@@ -92,9 +92,12 @@ static bool give_up(struct agent_run *run, const char *what, uint64_t waited_ns,
     struct error cause = *err;
     clock_limit_waits(UINT64_MAX);
     bool stopped = run->keepers && keepers_stop(run->keepers, err);
+
     errno = EAGAIN;
-    return FAIL(err, "%s within %.3gs: %s%s", what, (double)waited_ns / 1e9, cause.message,
-                stopped ? run->keepers->all.items->last_output : "");
+    FAIL(err, "%s within %.3gs: %s", what, (double)waited_ns / 1e9, cause.message);
+    if (stopped)
+        error_quote(err, "%s", run->keepers->all.items->last_output);
+    return false;
 }
 
 static bool scrape_within_timeout(struct agent_run *run, const char *failure, struct error *err)

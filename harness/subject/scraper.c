@@ -104,9 +104,13 @@ bool scraper_check_seen(const struct scraper *scraper, struct error *err)
 {
     if (!metrics_page_check_seen(scraper->memory, err))
         return name_page(scraper, err);
-    return scraper->named_anyone || !scraper->unknown ||
-           FAIL(err, "label %s has values such as \"%s\", and none is %s",
-                scraper->metrics.query.label, scraper->unknown,
-                scraper->metrics.by_cgroup ? "a cgroup's path or id, or a container's id"
-                                           : "a process id");
+    if (scraper->named_anyone || !scraper->unknown)
+        return true;
+
+    /* The label could be a process's command line. */
+    FAIL(err, "label %s has values, but none is %s", scraper->metrics.query.label,
+         scraper->metrics.by_cgroup ? "a cgroup's path or id, or a container's id"
+                                    : "a process id");
+    error_quote(err, "; one is \"%s\"", scraper->unknown);
+    return false;
 }

@@ -35,6 +35,7 @@ workloads:
   - prepare: [switchmark-load, tree, "{scratch}", "{cpus*10}"]
     run: [make, "-j{cpus}"]
     dir: "{scratch}"
+    env: {LC_ALL: C}
     needs: [cc]
 budgets:
   - {variant: "sampled:100", metric: cost_vs_probe, max: 0.5}

@@ -4,17 +4,26 @@
 #include "scenario/load.h"
 
 /* The scenario as it would be run, or the message. The host allows CPUs 2, 3 and 6. */
-static const char *outcome_of(struct pool *pool, const char *yaml)
+static const char *stored_form(struct pool *pool, const char *yaml, bool keeps_arguments)
 {
     struct surroundings surroundings = {{(int[]){2, 3, 6}, 3, 0}, 42, true};
+    struct bytes source = {(char *)yaml, strlen(yaml)};
     struct scenario scenario;
     struct error err;
-    if (scenario_parse(pool, "my.yaml", "/", (struct bytes){(char *)yaml, strlen(yaml)},
-                       &surroundings, &scenario, &err) &&
-        scenario_settle(pool, &scenario, &err))
-        return scenario_resolved(pool, &scenario);
-    cr_expect_eq(err.status, STATUS_BAD_INPUT);
-    return pool_strdup(pool, err.message);
+    if (!scenario_parse(pool, "my.yaml", "/", source, &surroundings, &scenario, &err) ||
+        !scenario_settle(pool, &scenario, &err)) {
+        cr_expect_eq(err.status, STATUS_BAD_INPUT);
+        return pool_strdup(pool, err.message);
+    }
+
+    if (keeps_arguments)
+        scenario_keep_arguments(&scenario);
+    return scenario_resolved(pool, &scenario);
+}
+
+static const char *outcome_of(struct pool *pool, const char *yaml)
+{
+    return stored_form(pool, yaml, true);
 }
 
 #define WORKLOADS "workloads:\n  - run: [sleep, \"1\"]\n"
@@ -74,6 +83,9 @@ Test(scenario, each_mistake_is_named_with_its_line)
         {"workloads:\n\t- run: [x]\n", "my.yaml:2: not valid YAML"},
         {"workloads:\n  - run: sleep 1\n",
          "my.yaml:2: run: program \"sleep 1\" not found; there is no shell here"},
+        {"workloads:\n  - {prepare: [sleep, 1], run: ./built -p word}\n", "there is no shell here"},
+        {"workloads:\n  - run: sleep {scratch}\n", "there is no shell here"},
+        {WORKLOADS "    env: [A=b]\n", "my.yaml:3: env: expected names with values"},
         {"workloads:\n  - run: [no-such-program]\n",
          "my.yaml:2: run: program \"no-such-program\" not found"},
         {"workloads:\n  - run: [sleep, {cpus}]\n", "put quotes around"},
@@ -100,6 +112,33 @@ Test(scenario, adapts_to_the_allowed_cpus_and_leaves_other_braces_alone)
                          "\"{print $1}\"], cpus: last}\n");
     EXPECT_HAS(resolved, "[\"sleep\",\"-j3\",\"24\",\"42\",\"{print $1}\"]");
     EXPECT_HAS(resolved, "\"cpus\":\"6\"");
+}
+
+Test(scenario, is_stored_without_arguments_or_the_values_of_env)
+{
+    SCOPED_POOL(pool);
+    const char *resolved =
+        stored_form(pool,
+                    "workloads: [{run: [sleep, secret], prepare: [sleep], env: {A: secret}}]\n"
+                    "agents: [{name: a, run: [sleep, secret], env: {B: secret, C: '{rate}'}}]\n",
+                    false);
+
+    EXPECT_HAS(resolved, "\"run\":[\"sleep\",\"[arguments left out]\"],\"prepare\":[\"sleep\"],"
+                         "\"env\":{\"A\":null}");
+    EXPECT_HAS(resolved, "\"env\":{\"B\":null,\"C\":\"{rate}\"}");
+    cr_expect_null(strstr(resolved, "secret"), "%s", resolved);
+}
+
+Test(scenario, a_shipped_one_is_stored_whole)
+{
+    SCOPED_POOL(pool);
+    struct surroundings surroundings = {{(int[]){0, 1}, 2, 0}, 42, false};
+    struct scenario scenario;
+    struct error err;
+    cr_assert(scenario_load(pool, "mixed", &surroundings, &scenario, &err), "%s", err.message);
+
+    const char *resolved = scenario_resolved(pool, &scenario);
+    EXPECT_HAS(resolved, "[\"switchmark-load\",\"pingpong\",");
 }
 
 static const char *repeated(struct pool *pool, const char *format, int count)
