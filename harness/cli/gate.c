@@ -94,6 +94,7 @@ static bool read_side(const struct arguments *arguments, const char *side,
     if (!agent)
         return CONTEXT(err, "--%s-cmd", side);
     PUSH(pool, scenario->setup.agents, agent);
+    plan_keep_arguments(arguments, scenario);
     *spec = spec_of_agent(pool, agent, NULL);
     return true;
 }

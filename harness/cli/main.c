@@ -99,6 +99,6 @@ int main(int count, char **words)
     enum status status = dispatch(&arguments, &err);
     progress_clear();
     if (status == STATUS_BAD_INPUT || status == STATUS_CANNOT_MEASURE)
-        print_error(pool, err.message);
+        print_error(pool, pool_printf(pool, "%s%s", err.message, err.quotation));
     return (int)status;
 }

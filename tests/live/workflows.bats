@@ -126,5 +126,5 @@ pull_request() {
     echo 'agents: [{name: mine, run: [sleep, "10{rate}"]}]' >agents.yaml
     step nightly "Sweep the rates of a real agent" HOST=one SCENARIOS=pingpong RATES=5 AGENTS=agents.yaml \
         "AGENT_OPTIONS=--passes cost --blocks 1 --interval 100ms"
-    holds '.label == "one agents", v("agent:mine:5").agent.setting == "105"' switchmark-agents/result.json
+    holds '.label == "one agents", v("agent:mine:5").agent.setting == "the rate in argument 1 to 5"' switchmark-agents/result.json
 }

@@ -105,7 +105,7 @@ Test(agents, credentials_are_hidden)
     cr_expect_str_eq(text_hide_credentials(pool, "http://h/m?u=a@b&k=s http://u:p/w@h"),
                      "http://[hidden] http://[hidden]");
     cr_expect_str_eq(agent_public_command(pool, "env A=secret ./x 'a b' --to=https://u:p@h B=1"),
-                     "env A=... ./x 'a b' --to=https://h B=1");
+                     "env A=... ./x [arguments left out]");
 }
 
 Test(agents, a_command_is_split_as_a_shell_would)
