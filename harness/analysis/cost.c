@@ -1,6 +1,6 @@
 #include "analysis/cost.h"
 
-#include "analysis/statistics.h"
+#include "analysis/evidence.h"
 #include "base/text.h"
 
 struct component cost_of(const struct slot *slot, const char *name)
@@ -89,25 +89,33 @@ static number_list paired(struct pool *pool, const struct scenario_result *scena
     return costs;
 }
 
+static struct estimate summary_of(enum figure_id figure, number_list samples)
+{
+    return evidence_for(&figures[figure], samples, COUNT_FIXED);
+}
+
+static struct estimate without_samples(struct estimate estimate)
+{
+    return (struct estimate){estimate.value, estimate.low, estimate.high, {0}};
+}
+
 /* With no slots it is 0, as for a variant that has no program. */
 static struct estimate slot_fraction(const struct scenario_result *scenario, slot_list own,
                                      const char *component)
 {
     SCOPED_POOL(pool);
-    struct estimate mean =
-        estimate_mean(cost_fractions(pool, own, component, scenario->cpus), ALPHA_95);
-    return own.count
-               ? estimate_within((struct estimate){mean.value, mean.low, mean.high, {0}}, 0, 1)
-               : (struct estimate){0};
+    if (!own.count)
+        return (struct estimate){0};
+    return without_samples(
+        summary_of(FIGURE_CPU_FRACTION, cost_fractions(pool, own, component, scenario->cpus)));
 }
 
 /* The two are sampled apart, so their bounds are added, which errs on the wide side. */
 static struct estimate sum_of(struct estimate left, struct estimate right)
 {
-    return estimate_within(
-        (struct estimate){
-            left.value + right.value, left.low + right.low, left.high + right.high, {0}},
-        0, 1);
+    struct estimate sum = {
+        left.value + right.value, left.low + right.low, left.high + right.high, {0}};
+    return evidence_within(&figures[FIGURE_CPU_FRACTION], sum);
 }
 
 static void summarise_program(const struct scenario_result *scenario, const char *variant,
@@ -123,11 +131,10 @@ static void summarise_program(const struct scenario_result *scenario, const char
         calls += component.calls;
         wall_ns += slot->wall_ns;
     }
-    struct estimate typical = estimate_ratio(per_call, ALPHA_95);
     program->state =
         cost_calls(scenario, variant, program->name) > 0 ? STATE_MEASURED : STATE_NEVER_CALLED;
     program->calls_per_s = calls / wall_ns * 1e9;
-    program->ns_per_call = (struct estimate){typical.value, typical.low, typical.high, {0}};
+    program->ns_per_call = without_samples(summary_of(FIGURE_PROGRAM_NS_PER_CALL, per_call));
     program->cpu_fraction = slot_fraction(scenario, own, program->name);
 }
 
@@ -146,14 +153,14 @@ static void summarise_cost(struct pool *pool, const struct scenario_result *scen
         cost->run_count += slot->run_count;
         cost->recursion_misses += slot->recursion_misses;
     }
-    cost->ns_per_call = estimate_ratio(cost_per_call(pool, own), ALPHA_95);
-    cost->net_ns_per_call = estimate_median(paired(pool, scenario, own, "empty", false), ALPHA_95);
+    cost->ns_per_call = summary_of(FIGURE_NS_PER_CALL, cost_per_call(pool, own));
+    cost->net_ns_per_call =
+        summary_of(FIGURE_NET_NS_PER_CALL, paired(pool, scenario, own, "empty", false));
     cost->cost_vs_probe =
-        estimate_ratio(paired(pool, scenario, own, variant->baseline, true), ALPHA_95);
+        summary_of(FIGURE_COST_VS_PROBE, paired(pool, scenario, own, variant->baseline, true));
     /* An agent drains its own maps, within its slots. */
-    cost->reader_fraction = variant->agent.name
-                                ? (struct estimate){0}
-                                : estimate_within(estimate_mean(drains, ALPHA_95), 0, 1);
+    cost->reader_fraction =
+        variant->agent.name ? (struct estimate){0} : summary_of(FIGURE_READER_FRACTION, drains);
     cost->cpu_fraction = sum_of(slot_fraction(scenario, own, NULL), cost->reader_fraction);
     struct estimate in_slots =
         slot_fraction(scenario, own, variant->agent.name ? AGENT_PROCESSES : BUFFER_READER);
@@ -190,8 +197,8 @@ static void summarise_slowdown(struct pool *pool, const struct scenario_result *
         PUSH(pool, per_switch_ns,
              (slot->cpu_ns - bare->cpu_ns / bare->progress * slot->progress) / slot->switches);
     }
-    variant->slowdown = (struct slowdown){estimate_median(fractions, ALPHA_95),
-                                          estimate_median(per_switch_ns, ALPHA_95)};
+    variant->slowdown = (struct slowdown){summary_of(FIGURE_SLOWDOWN, fractions),
+                                          summary_of(FIGURE_SLOWDOWN_NS_PER_SWITCH, per_switch_ns)};
 }
 
 void cost_summarise(struct pool *pool, struct scenario_result *scenario)
@@ -199,8 +206,9 @@ void cost_summarise(struct pool *pool, struct scenario_result *scenario)
     EACH(variant, scenario->variants) {
         summarise_cost(pool, scenario, variant);
         summarise_slowdown(pool, scenario, variant);
-        variant->agent.startup_ns = estimate_ratio(variant->agent.startup_ns.samples, ALPHA_95);
+        variant->agent.startup_ns =
+            summary_of(FIGURE_STARTUP_NS, variant->agent.startup_ns.samples);
         variant->agent.startup_cpu_ns =
-            estimate_ratio(variant->agent.startup_cpu_ns.samples, ALPHA_95);
+            summary_of(FIGURE_STARTUP_CPU_NS, variant->agent.startup_cpu_ns.samples);
     }
 }

@@ -1,5 +1,6 @@
 #include "analysis/rounds.h"
 
+#include "analysis/evidence.h"
 #include "analysis/standing.h"
 #include "analysis/statistics.h"
 
@@ -19,39 +20,31 @@ static number_list independent_samples(struct pool *pool, const struct scenario_
     return means;
 }
 
-static void settle(const struct scenario_result *scenario, struct estimate *estimate, double least,
-                   double most)
+static void settle(const struct scenario_result *scenario, const struct figure *figure,
+                   struct estimate *estimate)
 {
     SCOPED_POOL(pool);
     number_list samples = estimate->samples;
-    estimator *estimate_by =
-        isnan(scenario->precision.target) ? estimate_mean : estimate_mean_anytime;
-    *estimate = estimate_within(estimate_by(independent_samples(pool, scenario, samples), ALPHA_95),
-                                least, most);
+    enum sample_count count = isnan(scenario->precision.target) ? COUNT_FIXED : COUNT_UNTIL_PRECISE;
+    *estimate = evidence_for(figure, independent_samples(pool, scenario, samples), count);
     estimate->samples = samples;
-}
-
-static void settle_score(const struct scenario_result *scenario, struct estimate *estimate,
-                         enum score score)
-{
-    bool at_most_one = score == SCORE_SHARE || score == SCORE_MISSED || score == SCORE_TOP10;
-    settle(scenario, estimate, score == SCORE_BIAS ? -1 : 0, at_most_one ? 1 : INFINITY);
 }
 
 static void summarise_variant(const struct scenario_result *scenario,
                               struct variant_result *variant)
 {
-    for (int scope = 0; scope < SCOPE_COUNT; scope++)
-        EACH(error, variant->errors[scope])
-            for (int score = 0; score < SCORE_COUNT; score++)
-                settle_score(scenario, &error->scores[score], score);
-    EACH(window, variant->windows) {
-        settle_score(scenario, &window->wape, SCORE_WAPE);
-        settle_score(scenario, &window->share, SCORE_SHARE);
+    SCOPED_POOL(pool);
+    EACH_FIGURE(figure) {
+        if (figure->pass != PASS_ACCURACY || figure->summary == SUMMARY_NONE)
+            continue;
+        owner_list owners = figure_owners(pool, figure, variant);
+        EACH(owner, owners)
+            settle(scenario, figure, figure_place(figure, *owner));
     }
-    settle(scenario, &variant->idle_ns, 0, INFINITY);
-    settle(scenario, &variant->standard_error, 0, INFINITY);
-    settle(scenario, &variant->misbilled_joules, 0, INFINITY);
+    EACH(window, variant->windows) {
+        settle(scenario, &figures[FIGURE_WAPE], &window->wape);
+        settle(scenario, &figures[FIGURE_SHARE], &window->share);
+    }
 }
 
 static void judge_precision(struct scenario_result *scenario)

@@ -120,9 +120,8 @@ struct estimate estimate_mean(number_list samples, double alpha)
     return estimate;
 }
 
-struct estimate estimate_mean_anytime(number_list samples, double alpha)
+struct estimate estimate_mean_anytime(number_list samples, double alpha, double typical_count)
 {
-    enum { TYPICAL_COUNT = 12 };
     struct estimate estimate = estimate_mean(samples, alpha);
     double squares = 0;
     double count = 0;
@@ -132,7 +131,7 @@ struct estimate estimate_mean_anytime(number_list samples, double alpha)
     }
     if (count < 2)
         return estimate;
-    double radius = sequential_radius(sqrt(squares / (count - 1)), count, alpha, TYPICAL_COUNT);
+    double radius = sequential_radius(sqrt(squares / (count - 1)), count, alpha, typical_count);
     estimate.low = fmin(estimate.low, estimate.value - radius);
     estimate.high = fmax(estimate.high, estimate.value + radius);
     return estimate;

@@ -23,9 +23,11 @@ typedef struct estimate estimator(number_list samples, double alpha);
 
 /* Student's t, widened toward the side to which the samples are skewed. */
 struct estimate estimate_mean(number_list samples, double alpha);
-/* The same, widened to a confidence sequence: it holds even if the samples stop when it is narrow.
+/*
+ * The same, widened to a confidence sequence, which holds wherever the samples stop.
+ * `typical_count` is as for sequential_radius().
  */
-struct estimate estimate_mean_anytime(number_list samples, double alpha);
+struct estimate estimate_mean_anytime(number_list samples, double alpha, double typical_count);
 /* Order statistics, whatever the distribution. With too few for that, t widened to their range. */
 struct estimate estimate_median(number_list samples, double alpha);
 /* The median of positive samples, worked out on their logarithms. */

@@ -21,19 +21,19 @@ static struct evidence cpu_fraction(const struct look *look, slot_list own, cons
     return whole;
 }
 
-static struct evidence cost_evidence(const struct look *look, enum budget_metric metric,
+static struct evidence cost_evidence(const struct look *look, enum figure_id metric,
                                      const struct variant_result *variant, slot_list slots)
 {
     SCOPED_POOL(pool);
     slot_list own = cost_slots(pool, slots, variant->name);
     number_list costs = cost_per_call(pool, own);
     number_list baseline = cost_per_call(pool, cost_slots(pool, slots, variant->baseline));
-    for (size_t i = 0; metric == BUDGET_COST_VS_PROBE && i < costs.count; i++)
+    for (size_t i = 0; metric == FIGURE_COST_VS_PROBE && i < costs.count; i++)
         costs.items[i] = i < baseline.count ? log(costs.items[i] / baseline.items[i]) : NAN;
-    struct evidence evidence = metric == BUDGET_CPU_FRACTION
+    struct evidence evidence = metric == FIGURE_CPU_FRACTION
                                    ? cpu_fraction(look, own, variant->name)
                                    : evidence_of(costs, SAMPLING_MANY);
-    evidence.logarithmic = metric == BUDGET_COST_VS_PROBE;
+    evidence.logarithmic = metric == FIGURE_COST_VS_PROBE;
     return evidence;
 }
 
@@ -89,8 +89,8 @@ static void judge_cost(const struct look *look, const struct budget *budget,
     const struct scenario_result *scenario = look->scenario;
     struct check *check = &judgement->check;
     struct check later = *check;
-    struct evidence fresh = cost_evidence(look, budget->metric, variant, scenario->slots);
-    struct evidence aged = cost_evidence(look, budget->metric, variant, aged_slots(pool, look));
+    struct evidence fresh = cost_evidence(look, budget->figure, variant, scenario->slots);
+    struct evidence aged = cost_evidence(look, budget->figure, variant, aged_slots(pool, look));
     bool few_blocks = cost_slots(pool, scenario->slots, variant->name).count < least_blocks(look);
     fresh.slack = few_blocks ? INFINITY : fresh.slack;
     evidence_judge(&fresh, look->alpha, check);
@@ -113,58 +113,51 @@ static void judge_cost(const struct look *look, const struct budget *budget,
         return;
     }
     doubt_reach(look, budget, variant, judgement);
-    if (budget->metric == BUDGET_CPU_FRACTION)
+    if (budget->figure == FIGURE_CPU_FRACTION)
         doubt_fraction(look, variant, judgement);
     doubt_cost(look, judgement, variant,
-               budget->metric == BUDGET_COST_VS_PROBE ? result_variant(scenario, variant->baseline)
+               budget->figure == FIGURE_COST_VS_PROBE ? result_variant(scenario, variant->baseline)
                                                       : NULL);
 }
 
 static void judge_error(const struct look *look, const struct budget *budget,
                         const struct variant_result *variant, struct judgement *judgement)
 {
-    static const enum score scores[BUDGET_METRIC_COUNT] = {[BUDGET_SHARE] = SCORE_SHARE,
-                                                           [BUDGET_WAPE] = SCORE_WAPE,
-                                                           [BUDGET_COVERAGE] = SCORE_COVERAGE};
     struct check *check = &judgement->check;
-    const char *metric = budget->counter ? budget->counter : TIME_METRIC;
-    struct evidence evidence = evidence_of(
-        result_score(variant, result_main_scope(variant), metric, scores[budget->metric]).samples,
-        SAMPLING_FEW);
+    struct estimate measured =
+        figure_value(&figures[budget->figure], figure_owner_of(variant, budget->counter));
+    struct evidence evidence = evidence_of(measured.samples, SAMPLING_FEW);
     evidence_judge(&evidence, look->alpha, check);
     judgement->need =
         check_is(check, VERDICT_INCONCLUSIVE) && !isnan(check->value) ? NEED_ALWAYS : NEED_NONE;
     if (isnan(check->value))
         check->cause = CAUSE_NO_TRUTH;
-    else if (budget->metric == BUDGET_SHARE && !look->scenario->informative)
+    else if (budget->figure == FIGURE_SHARE && !look->scenario->informative)
         check->cause = CAUSE_UNINFORMATIVE;
     doubt_error(look, judgement);
 }
 
 void add_budget_checks(struct look *look, enum pass pass)
 {
-    static const char *const units[BUDGET_METRIC_COUNT] = {
-        "ratio", "ns", "fraction", "fraction", "fraction", "fraction", "count", "count"};
     static void (*const judges[PASS_COUNT])(const struct look *, const struct budget *,
                                             const struct variant_result *, struct judgement *) = {
         [PASS_COST] = judge_cost, [PASS_ACCURACY] = judge_error, [PASS_WORK] = judge_work_budget};
     for (size_t i = 0; i < look->policy->budget_count; i++) {
         const struct budget *budget = &look->policy->budgets[i];
         const struct variant_result *variant = result_variant(look->scenario, budget->variant.name);
-        if (budget_pass(budget->metric) != pass)
+        if (figures[budget->figure].pass != pass)
             continue;
         const char *within = budget->counter ? budget->counter : budget->program;
-        const char *name =
-            pool_printf(look->pool, "%s%s%s of %s", budget_metric_names[budget->metric],
-                        within ? " in " : "", within ? within : "", variant->name);
+        const char *name = pool_printf(look->pool, "%s%s%s of %s", figures[budget->figure].name,
+                                       within ? " in " : "", within ? within : "", variant->name);
         struct judgement *judgement = look_add(look, CHECK_BUDGET, name, budget->program);
         struct check *check = &judgement->check;
         check->variant = variant->name;
         check->per = pass == PASS_ACCURACY ? NULL : "call";
-        check->unit = units[budget->metric];
+        check->unit = unit_names[figures[budget->figure].unit];
         check->limit = budget->limit;
         check->at_least = budget->at_least;
         judges[pass](look, budget, variant, judgement);
-        check->low = check->low < 0 ? 0 : check->low;
+        check_within(check, figures[budget->figure].least, figures[budget->figure].most);
     }
 }

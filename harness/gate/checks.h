@@ -24,6 +24,8 @@ struct judgement *look_add(struct look *look, const char *kind, const char *name
                            const char *about);
 /* Makes it inconclusive, whatever its figure: more samples would not help. */
 void look_doubt(struct judgement *judgement, const char *cause);
+/* Cuts its interval to what its figure can be. */
+void check_within(struct check *check, double least, double most);
 bool check_is(const struct check *check, const char *verdict);
 
 void add_cost_checks(struct look *look);

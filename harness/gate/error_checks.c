@@ -36,7 +36,7 @@ static void add_difference(struct look *look, enum scope scope, const char *metr
     /* A counter may count nothing on this workload, and a workload may have no cgroup. */
     if (isnan(evidence.mean) && !is_main)
         return;
-    const char *name = score_names[score];
+    const char *name = figure_of_score(score)->name;
     if (!is_main || scope == SCOPE_CGROUP)
         name = scope == SCOPE_CGROUP ? pool_printf(look->pool, "%s by cgroup", name)
                                      : pool_printf(look->pool, "%s in %s", name, metric);
@@ -45,6 +45,8 @@ static void add_difference(struct look *look, enum scope scope, const char *metr
     check->unit = "fraction";
     check->limit = look->policy->error_margin;
     evidence_judge(&evidence, look->alpha, check);
+    double span = figure_of_score(score)->most - figure_of_score(score)->least;
+    check_within(check, -span, span);
     /* Two noisy samplers may never be told apart, and then cost decides. */
     check->advisory = !check_is(check, VERDICT_INCONCLUSIVE) ||
                       evidence.mean - evidence_radius(&evidence, ALPHA_95) <= check->limit;

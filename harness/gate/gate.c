@@ -83,7 +83,7 @@ static struct paired_options plan_pairing(struct pool *pool, const struct live_g
     for (size_t i = 0; i < scenario->variants.count; i++)
         loads[i] = gate->policy.base && i < 2 ? LONG_LIVED_LOADS : 1;
     EACH(budget, scenario->budgets)
-        options.alone_too = options.alone_too || budget_pass(budget->metric) == PASS_COST;
+        options.alone_too = options.alone_too || figures[budget->figure].pass == PASS_COST;
     if (options.drain_period_ns < scenario->interval_ns)
         result_note(gate->session->run.pool, &gate->session->out->notes,
                     "To fit the time limit, the readers drained every %.2g s, and so cost more "

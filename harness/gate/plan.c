@@ -30,28 +30,29 @@ static bool add_baseline(struct pool *pool, struct scenario *scenario,
 static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list listed,
                         struct budget *budget, struct error *err)
 {
-    const char *metric = budget_metric_names[budget->metric];
+    const char *metric = figures[budget->figure].name;
     const struct variant_spec *spec = find_same(scenario->variants, &budget->variant);
     if (!spec && !(spec = find_same(listed, &budget->variant)))
         return REJECT(err, "the budget names %s, which is not among the variants measured",
                       budget->variant.name);
     budget->variant = *spec;
     spec = &budget->variant;
-    if (budget_pass(budget->metric) == PASS_ACCURACY && spec->totals == TOTALS_NONE)
+    if (figures[budget->figure].pass == PASS_ACCURACY && spec->totals == TOTALS_NONE)
         return REJECT(err, "%s has no %s: %s", spec->name, metric,
                       spec->why_no_totals ? spec->why_no_totals : "it attributes nothing");
-    bool is_per_switch = budget->metric < BUDGET_CPU_FRACTION ||
-                         (budget_pass(budget->metric) == PASS_WORK && !budget->program);
-    if (budget_pass(budget->metric) == PASS_WORK && spec->agent)
+    bool is_per_switch = budget->figure == FIGURE_COST_VS_PROBE ||
+                         budget->figure == FIGURE_NS_PER_CALL ||
+                         (figures[budget->figure].pass == PASS_WORK && !budget->program);
+    if (figures[budget->figure].pass == PASS_WORK && spec->agent)
         return spec_check_countable(spec, err);
     if (spec->agent && !spec->agent->metrics.unit_ns &&
-        (budget->metric == BUDGET_WAPE || budget->metric == BUDGET_COVERAGE))
+        (budget->figure == FIGURE_WAPE || budget->figure == FIGURE_COVERAGE))
         return REJECT(err, "%s has no %s: its figures are only a split", spec->name, metric);
     if (is_per_switch && !spec_has_switch_program(spec) && !spec->agent)
         return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);
-    scenario->passes[budget_pass(budget->metric)] = true;
+    scenario->passes[figures[budget->figure].pass] = true;
     return scenario_add_variant(pool, scenario, *spec, err) &&
-           (budget->metric != BUDGET_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
+           (budget->figure != FIGURE_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
 }
 
 static bool check_side(const struct variant_spec *spec, bool by_work, struct error *err)
@@ -105,11 +106,11 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
         scenario->passes[PASS_ACCURACY] =
             scenario->passes[PASS_ACCURACY] || scenario->observers[observer];
     EACH(budget, scenario->budgets) {
-        if (options->by_work && budget_pass(budget->metric) == PASS_COST)
+        if (options->by_work && figures[budget->figure].pass == PASS_COST)
             return REJECT(err,
                           "%s: --by work times nothing, so it cannot check %s; use helper_calls or "
                           "instructions",
-                          budget->where, budget_metric_names[budget->metric]);
+                          budget->where, figures[budget->figure].name);
         if (!plan_budget(pool, scenario, as_given.variants, budget, err))
             return CONTEXT(err, "%s", budget->where);
     }

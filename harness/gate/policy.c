@@ -14,6 +14,12 @@ bool check_is(const struct check *check, const char *verdict)
     return text_equal(check->verdict, verdict);
 }
 
+void check_within(struct check *check, double least, double most)
+{
+    check->low = check->low < least ? least : check->low;
+    check->high = check->high > most ? most : check->high;
+}
+
 struct judgement *look_add(struct look *look, const char *kind, const char *name, const char *about)
 {
     struct judgement *judgement = ADD(look->pool, look->judgements);
@@ -77,7 +83,7 @@ static double count_checks(const struct look *look, enum pass pass)
 {
     double count = 0;
     for (size_t i = 0; i < look->policy->budget_count; i++)
-        count += budget_pass(look->policy->budgets[i].metric) == pass;
+        count += figures[look->policy->budgets[i].figure].pass == pass;
     if (look->base && pass == PASS_ACCURACY)
         return count + 2 * (double)look->scenario->metrics.count + 1;
     for (size_t i = 0; look->base && i < look->candidate->programs.count; i++)
@@ -190,7 +196,7 @@ check_list policy_checks(struct pool *pool, const struct policy *policy,
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         take_comparisons(pool, &of[passes[i]], SIZE_MAX, &checks);
     for (size_t i = 0; i < policy->budget_count; i++)
-        PUSH(pool, checks, of[budget_pass(policy->budgets[i].metric)].items++->check);
+        PUSH(pool, checks, of[figures[policy->budgets[i].figure].pass].items++->check);
     return checks;
 }
 

@@ -23,7 +23,7 @@ static size_t block_count(const struct scenario_result *scenario)
 }
 
 static struct series series_of(const struct look *look, const struct variant_result *variant,
-                               const struct program_result *program, enum budget_metric metric)
+                               const struct program_result *program, enum figure_id metric)
 {
     size_t blocks = block_count(look->scenario);
     struct series series = {NEW_ARRAY(look->pool, double, blocks),
@@ -33,7 +33,7 @@ static struct series series_of(const struct look *look, const struct variant_res
             !text_equal(sample->program, program->name))
             continue;
         series.amounts[sample->block] =
-            metric == BUDGET_INSTRUCTIONS ? sample->instructions : sample->helper_calls;
+            metric == FIGURE_INSTRUCTIONS ? sample->instructions : sample->helper_calls;
         series.runs[sample->block] = sample->runs;
     }
     return series;
@@ -100,18 +100,18 @@ static void settle_need(const struct look *look, const struct variant_result *va
     }
 }
 
-static struct judgement *add_ratio(struct look *look, enum budget_metric metric,
-                                   const char *program, const double *candidate, const double *base)
+static struct judgement *add_ratio(struct look *look, enum figure_id metric, const char *program,
+                                   const double *candidate, const double *base)
 {
     struct evidence ratio = ratio_of_sums(look, candidate, base, LEAST_COUNT);
-    const char *name = budget_metric_names[metric];
+    const char *name = figures[metric].name;
     struct judgement *judgement =
         look_add(look, CHECK_WORK,
                  program ? pool_printf(look->pool, "%s of %s", name, program) : name, program);
     judgement->check.unit = "ratio";
     judgement->check.limit = 1 + look->policy->margin;
     judgement->check.per = program ? "call" : NULL;
-    judgement->check.detail = metric == BUDGET_INSTRUCTIONS ? "instructions" : "helper calls";
+    judgement->check.detail = metric == FIGURE_INSTRUCTIONS ? "instructions" : "helper calls";
     evidence_judge(&ratio, look->alpha, &judgement->check);
     settle_need(look, look->candidate, judgement, NEED_UNLESS_FAILED);
     if (check_is(&judgement->check, VERDICT_REGRESSION) && sum_of(look, base) < LEAST_COUNT)
@@ -120,7 +120,7 @@ static struct judgement *add_ratio(struct look *look, enum budget_metric metric,
 }
 
 static void add_program(struct look *look, const struct program_result *before,
-                        const struct program_result *program, enum budget_metric metric)
+                        const struct program_result *program, enum figure_id metric)
 {
     struct series base = series_of(look, look->base, before, metric);
     struct series candidate = series_of(look, look->candidate, program, metric);
@@ -140,7 +140,7 @@ static void add_program(struct look *look, const struct program_result *before,
 /* A program that only one side could count is left out of both. False if that leaves none that ran.
  */
 static bool add_up(const struct look *look, const struct variant_result *variant,
-                   const struct variant_result *other, enum budget_metric metric, double *totals)
+                   const struct variant_result *other, enum figure_id metric, double *totals)
 {
     bool any = false;
     EACH(program, variant->programs) {
@@ -162,7 +162,7 @@ static bool add_up(const struct look *look, const struct variant_result *variant
     return any;
 }
 
-static void add_total(struct look *look, enum budget_metric metric)
+static void add_total(struct look *look, enum figure_id metric)
 {
     double *base = NEW_ARRAY(look->pool, double, block_count(look->scenario));
     double *candidate = NEW_ARRAY(look->pool, double, block_count(look->scenario));
@@ -177,16 +177,16 @@ static void add_total(struct look *look, enum budget_metric metric)
 
 void add_work_checks(struct look *look)
 {
-    add_total(look, BUDGET_HELPER_CALLS);
-    add_total(look, BUDGET_INSTRUCTIONS);
+    add_total(look, FIGURE_HELPER_CALLS);
+    add_total(look, FIGURE_INSTRUCTIONS);
     add_untimed_hooks(look);
     EACH(program, look->candidate->programs) {
         const struct program_result *before =
             program_counterpart(look->candidate, program, look->base);
         if (!before || !(before->work.runs > 0) || !(program->work.runs > 0))
             continue;
-        add_program(look, before, program, BUDGET_HELPER_CALLS);
-        add_program(look, before, program, BUDGET_INSTRUCTIONS);
+        add_program(look, before, program, FIGURE_HELPER_CALLS);
+        add_program(look, before, program, FIGURE_INSTRUCTIONS);
     }
 }
 
@@ -218,7 +218,7 @@ static bool is_in_budget(const struct budget *budget, const struct variant_resul
 void doubt_reach(const struct look *look, const struct budget *budget,
                  const struct variant_result *variant, struct judgement *judgement)
 {
-    bool is_timed = budget_pass(budget->metric) == PASS_COST;
+    bool is_timed = figures[budget->figure].pass == PASS_COST;
     EACH(program, variant->programs) {
         bool uncounted = program->not_counted && !is_timed;
         if (check_is(&judgement->check, VERDICT_REGRESSION) ||
@@ -237,11 +237,11 @@ void doubt_reach(const struct look *look, const struct budget *budget,
 void judge_work_budget(const struct look *look, const struct budget *budget,
                        const struct variant_result *variant, struct judgement *judgement)
 {
-    struct series whole = series_of(look, variant, NULL, budget->metric);
+    struct series whole = series_of(look, variant, NULL, budget->figure);
     EACH(program, variant->programs) {
         if (!is_in_budget(budget, variant, program))
             continue;
-        struct series own = series_of(look, variant, program, budget->metric);
+        struct series own = series_of(look, variant, program, budget->figure);
         for (size_t block = 0; block < block_count(look->scenario); block++) {
             whole.amounts[block] += own.amounts[block];
             if (budget->program || is_on_switch(program))

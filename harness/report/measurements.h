@@ -1,7 +1,7 @@
 /* A scenario's figures as one flat list, for the formats that machines read. */
 #pragma once
 
-#include "result/result.h"
+#include "result/figures.h"
 
 struct measurement {
     const char *subject; /* a variant, or an observer */

@@ -5,8 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *const score_names[SCORE_COUNT] = {"coverage", "wape",  "share", "bias", "spread",
-                                              "missed",   "top10", "mae",   "mse",  "mape"};
 const char *const scope_names[SCOPE_COUNT] = {"process", "vs_probe", "thread", "cgroup",
                                               "interval"};
 const char *const source_names[SOURCE_COUNT] = {"cycles", "aperf", "tracepoint", "sysfs"};

@@ -92,7 +92,7 @@ static json_t *budgets_json(struct pool *pool, const struct scenario *scenario)
     EACH(budget, scenario->budgets)
         json_array_append_new(array, json_pack("{s:o, s:s, s:f, s:o*, s:o*}", "variant",
                                                text_json(pool, budget->variant.name), "metric",
-                                               budget_metric_names[budget->metric],
+                                               figures[budget->figure].name,
                                                budget->at_least ? "min" : "max", budget->limit,
                                                "counter", optional_text(pool, budget->counter),
                                                "program", optional_text(pool, budget->program)));

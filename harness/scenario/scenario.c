@@ -11,10 +11,6 @@
 /* An agent's slot takes seconds. */
 #define DEFAULT_BLOCKS_WITH_AGENTS 6
 
-const char *const budget_metric_names[BUDGET_METRIC_COUNT] = {
-    "cost_vs_probe", "ns_per_call", "cpu_fraction", "share",
-    "wape",          "coverage",    "helper_calls", "instructions"};
-
 struct scenario scenario_defaults(const char *name)
 {
     return (struct scenario){
@@ -124,13 +120,6 @@ static bool drop_passes_for_agents(struct scenario *scenario, struct error *err)
     passes[PASS_WORK] = passes[PASS_HISTOGRAM] = false;
     return passes[PASS_COST] || passes[PASS_ACCURACY] || passes[PASS_SLOWDOWN] ||
            REJECT(err, "an agent loads its own programs, so it has no work pass and no histogram");
-}
-
-enum pass budget_pass(enum budget_metric metric)
-{
-    if (metric >= BUDGET_HELPER_CALLS)
-        return PASS_WORK;
-    return metric <= BUDGET_CPU_FRACTION ? PASS_COST : PASS_ACCURACY;
 }
 
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err)

@@ -3,6 +3,7 @@
 
 #include "host/counters.h"
 #include "keeper/tree.h"
+#include "result/figures.h"
 #include "subject/spec.h"
 
 #define ROUNDS_LIMIT 10000
@@ -10,27 +11,13 @@
 #define WORKLOADS_LIMIT 256
 #define DURATION_ONCE 0
 
-enum pass { PASS_COST, PASS_ACCURACY, PASS_SLOWDOWN, PASS_HISTOGRAM, PASS_WORK, PASS_COUNT };
 enum observer_kind { OBSERVER_UNCLAIMED, OBSERVER_FREQUENCY, OBSERVER_RSTAT, OBSERVER_COUNT };
-enum budget_metric {
-    BUDGET_COST_VS_PROBE,
-    BUDGET_NS_PER_CALL,
-    BUDGET_CPU_FRACTION,
-    BUDGET_SHARE,
-    BUDGET_WAPE,
-    BUDGET_COVERAGE,
-    BUDGET_HELPER_CALLS,
-    BUDGET_INSTRUCTIONS,
-    BUDGET_METRIC_COUNT
-};
 
-extern const char *const pass_names[PASS_COUNT];
 extern const char *const observer_names[OBSERVER_COUNT];
-extern const char *const budget_metric_names[BUDGET_METRIC_COUNT];
 
 struct budget {
     struct variant_spec variant;
-    enum budget_metric metric;
+    enum figure_id figure;
     const char *counter; /* NULL for time */
     const char *program; /* NULL for the switch program */
     double limit;
@@ -87,8 +74,6 @@ struct scenario scenario_defaults(const char *name);
 bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
                           struct error *err);
 bool scenario_has_agents(const struct scenario *scenario);
-/* The pass that measures it. */
-enum pass budget_pass(enum budget_metric metric);
 /* Fills in the variants, passes and counts that neither the file nor the options gave. */
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err);
 /* The same for a run, which also gets `empty`, and whose `maps` are checked. */

@@ -9,26 +9,55 @@
 
 #define BUDGETS_LIMIT 256
 
+static bool parse_limit(const struct figure *figure, const char *text, double *limit,
+                        struct error *err)
+{
+    if (figure->unit == UNIT_NS)
+        return parse_nanoseconds(text, limit, err);
+    if (figure->unit == UNIT_COUNT && strchr(text, '%'))
+        return REJECT(err, "\"%s\" is not a count for each call, such as 11 or 2.5", text);
+    /* A fraction of 5 would be 500%, so a bare number above 1 has lost its percent sign. */
+    return parse_fraction(text, figure->unit == UNIT_FRACTION ? 1 : 1e6, limit, err);
+}
+
 static bool read_limit(const struct keys *keys, const struct node *node, struct budget *budget)
 {
     const char *text = NULL;
     if (!keys_text(keys, node, &text))
         return false;
-    if (budget_pass(budget->metric) == PASS_WORK && strchr(text, '%'))
-        return REJECT_AT(keys, node, "\"%s\" is not a count for each call, such as 11 or 2.5",
-                         text);
-    bool bounded = budget->metric == BUDGET_SHARE || budget->metric == BUDGET_CPU_FRACTION;
-    bool parsed = budget->metric == BUDGET_NS_PER_CALL
-                      ? parse_nanoseconds(text, &budget->limit, keys->err)
-                      : parse_fraction(text, bounded ? 1 : 1e6, &budget->limit, keys->err);
-    return parsed || keys_blame(keys, node);
+    return parse_limit(&figures[budget->figure], text, &budget->limit, keys->err) ||
+           keys_blame(keys, node);
+}
+
+static bool read_figure(const struct keys *keys, const struct node *node, enum figure_id *id)
+{
+    struct {
+        const char *name;
+        enum figure_id id;
+    } choices[FIGURE_COUNT];
+    size_t count = 0;
+    EACH_FIGURE(figure) {
+        if (figure->uses & USE_BUDGETS) {
+            choices[count].name = figure->name;
+            choices[count++].id = (enum figure_id)(figure - figures);
+        }
+    }
+
+    const char *name = NULL;
+    size_t row = 0;
+    if (!keys_text(keys, node, &name))
+        return false;
+    if (!parse_name(name, "metric", choices, count, sizeof *choices, &row, keys->err))
+        return keys_blame(keys, node);
+    *id = choices[row].id;
+    return true;
 }
 
 static bool read_counter(const struct keys *keys, const struct node *node, struct budget *budget)
 {
     const char *name = NULL;
     struct event event;
-    if (budget_pass(budget->metric) != PASS_ACCURACY)
+    if (figures[budget->figure].home != HOME_ERROR)
         return REJECT_AT(keys, node, "goes with the metrics share, wape and coverage");
     if (!keys_text(keys, node, &name))
         return false;
@@ -45,8 +74,6 @@ static bool read_budget(const struct keys *keys, const struct node *node)
                                                  "min",     "counter", "program"};
     const struct node *found[KEY_COUNT] = {0};
     struct budget budget = {.where = pool_printf(keys->pool, "%s:%zu", keys->file, node->line)};
-    const char *metric = NULL;
-    size_t row = 0;
     if (keys->scenario->budgets.count >= BUDGETS_LIMIT)
         return REJECT_AT(keys, node, "more than the limit of %d budgets", BUDGETS_LIMIT);
     if (!keys_sort(keys, node, names, KEY_COUNT, found))
@@ -55,14 +82,11 @@ static bool read_budget(const struct keys *keys, const struct node *node)
         return REJECT_AT(keys, node,
                          "a budget needs \"variant\", \"metric\", and \"max\" or \"min\"");
     if (!keys_variant(keys, found[VARIANT], &budget.variant) ||
-        !keys_text(keys, found[METRIC], &metric))
+        !read_figure(keys, found[METRIC], &budget.figure))
         return false;
-    if (!PARSE_NAME(metric, "metric", budget_metric_names, &row, keys->err))
-        return keys_blame(keys, found[METRIC]);
-    budget.metric = (enum budget_metric)row;
     if (found[COUNTER] && !read_counter(keys, found[COUNTER], &budget))
         return false;
-    if (found[PROGRAM] && budget_pass(budget.metric) != PASS_WORK)
+    if (found[PROGRAM] && figures[budget.figure].home != HOME_PROGRAM_WORK)
         return REJECT_AT(keys, found[PROGRAM],
                          "goes with the metrics helper_calls and instructions");
     if (found[PROGRAM] && !keys_text(keys, found[PROGRAM], &budget.program))

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const pass_names[PASS_COUNT] = {"cost", "accuracy", "slowdown", "histogram", "work"};
 const char *const observer_names[OBSERVER_COUNT] = {"unclaimed", "frequency", "rstat"};
 
 #define SETTER(name)                                                                               \

@@ -143,11 +143,11 @@ Test(gate_cost, a_dearer_kind_of_hook_must_be_shown_harmless_and_a_cheaper_kind_
     }
 }
 
-static const char *budget_verdict(enum budget_metric metric, double limit, double dearer_once_aged)
+static const char *budget_verdict(enum figure_id metric, double limit, double dearer_once_aged)
 {
     SCOPED_POOL(pool);
     struct gate_model *model = gate_model_new(pool, 1);
-    struct budget budget = {.variant = {.name = "candidate"}, .metric = metric, .limit = limit};
+    struct budget budget = {.variant = {.name = "candidate"}, .figure = metric, .limit = limit};
     model->policy = (struct policy){.budgets = &budget, .budget_count = 1, .scenario_count = 1};
     model->dearer_once_aged = dearer_once_aged;
     return policy_verdict(gate_model_run(model));
@@ -156,14 +156,14 @@ static const char *budget_verdict(enum budget_metric metric, double limit, doubl
 Test(gate_cost, a_budget_on_the_cpu_fraction_converges)
 {
     /* 2.12 ms in every 10, of two CPUs, is 10.6%. */
-    cr_expect_str_eq(budget_verdict(BUDGET_CPU_FRACTION, 0.13, 1), VERDICT_PASS);
-    cr_expect_str_eq(budget_verdict(BUDGET_CPU_FRACTION, 0.09, 1), VERDICT_REGRESSION);
+    cr_expect_str_eq(budget_verdict(FIGURE_CPU_FRACTION, 0.13, 1), VERDICT_PASS);
+    cr_expect_str_eq(budget_verdict(FIGURE_CPU_FRACTION, 0.09, 1), VERDICT_REGRESSION);
 }
 
 Test(gate_cost, a_budget_holds_for_a_long_lived_load_too)
 {
-    cr_expect_str_eq(budget_verdict(BUDGET_NS_PER_CALL, 2500, 1), VERDICT_PASS);
-    cr_expect_str_eq(budget_verdict(BUDGET_NS_PER_CALL, 2500, 3), VERDICT_REGRESSION);
+    cr_expect_str_eq(budget_verdict(FIGURE_NS_PER_CALL, 2500, 1), VERDICT_PASS);
+    cr_expect_str_eq(budget_verdict(FIGURE_NS_PER_CALL, 2500, 3), VERDICT_REGRESSION);
 }
 
 Test(gate_cost, the_same_code_counts_as_changed_once_it_is_no_longer_attached)

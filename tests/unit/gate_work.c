@@ -134,7 +134,7 @@ Test(gate_work, a_budget_is_for_each_switch_however_often_a_stage_runs)
     SCOPED_POOL(pool);
     struct gate_model *model = gate_model_new(pool, 1);
     struct budget budget = {
-        .variant = {.name = "candidate"}, .metric = BUDGET_HELPER_CALLS, .limit = 10};
+        .variant = {.name = "candidate"}, .figure = FIGURE_HELPER_CALLS, .limit = 10};
     model->policy = (struct policy){.budgets = &budget, .budget_count = 1, .scenario_count = 1};
     gate_model_add_program(model, CANDIDATE, "stage", "raw_tp", ROLE_TAIL_CALLED);
     add_line(pool, switch_program(model, CANDIDATE), 1, "go on", "bpf_tail_call", 1);
@@ -152,7 +152,7 @@ Test(gate_work, a_timed_budget_is_not_met_by_a_program_that_returned_early)
     SCOPED_POOL(pool);
     struct gate_model *model = gate_model_new(pool, 1);
     struct budget budget = {
-        .variant = {.name = "candidate"}, .metric = BUDGET_NS_PER_CALL, .limit = 5000};
+        .variant = {.name = "candidate"}, .figure = FIGURE_NS_PER_CALL, .limit = 5000};
     struct scenario_result scenarios[] = {{.name = "model"}, {.name = "other"}};
     model->policy = (struct policy){.budgets = &budget, .budget_count = 1, .scenario_count = 1};
     add_line(pool, switch_program(model, CANDIDATE), 1, "work", "bpf_map_update_elem", 0);
