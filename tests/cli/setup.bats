@@ -18,10 +18,38 @@ stand_in() {
     stand_in sudo 'exec "$@"'
     ln -s "$(command -v env)" "$(command -v bash)" bin
     PATH=$PWD/bin "$PROJECT/ci/setup"
-    [[ $(<asked) == "install -y -q clang libmd-devel" ]]
+    [[ $(<asked) == "install -y -q --setopt=obsoletes=0 clang libmd-devel" ]]
     stand_in dnf 'exit 1'
     run -1 env PATH="$PWD/bin" "$PROJECT/ci/setup"
     [[ $output == *"CRB and EPEL"* ]]
+}
+
+# Usage: apt_lacking PACKAGE
+# As the real one does, this apt-get removes what conflicts with the package, unless it is told not to.
+apt_lacking() {
+    stand_in dpkg-query "[ \"\$4\" = $1 ] || echo installed"
+    stand_in apt-get 'case $* in update*) ;; *--no-remove*) exit 100 ;; *) : >removed ;; esac'
+    stand_in sudo 'exec "$@"'
+    ln -s "$(command -v env)" "$(command -v bash)" "$(command -v grep)" bin
+}
+
+@test "setup stops where installing would remove a package" {
+    apt_lacking gnuplot-nox
+    run -1 env PATH="$PWD/bin" "$PROJECT/ci/setup"
+    [[ $output == *"never removes a package"*gnuplot-nox* && ! -e removed ]]
+}
+
+@test "any gnuplot will do, with apt or dnf" {
+    apt_lacking gnuplot-nox
+    stand_in gnuplot :
+    run -0 env PATH="$PWD/bin" "$PROJECT/ci/setup"
+    [[ -z $output && ! -e removed ]]
+
+    rm bin/apt-get
+    stand_in rpm '[ "$3" != gnuplot-minimal ]'
+    stand_in dnf ': >asked'
+    PATH=$PWD/bin "$PROJECT/ci/setup"
+    [[ ! -e asked ]]
 }
 
 @test "a toolchain that is too old is refused by name" {
