@@ -3,6 +3,7 @@
 #include "base/parse.h"
 #include "scenario/scenario.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -56,9 +57,26 @@ static bool parse_range(struct pool *pool, const char *text, rate_list *rates, s
     return true;
 }
 
+/* 1,000 would otherwise be the rates 1 and 0. No one writes a rate with a leading zero. */
+static bool check_commas(text_list words, struct error *err)
+{
+    for (size_t i = 1; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (word[0] == '0' && isdigit((unsigned char)word[1]))
+            return REJECT(err,
+                          "\"%s\" looks like part of a longer number, but commas separate rates; "
+                          "write 1000, not 1,000",
+                          word);
+    }
+    return true;
+}
+
 bool rates_parse(struct pool *pool, const char *text, rate_list *rates, struct error *err)
 {
     text_list words = parse_split(pool, text, ',');
+    if (!check_commas(words, err))
+        return false;
+
     EACH(word, words)
         if (!(strstr(*word, "..") ? parse_range(pool, *word, rates, err)
                                   : parse_rate(*word, ADD(pool, *rates), err)))
