@@ -1,15 +1,37 @@
 #include "result/store.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "result/source.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+
+/* A pipe may never end. A file does, so it may have any size. */
+#define PIPE_LIMIT ((size_t)128 << 20)
+/*
+ * A record takes its whole struct, however few fields the file gives it. The most that switchmark
+ * writes is a struct values, of 40 bytes, for the four bytes "[0],".
+ */
+#define MOST_GROWTH 16
+#define FREE_BYTES ((size_t)4 << 20)
 
 struct reader {
     struct pool *pool;
     struct error *err;
+    size_t room_bytes; /* left for records */
 };
+
+static bool take_room(struct reader *reader, size_t bytes)
+{
+    if (bytes > reader->room_bytes)
+        return REJECT(reader->err,
+                      "its records are so empty that they would take over %d times the file's "
+                      "size, which is the limit",
+                      MOST_GROWTH);
+    reader->room_bytes -= bytes;
+    return true;
+}
 
 static bool read_value(struct reader *reader, const struct shape *shape, json_t *json, char *value);
 
@@ -29,6 +51,9 @@ static bool read_list(struct reader *reader, const struct shape *shape, json_t *
 {
     const struct shape *item = shape->item;
     size_t count = json_array_size(json);
+    if (!take_room(reader, count * item->size))
+        return false;
+
     char *items = count ? list_extend(reader->pool, list, item->size, count) : NULL;
     for (size_t i = 0; i < count; i++) {
         json_t *member = json_array_get(json, i);
@@ -45,6 +70,9 @@ static bool read_dictionary(struct reader *reader, const struct shape *shape, js
 {
     const char *key = NULL;
     json_t *member = NULL;
+    if (!take_room(reader, json_object_size(json) * shape->item->size))
+        return false;
+
     json_object_foreach(json, key, member) {
         char *item = shape_blank(shape->item, list_add(reader->pool, list, shape->item->size));
         *(const char **)item = pool_strdup(reader->pool, key);
@@ -167,26 +195,14 @@ static bool check_tables(const struct scenario_result *scenario, struct error *e
     return true;
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 bool result_read(struct pool *pool, FILE *stream, const char *name, struct result *result,
                  struct error *err)
 {
     SCOPED_POOL(scope);
-    json_error_t problem;
-    json_t *json = json_loadf(stream, 0, &problem);
-    /* jq spells a large real out as an integer, too long for 64 bits. */
-    if (!json && json_error_code(&problem) == json_error_numeric_overflow &&
-        fseek(stream, 0, SEEK_SET) == 0)
-        json = json_loadf(stream, JSON_DECODE_INT_AS_REAL, &problem);
-    if (!json && json_error_code(&problem) == json_error_premature_end_of_input)
-        return REJECT(err, "%s:%d: the JSON is truncated", name, problem.line);
+    size_t size_bytes = 0;
+    json_t *json = source_parse(scope, stream, name, &size_bytes, err);
     if (!json)
-        return REJECT(err, "%s:%d: not valid JSON: %s", name, problem.line, problem.text);
-    pool_defer(scope, release_json, json);
+        return false;
 
     double schema = json_number_value(json_object_get(json, "schema"));
     if (schema < 1)
@@ -196,7 +212,7 @@ bool result_read(struct pool *pool, FILE *stream, const char *name, struct resul
             err,
             "%s: schema %.0f is newer than the %d that this switchmark reads; upgrade switchmark",
             name, schema, RESULT_SCHEMA);
-    struct reader reader = {pool, err};
+    struct reader reader = {pool, err, FREE_BYTES + MOST_GROWTH * size_bytes};
     if (!read_value(&reader, &result_shape, json, shape_blank(&result_shape, result)))
         return CONTEXT(err, "%s: not a valid switchmark result", name);
     EACH(scenario, result->scenarios)
@@ -205,15 +221,28 @@ bool result_read(struct pool *pool, FILE *stream, const char *name, struct resul
     return true;
 }
 
-bool result_load(struct pool *pool, const char *path, struct result *result, struct error *err)
+/* Reads a pipe or device to its end first, since parsing takes far more memory than the text. */
+static FILE *open_result(struct pool *pool, const char *path, struct error *err)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        path = pool_printf(pool, "%s/result.json", path);
-    FILE *stream = fopen(path, "re");
+    struct bytes piped;
+    bool is_pipe = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (is_pipe && !file_read(pool, path, PIPE_LIMIT, &piped, err))
+        return NULL;
+
+    FILE *stream = is_pipe ? fmemopen(piped.data, piped.size, "r") : fopen(path, "re");
     if (!stream)
-        return REJECT(err, "%s: %m", path);
-    bool read = result_read(pool, stream, path, result, err);
-    fclose(stream);
-    return read;
+        REJECT(err, "%s: %m", path);
+    return pool_stream(pool, stream);
+}
+
+bool result_load(struct pool *pool, const char *path, struct result *result, struct error *err)
+{
+    SCOPED_POOL(scope);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        path = pool_printf(scope, "%s/result.json", path);
+
+    FILE *stream = open_result(scope, path, err);
+    return stream && result_read(pool, stream, path, result, err);
 }
