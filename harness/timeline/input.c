@@ -143,12 +143,12 @@ static FILE *seekable(struct filter *filter, struct error *err)
     char chunk[CHUNK_BYTES];
     FILE *copy = file_temporary(filter->pool, err);
     ssize_t count = 0;
-    while (copy && (count = read_plain(filter, chunk, sizeof chunk)) > 0)
+    while (copy && !ferror(copy) && (count = read_plain(filter, chunk, sizeof chunk)) > 0)
         fwrite(chunk, 1, (size_t)count, copy);
     if (!copy || (count < 0 &&
                   !REJECT(err, "%s", *filter->problem ? *filter->problem : "it cannot be read")))
         return NULL;
-    return fflush(copy) == 0 || FAIL(err, "cannot write a temporary file: %m") ? copy : NULL;
+    return stream_flush(copy) || FAIL(err, "cannot write a temporary file: %m") ? copy : NULL;
 }
 
 static FILE *run_tracer(struct filter *filter, const struct tracer *tracer, struct error *err)

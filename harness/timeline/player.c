@@ -24,6 +24,8 @@
 #define UNBILLED_PART 0.8
 /* 64 MiB of them. */
 #define MOST_LOG_ENTRIES ((size_t)1 << 20)
+/* Of tasks times variants times phases, in one round. Each takes about 300 bytes. */
+#define TOTALS_LIMIT 10000000
 #define EVERY_PHASE SIZE_MAX
 
 /* A variant that does not sample is run once, for every phase. */
@@ -37,6 +39,7 @@ struct played_task {
     struct simulated_task simulated;
     uint64_t runtime_before_ns; /* the variants see its run time from the start of the timeline */
     bool has_crossed;           /* into the watched cgroup, or out of it */
+    bool has_run;
 };
 
 /* What the lanes run while the next is read. */
@@ -56,6 +59,7 @@ struct player {
     LIST(struct lane) lanes;
     size_t helpers; /* threads besides this one */
     LIST(struct played_task) tasks;
+    size_t tasks_run;
     struct simulated_switch *batch;
     size_t batched;
     struct batch *handed_over;
@@ -290,17 +294,50 @@ static void play_other(struct player *player, const struct timeline_event *event
     }
 }
 
+/* A variant keeps totals only for the tasks that run. Truth has them for all. */
+static bool check_size(const struct player *player, struct error *err)
+{
+    size_t variants = player->study->scenario->variants.count;
+    size_t per_phase = MAX(player->tasks_run * variants, player->tasks.count);
+    if (per_phase * player->phases <= TOTALS_LIMIT)
+        return true;
+    return REJECT(err,
+                  "%s: its tasks, with %zu variants at %zu phases, are past the limit of %d for "
+                  "tasks times variants times phases; give fewer --rates or --rounds",
+                  player->timeline->path, variants, player->phases, TOTALS_LIMIT);
+}
+
+static bool follow_tasks(struct player *player, const struct timeline_event *event,
+                         struct error *err)
+{
+    while (player->tasks.count < player->timeline->tasks.count) {
+        admit_task(player, event->kind == EVENT_EXISTING);
+        if (!check_size(player, err))
+            return false;
+    }
+    if (event->kind != EVENT_SWITCH || player->tasks.items[event->task].has_run)
+        return true;
+
+    player->tasks.items[event->task].has_run = true;
+    player->tasks_run++;
+    return check_size(player, err);
+}
+
 static bool play(struct player *player, struct error *err)
 {
     struct timeline_event event = {0};
     admit_task(player, false); /* every timeline begins with the idle task */
+    repeats_begin_round(&player->study->repeats, player->timeline);
     while (event.kind != EVENT_END) {
         if (!player->batched && interrupt_requested())
             return FAIL(err, "interrupted");
         if (!timeline_next(player->timeline, &event, err))
             return false;
-        while (player->tasks.count < player->timeline->tasks.count)
-            admit_task(player, event.kind == EVENT_EXISTING);
+        if (!repeats_check(&player->study->repeats, player->timeline, &event, err))
+            return false;
+        if (!follow_tasks(player, &event, err))
+            return false;
+
         if (event.kind == EVENT_SWITCH)
             play_switch(player, &event);
         else

@@ -1,6 +1,7 @@
 /* Plays one timeline to the variants, at several phases at once. Private to this folder. */
 #pragma once
 
+#include "timeline/repeats.h"
 #include "timeline/replay.h"
 
 /* What the timelines of one replay share. */
@@ -11,6 +12,7 @@ struct study {
     event_list counted;
     struct scenario_result *out;
     text_list *warnings;
+    struct repeats repeats;
     uint64_t random;
     double program_ns; /* that the models were given in the last timeline; NAN for none */
     double costed;     /* how many timelines had one */

@@ -6,6 +6,11 @@
 #include "scenario/describe.h"
 #include "timeline/player.h"
 
+#include <inttypes.h>
+
+/* Of variants times phases. Each takes about 5 KB, however short the timeline. */
+#define LANES_LIMIT 100000
+
 struct scenario replay_scenario(const struct timeline *timeline)
 {
     const struct scenario_result *recorded = timeline_scenario(timeline);
@@ -132,6 +137,7 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
                           .options = options,
                           .counted = counted_in(pool, recorded),
                           .warnings = &result->warnings,
+                          .repeats = {.pool = pool},
                           .random = (uint64_t)result->seed};
     double wall_ns = 0;
     if (!describe_add_reference(pool, scenario, study.counted, err))
@@ -142,6 +148,12 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
                 err,
                 "%s cannot be replayed: only built-in variants that are driven by switches can",
                 spec->name);
+    if (scenario->variants.count * scenario->rounds > LANES_LIMIT)
+        return REJECT(err,
+                      "%zu variants at %" PRIu64 " phases are past the limit of %d for variants "
+                      "times phases; give fewer --rates or --rounds",
+                      scenario->variants.count, scenario->rounds, LANES_LIMIT);
+
     struct scenario_result *out = study.out =
         describe_scenario(pool, result, scenario, recorded->counters, study.counted);
     out->complete = true;

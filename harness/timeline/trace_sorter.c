@@ -1,5 +1,6 @@
 #include "timeline/trace_sorter.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -8,6 +9,8 @@
 #include <sys/mman.h>
 
 #define LINE_LIMIT 65536
+/* Of text between two switches. A Systrace page begins with megabytes of script. */
+#define GAP_LIMIT ((size_t)64 << 20)
 /* A name has 15 characters, and a line has the outgoing one twice. Few have more than one newline.
  */
 #define MOST_CONTINUATIONS 6
@@ -28,6 +31,7 @@ struct trace_sorter {
     uint64_t latest_ns;
     uint64_t *latest_on_cpu_ns;
     size_t line_number;
+    size_t gap_bytes; /* read since the last switch */
     char text[LINE_LIMIT];
     bool whole; /* the text has its line ending */
     /* A switch that cannot be read yet, since a name in it may have a newline. */
@@ -52,9 +56,15 @@ static bool read_line(struct trace_sorter *self)
 {
     size_t length = 0;
     int byte = 0;
-    while ((byte = getc_unlocked(self->timeline->stream)) != EOF && byte != '\n')
+    while ((byte = getc_unlocked(self->timeline->stream)) != EOF) {
+        if (++self->gap_bytes > GAP_LIMIT)
+            return false;
+        if (byte == '\n')
+            break;
         if (length < LINE_LIMIT - 1)
             self->text[length++] = (char)(byte ? byte : '?');
+    }
+
     self->text[length] = '\0';
     self->whole = byte == '\n';
     if (!length && !self->whole)
@@ -76,6 +86,7 @@ static void keep(struct trace_sorter *self, struct trace_line line)
         self->out_of_order = self->out_of_order || line.time_ns < self->latest_ns;
         self->latest_ns = *latest_ns = line.time_ns;
         self->switches++;
+        self->gap_bytes = 0;
     }
     struct entry entry = {line, self->count++};
     entry.line.time_ns = *latest_ns;
@@ -174,8 +185,19 @@ static bool refuse_for_no_switch(const struct trace_sorter *self, struct error *
 
 static bool read_all(struct trace_sorter *self, struct error *err)
 {
-    while (read_line(self))
+    while (read_line(self)) {
         take_line(self);
+        if (ferror_unlocked(self->entries))
+            return FAIL(err, "cannot write a temporary file: %m");
+        if (interrupt_requested())
+            return FAIL(err, "interrupted");
+    }
+    if (self->gap_bytes > GAP_LIMIT)
+        return REJECT(err,
+                      "%s: line %zu: no sched_switch event in %zu MiB of text, which is the limit; "
+                      "give a timeline, or a trace of that event",
+                      self->timeline->path, self->line_number + 1, GAP_LIMIT >> 20);
+
     give_up_joining(self);
     if (!timeline_check_stream(self->timeline, err))
         return false;

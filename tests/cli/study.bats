@@ -27,6 +27,20 @@ replay() {
     done
 }
 
+@test "a comma between thousands is refused, and one between rates is not" {
+    host 1
+    for rates in 1,000 10,000 1,000,000 0,1,024 1..1,000 1,000..2000; do
+        refuses 2 "write 1000, not 1,000" replay 1.timeline --rates "$rates"
+    done
+    EXPERIMENTAL_BPF_SAMPLE_RATE=1,000 refuses 2 'EXPERIMENTAL_BPF_SAMPLE_RATE: "000"' replay 1.timeline
+
+    for rates in 0,10,100 10,100 100,0; do
+        rm -rf out
+        replay 1.timeline --rates "$rates"
+        holds "[s.variants[].rate] | sort == ([$rates] | sort)"
+    done
+}
+
 @test "phases give an interval and a band, and one variant's figures do not depend on the others" {
     host 1
     replay 1.timeline --rates 0,1..100:6 --rounds 8
@@ -50,6 +64,43 @@ replay() {
     holds "v(\"probe\").error.time.share.samples == $(jq -sc 'map(.scenarios[0].variants[0].error.time.share.value)' {1,2}/result.json)"
     refuses 2 "their counters differ" replay 1.timeline "$SAMPLES/format-1.timeline"
     refuses 2 "given twice" replay 1.timeline ./1.timeline
+}
+
+@test "a copy of a timeline is no new round, however it comes" {
+    switchmark generate --cpus 8 --duration 1s --seed 1 -o 1.timeline
+    cp 1.timeline copy
+    gzip -c 1.timeline >zipped
+    head -c 100000 1.timeline >shortened
+    switchmark generate --cpus 8 --duration 10ms --seed 1 -o beginning
+    for copy in copy zipped shortened beginning; do
+        refuses 2 "$copy repeats switches of 1.timeline" replay 1.timeline $copy
+        refuses 2 "1.timeline repeats switches of $copy" replay $copy 1.timeline
+    done
+    refuses 2 "standard input repeats switches of 1.timeline" replay 1.timeline - <copy
+    cat 1.timeline copy >twice
+    refuses 2 "round 2 of twice repeats switches of twice" replay twice
+    [[ ! -e results ]]
+}
+
+@test "traces that overlap are not pooled, and those that follow each other are" {
+    awk 'BEGIN { for (turn = 0; turn < 20000; turn++)
+        printf "x-1 [000] 1.%06d: sched_switch: a:%d [1] S ==> a:%d [1]\n", turn * 10, 1 + turn % 2, 2 - turn % 2 }' >trace
+    head -n 10000 trace >early
+    tail -n 10000 trace >late
+    refuses 2 "late repeats switches of trace" replay trace late
+    cp "$SAMPLES/trace-cmd.txt" short
+    refuses 2 "short repeats switches of" replay "$SAMPLES/trace-cmd.txt" short
+
+    replay early late --rates 0
+    holds 's.timeline.count == 2'
+}
+
+@test "large synthetic hosts of different seeds are pooled, though they begin alike" {
+    for seed in {1..8}; do
+        switchmark generate --cpus 1024 --duration 1ms --seed "$seed" -o "$seed.timeline"
+    done
+    replay ./*.timeline --variant exact
+    holds 's.timeline.count == 8'
 }
 
 @test "a stated cost is taken from each of probe's slices" {
@@ -139,6 +190,7 @@ replay() {
     second=$(grep -abo SWMK "$whole" | sed -n '2s/:.*//p')
     for size in $((second + 2)) $((second + 100)) $(($(stat -c %s "$whole") - 5)); do
         head -c "$size" "$whole" >cut.timeline
+        rm -rf out
         replay cut.timeline --rates 0
         holds '.complete == false, (s.rounds | length) == 1, s.informative, warned("is left out")'
     done
