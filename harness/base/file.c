@@ -4,18 +4,23 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
+#include <libgen.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_CHUNK 4096
+#define MOST_LINKS 40
 #define KERNEL_FILE_LIMIT ((size_t)64 << 20)
 
 bool file_read(struct pool *pool, const char *path, size_t limit, struct bytes *bytes,
@@ -73,6 +78,52 @@ const char *file_beginning(struct pool *pool, const char *path, size_t size)
                  ? pool_fd(scope, open(path, O_RDONLY | O_CLOEXEC))
                  : -1;
     return fd >= 0 && read(fd, text, size) > 0 ? text : "";
+}
+
+static const char *resolve(struct pool *pool, const char *path, int *links_left)
+{
+    char *buffer = pool_alloc(pool, PATH_MAX, 1);
+    if (realpath(path, buffer))
+        return buffer;
+
+    const char *name = basename(pool_strdup(pool, path));
+    const char *parent = dirname(pool_strdup(pool, path));
+    if (text_equal(parent, path))
+        return path;
+    parent = resolve(pool, parent, links_left);
+    if (text_equal(name, "."))
+        return parent;
+    if (text_equal(name, ".."))
+        return dirname(pool_strdup(pool, parent));
+
+    /* It may be a link to what does not exist yet. */
+    const char *joined = pool_printf(pool, "%s/%s", text_equal(parent, "/") ? "" : parent, name);
+    ssize_t length = readlink(joined, buffer, PATH_MAX - 1);
+    if (length < 0 || --*links_left < 0)
+        return joined;
+    buffer[length] = '\0';
+    const char *target = *buffer == '/' ? buffer : pool_printf(pool, "%s/%s", parent, buffer);
+    return resolve(pool, target, links_left);
+}
+
+const char *file_resolve(struct pool *pool, const char *path)
+{
+    int links_left = MOST_LINKS;
+    return resolve(pool, path, &links_left);
+}
+
+text_list file_list(struct pool *pool, const char *folder)
+{
+    text_list names = {0};
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return names;
+
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            PUSH(pool, names, pool_strdup(pool, entry->d_name));
+    closedir(listing);
+    return names;
 }
 
 text_list file_glob(struct pool *pool, const char *pattern)
@@ -134,6 +185,14 @@ static bool give_away(int directory, const char *path)
            fchownat(directory, path, uid, gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0;
 }
 
+bool file_create_directory(const char *path)
+{
+    if (mkdir(path, 0777) != 0)
+        return false;
+    give_away(AT_FDCWD, path);
+    return true;
+}
+
 bool file_make_directory(const char *path, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -142,11 +201,31 @@ bool file_make_directory(const char *path, struct error *err)
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
         const char *partial = pool_printf(pool, "%.*s", (int)(end - path), path);
-        if (mkdir(partial, 0777) == 0)
-            give_away(AT_FDCWD, partial);
-        else if (errno != EEXIST)
+        if (!file_create_directory(partial) && errno != EEXIST)
             return FAIL(err, "cannot create the folder %s: %m", partial);
     }
+    return true;
+}
+
+bool file_lock(struct pool *pool, const char *path, struct error *err)
+{
+    /* NFS locks a file only if it is open for writing, which a folder cannot be. */
+    int fd = pool_fd(pool, open(path, O_WRONLY | O_CLOEXEC));
+    if (fd < 0)
+        fd = pool_fd(pool, open(path, O_RDONLY | O_CLOEXEC));
+    if (fd < 0)
+        return FAIL(err, "cannot write %s: %m", path);
+
+    bool locked = flock(fd, LOCK_EX | LOCK_NB) == 0;
+    if (!locked && errno != EWOULDBLOCK)
+        return FAIL(err, "cannot lock %s: %m", path);
+
+    /* The last holder may have put another file in its place since it was opened. */
+    struct stat held;
+    struct stat named;
+    if (!locked || fstat(fd, &held) != 0 || stat(path, &named) != 0 || held.st_ino != named.st_ino)
+        return REJECT(err, "another switchmark is writing %s; wait for it, or choose another name",
+                      path);
     return true;
 }
 
@@ -167,10 +246,25 @@ void pool_tree(struct pool *pool, const char *path)
     pool_defer(pool, remove_tree, (void *)path);
 }
 
-const char *file_temporary_directory(struct pool *pool, struct error *err)
+static const char *temporary_parent(void)
 {
     const char *parent = getenv("TMPDIR");
-    char *path = pool_printf(pool, "%s/switchmark-XXXXXX", parent && *parent ? parent : "/tmp");
+    return parent && *parent ? parent : "/tmp";
+}
+
+const char *file_reserve_temporary(struct pool *pool, const char *stem, const char *suffix)
+{
+    char *path = pool_printf(pool, "%s/%s-XXXXXX%s", temporary_parent(), stem, suffix);
+    int fd = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    close(fd);
+    return path;
+}
+
+const char *file_temporary_directory(struct pool *pool, struct error *err)
+{
+    char *path = pool_printf(pool, "%s/switchmark-XXXXXX", temporary_parent());
     if (!mkdtemp(path)) {
         FAIL(err, "cannot create %s: %m", path);
         return NULL;
@@ -281,8 +375,7 @@ FILE *pool_stream(struct pool *pool, FILE *stream)
 
 FILE *file_temporary(struct pool *pool, struct error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = pool_printf(pool, "%s/switchmark-XXXXXX", folder && *folder ? folder : "/tmp");
+    char *path = pool_printf(pool, "%s/switchmark-XXXXXX", temporary_parent());
     int fd = mkostemp(path, O_CLOEXEC);
     FILE *stream = fd >= 0 && unlink(path) == 0 ? pool_stream(pool, fdopen(fd, "w+")) : NULL;
     if (!stream)

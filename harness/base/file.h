@@ -22,6 +22,10 @@ double file_number(const char *path, const char *key);
 const char *file_beginning(struct pool *pool, const char *path, size_t size);
 /* Whether both exist, and are one file. `right` may be NULL. */
 bool file_is_same(const char *left, const char *right);
+/* The absolute path with every link followed. Unlike realpath(), it need not exist yet. */
+const char *file_resolve(struct pool *pool, const char *path);
+/* The names in a folder, in no order. Empty if it cannot be read. */
+text_list file_list(struct pool *pool, const char *folder);
 /* The sorted paths that match a shell pattern. */
 text_list file_glob(struct pool *pool, const char *pattern);
 /* The path of the program that exec would run from `directory` (NULL: this one), or NULL. */
@@ -29,10 +33,16 @@ const char *file_find_program(struct pool *pool, const char *name, const char *d
 
 /* Who ran sudo, if this process is root by way of it. */
 bool invoking_user(uid_t *uid, gid_t *gid);
+/* Creates one, for the invoking user, that must not exist yet. Sets errno if it fails. */
+bool file_create_directory(const char *path);
 /* Creates missing parents too. What it creates belongs to the invoking user. */
 bool file_make_directory(const char *path, struct error *err);
+/* Makes this command a file's or folder's only writer until `pool` dies, or refuses. */
+bool file_lock(struct pool *pool, const char *path, struct error *err);
 /* Removes the directory, and all in it, when `pool` dies. */
 void pool_tree(struct pool *pool, const char *path);
+/* Creates an empty private file in TMPDIR, which stays. NULL on failure. */
+const char *file_reserve_temporary(struct pool *pool, const char *stem, const char *suffix);
 /* A private directory that is removed with `pool`. */
 const char *file_temporary_directory(struct pool *pool, struct error *err);
 /* A file with no name, open for writing and reading until `pool` dies. NULL on failure. */

@@ -1,5 +1,6 @@
 #include "cli/outcome.h"
 
+#include "analysis/rounds.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
@@ -10,7 +11,6 @@
 #include "host/access.h"
 #include "host/facts.h"
 #include "keeper/leftovers.h"
-#include "report/gnuplot.h"
 #include "report/report.h"
 #include "result/store.h"
 
@@ -23,10 +23,6 @@
 /* The largest that every JSON reader keeps exactly. */
 #define SEED_LIMIT ((UINT64_C(1) << 53) - 1)
 
-#define UNFINISHED_FOLDER "unfinished"
-
-static const char *const file_names[] = {"result.json", "report.md", "report.html"};
-
 const struct option outcome_options[] = {
     {"out", "DIR", "for result.json and the reports (default: in results/runs)"},
     {"overwrite", NULL, "replace an earlier result there"},
@@ -38,32 +34,13 @@ const struct option outcome_options[] = {
     {0},
 };
 
-static const char *format_time(struct pool *pool, const char *format)
+const char *outcome_timestamp(struct pool *pool)
 {
     char text[32];
     time_t now = time(NULL);
     struct tm parts;
-    strftime(text, sizeof text, format, gmtime_r(&now, &parts));
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
     return pool_strdup(pool, text);
-}
-
-const char *outcome_timestamp(struct pool *pool)
-{
-    return format_time(pool, "%Y-%m-%dT%H:%M:%SZ");
-}
-
-static const char *path_in(const struct outcome *outcome, const char *name)
-{
-    return pool_printf(outcome->pool, "%s/%s", outcome->folder, name);
-}
-
-static bool check_vacant(const struct outcome *outcome, struct error *err)
-{
-    for (size_t i = 0; outcome->folder && !outcome->overwrite && i < COUNT_OF(file_names); i++)
-        if (access(path_in(outcome, file_names[i]), F_OK) == 0)
-            return REJECT(err, "%s exists already; choose another --out, or give --overwrite",
-                          path_in(outcome, file_names[i]));
-    return true;
 }
 
 bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, struct error *err)
@@ -74,12 +51,12 @@ bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, s
                         ? drawn
                         : (uint32_t)clock_now_ns();
     *outcome = (struct outcome){.pool = arguments->pool,
-                                .folder = argument(arguments, "out"),
+                                .out = argument(arguments, "out"),
                                 .overwrite = argument(arguments, "overwrite"),
                                 .full = argument(arguments, "full")};
     if (seed_text && !parse_count(seed_text, 0, SEED_LIMIT, &seed, err))
         return CONTEXT(err, "--seed");
-    if (outcome->folder && !*outcome->folder)
+    if (outcome->out && !*outcome->out)
         return REJECT(err, "--out: the folder's name is empty");
     struct result *result = shape_blank(&result_shape, &outcome->result);
     result->schema = RESULT_SCHEMA;
@@ -88,8 +65,14 @@ bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, s
     result->label = argument(arguments, "label");
     result->started = outcome_timestamp(arguments->pool);
     result->command = repeating_command(arguments, result->seed);
-    return advice_read_options(arguments, &result->recommendation, err) &&
-           check_vacant(outcome, err);
+    if (!advice_read_options(arguments, &result->recommendation, err))
+        return false;
+    return !outcome->out || outcome->overwrite || folder_check_vacant(outcome->out, err);
+}
+
+bool outcome_check_spares(const struct outcome *outcome, const char *file, struct error *err)
+{
+    return !outcome->out || folder_check_spares(outcome->out, file, err);
 }
 
 static void say_waiting(pid_t holder)
@@ -117,48 +100,23 @@ bool outcome_take_machine(struct outcome *outcome, struct error *err)
 
 bool outcome_claim_folder(struct outcome *outcome, struct error *err)
 {
-    SCOPED_POOL(trial);
-    const char *stem = format_time(outcome->pool, "results/runs/%Y%m%d-%H%M%S");
-    for (int copy = 1; !outcome->folder; copy++) {
-        const char *folder = copy == 1 ? stem : pool_printf(outcome->pool, "%s-%d", stem, copy);
-        outcome->folder = access(folder, F_OK) == 0 ? NULL : folder;
-    }
-    outcome->replaces = access(path_in(outcome, "result.json"), F_OK) == 0;
-    /* Another harness may have filled the folder while this one waited. */
-    return check_vacant(outcome, err) && file_make_directory(outcome->folder, err) &&
-           output_open(trial, path_in(outcome, "result.json"), err);
-}
+    struct folder *folder = &outcome->folder;
+    if (!folder_claim(outcome->pool, outcome->out, outcome->overwrite, folder, err))
+        return false;
 
-/* An earlier result gives way only to a run that has finished. */
-static bool move_aside(struct outcome *outcome, struct error *err)
-{
-    if (!outcome->replaces)
-        return true;
-    outcome->folder = path_in(outcome, UNFINISHED_FOLDER);
-    outcome->replaces = false;
-    return file_make_directory(outcome->folder, err);
-}
-
-static void remove_unfinished(const struct outcome *outcome)
-{
-    struct outcome aside = *outcome;
-    aside.folder = path_in(outcome, UNFINISHED_FOLDER);
-    gnuplot_remove_figures(path_in(&aside, "figures"));
-    rmdir(path_in(&aside, "figures"));
-    for (size_t i = 0; i < COUNT_OF(file_names); i++)
-        unlink(path_in(&aside, file_names[i]));
-    rmdir(aside.folder);
-}
-
-static bool save(const struct outcome *outcome, struct error *err)
-{
-    return result_save(&outcome->result, path_in(outcome, "result.json"), err);
+    if (folder->killed)
+        fprintf(stderr, "switchmark: what a killed run had saved is now in %s\n",
+                text_printable(outcome->pool, folder->killed));
+    return true;
 }
 
 bool outcome_checkpoint(struct outcome *outcome, struct error *err)
 {
-    struct outcome aside = *outcome;
-    return move_aside(&aside, err) && save(&aside, err);
+    /* Reports show estimates, which a scenario otherwise gets only as it ends. */
+    EACH(scenario, outcome->result.scenarios)
+        if (!scenario->complete)
+            rounds_summarise(scenario);
+    return folder_checkpoint(&outcome->folder, &outcome->result, err);
 }
 
 static bool has_figures(const struct result *result)
@@ -170,59 +128,91 @@ static bool has_figures(const struct result *result)
     return false;
 }
 
+/* For a result that its folder has no room for. */
+static void save_elsewhere(const struct outcome *outcome)
+{
+    struct error ignored;
+    const char *path = file_reserve_temporary(outcome->pool, "switchmark-result", ".json");
+    if (!path)
+        return;
+
+    if (result_save(&outcome->result, path, &ignored))
+        fprintf(stderr, "switchmark: the result is saved in %s instead\n",
+                text_printable(outcome->pool, path));
+    else
+        unlink(path);
+}
+
+/* An earlier result gives way only to one that is complete, and has all its files. */
+static bool write_reports(struct outcome *outcome, const struct report *report, struct error *err)
+{
+    if (!folder_add_reports(&outcome->folder, report, err))
+        return false;
+    return !outcome->result.complete || folder_replace_earlier(&outcome->folder, err);
+}
+
+static bool print_report(const struct outcome *outcome, struct report report, bool stored,
+                         struct error *err)
+{
+    struct error lesser;
+    if (!report_to_step_summary(&report, &lesser))
+        PUSH(outcome->pool, *report.notices, pool_strdup(outcome->pool, lesser.message));
+
+    report.full = outcome->full;
+    report.without_warnings = true;
+    report.folder = stored ? outcome->folder.current : NULL;
+    bool printed = report_to_file(NULL, report_text, &report, err);
+    if (printed && text_equal(getenv("GITHUB_ACTIONS"), "true"))
+        report_to_file(NULL, report_github_annotations, &report, &lesser);
+
+    print_warnings(outcome->result.warnings);
+    print_warnings(*report.notices);
+    return printed;
+}
+
 /* The table is printed even if the disk is full, and the files are written even if it cannot be. */
 static bool write_everything(struct outcome *outcome, struct error *err)
 {
+    const struct folder *folder = &outcome->folder;
     text_list notices = {0};
-    struct report report = {.results = {&outcome->result, 1, 0},
-                            .figure_folder = path_in(outcome, "figures"),
-                            .notices = &notices,
-                            .pool = outcome->pool};
+    struct report report = {
+        .results = {&outcome->result, 1, 0}, .notices = &notices, .pool = outcome->pool};
     struct error lesser;
-    bool saved = save(outcome, err);
-    if (saved && outcome->replaces)
-        remove_unfinished(outcome);
-    if (saved && outcome->overwrite)
-        gnuplot_remove_figures(report.figure_folder);
-    bool reported = saved &&
-                    report_to_file(path_in(outcome, "report.md"), report_markdown, &report, err) &&
-                    report_to_file(path_in(outcome, "report.html"), report_html, &report, err);
-    if (!report_to_step_summary(&report, &lesser))
-        PUSH(outcome->pool, notices, pool_strdup(outcome->pool, lesser.message));
-    report.full = outcome->full;
-    report.without_warnings = true;
-    report.folder = reported ? outcome->folder : NULL;
-    bool printed = report_to_file(NULL, report_text, &report, reported ? err : &lesser);
-    if (printed && text_equal(getenv("GITHUB_ACTIONS"), "true"))
-        report_to_file(NULL, report_github_annotations, &report, &lesser);
-    print_warnings(outcome->result.warnings);
-    print_warnings(notices);
+
+    bool saved = folder_save(folder, &outcome->result, err);
+    bool reported = saved && write_reports(outcome, &report, err);
+    bool printed = print_report(outcome, report, reported, reported ? err : &lesser);
+
+    if (folder_keeps_earlier(folder))
+        fprintf(stderr, "switchmark: the earlier result in %s is kept\n",
+                text_printable(outcome->pool, folder->path));
     if (saved)
-        fprintf(stderr, "switchmark: wrote %s%s\n",
-                text_printable(outcome->pool, path_in(outcome, "result.json")),
+        fprintf(stderr, "switchmark: wrote %s/result.json%s\n",
+                text_printable(outcome->pool, folder->current),
                 reported ? ", report.md and report.html" : "");
+    else
+        save_elsewhere(outcome);
     return reported && printed;
 }
 
 enum status outcome_publish(struct outcome *outcome, bool complete, struct error *err)
 {
     struct result *result = &outcome->result;
-    struct error write_error;
     progress_clear();
     if (!complete && !has_figures(result) && !interrupt_requested())
         return err->status;
+
     result->complete = complete && !result->stopped_by;
     if (!complete)
         result->stopped_by =
             pool_printf(outcome->pool, "%.*s", (int)strcspn(err->message, ";\n"), err->message);
     advice_give(outcome->pool, result);
-    if (!complete && outcome->replaces)
-        fprintf(stderr, "switchmark: the earlier result in %s is kept\n",
-                text_printable(outcome->pool, outcome->folder));
-    if ((complete || move_aside(outcome, &write_error)) &&
-        write_everything(outcome, complete ? err : &write_error))
-        return complete ? STATUS_OK : err->status;
-    if (!complete)
+    if (complete)
+        return write_everything(outcome, err) ? STATUS_OK : err->status;
+
+    /* What stopped the run stays the error. */
+    struct error write_error;
+    if (!write_everything(outcome, &write_error))
         print_warnings((text_list){(const char *[]){write_error.message}, 1, 0});
     return err->status;
 }

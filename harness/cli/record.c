@@ -53,7 +53,7 @@ static enum status run_record(const struct arguments *arguments, struct error *e
     scenario_list scenarios = {0};
     if (!outcome_begin(arguments, &outcome, err) ||
         !plan_recording(arguments, (uint64_t)outcome.result.seed, with_result, &scenarios, err) ||
-        !outcome_take_machine(&outcome, err) ||
+        !outcome_check_spares(&outcome, path, err) || !outcome_take_machine(&outcome, err) ||
         (with_result && !outcome_claim_folder(&outcome, err)))
         return err->status;
     struct timeline_writer *writer = writer_create(pool, path, outcome.overwrite, err);

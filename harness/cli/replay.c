@@ -14,13 +14,16 @@ static const struct option own_options[] = {
     {0},
 };
 
-/* The same file twice would pass for two independent rounds. */
-static bool check_distinct(text_list paths, struct error *err)
+/* The replay itself finds copies by their content, but a pipe cannot be read twice. */
+static bool check_paths(const struct outcome *outcome, text_list paths, struct error *err)
 {
-    EACH(path, paths)
+    EACH(path, paths) {
+        if (!outcome_check_spares(outcome, *path, err))
+            return false;
         for (const char *const *other = paths.items; other < path; other++)
             if (text_equal(*path, *other) || file_is_same(*path, *other))
                 return REJECT(err, "%s is given twice", *path);
+    }
     return true;
 }
 
@@ -35,7 +38,7 @@ static bool read_options(const struct arguments *arguments, struct replay_option
         return CONTEXT(err, "--program-cost");
     if (options->program_ns > (double)MILLISECOND_NS)
         return REJECT(err, "--program-cost: \"%s\" is over a millisecond", cost);
-    return check_distinct(paths, err);
+    return true;
 }
 
 static enum status run_replay(const struct arguments *arguments, struct error *err)
@@ -43,10 +46,12 @@ static enum status run_replay(const struct arguments *arguments, struct error *e
     struct pool *pool = arguments->pool;
     struct outcome outcome;
     struct replay_options options;
-    struct timeline *timeline =
-        outcome_begin(arguments, &outcome, err) && read_options(arguments, &options, err)
-            ? timeline_open(pool, arguments->operands.items[0], err)
-            : NULL;
+    if (!outcome_begin(arguments, &outcome, err) || !read_options(arguments, &options, err))
+        return err->status;
+    if (!check_paths(&outcome, arguments->operands, err))
+        return err->status;
+
+    struct timeline *timeline = timeline_open(pool, arguments->operands.items[0], err);
     if (!timeline)
         return err->status;
     struct scenario scenario = replay_scenario(timeline);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <spawn.h>
@@ -11,21 +11,37 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool run_gnuplot(const char *program, const char *folder, const char *script, int output_fd)
+/* Its output goes through us, since gnuplot does not say when a write has failed. */
+static bool run_gnuplot(const char *program, const char *folder, const char *script, FILE *image)
 {
+    SCOPED_POOL(pool);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    pool_fd(pool, ends[0]);
+
     /* -d skips the user's start-up file. */
     const char *arguments[] = {program, "-d", script, NULL};
     posix_spawn_file_actions_t actions;
     pid_t child = 0;
-    int status = -1;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, folder);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawn(&child, program, &actions, NULL, (char *const *)arguments, environ) == 0)
-        waitpid(child, &status, 0);
+    int failure = posix_spawn(&child, program, &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (failure)
+        return false;
+
+    char chunk[BUFSIZ];
+    ssize_t count = 0;
+    while ((count = TEMP_FAILURE_RETRY(read(ends[0], chunk, sizeof chunk))) > 0)
+        fwrite(chunk, 1, (size_t)count, image);
+
+    int status = -1;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     return status == 0;
 }
 
@@ -49,8 +65,7 @@ bool gnuplot_render(struct pool *pool, const struct plot *plot, const char *fold
     const char *program = file_find_program(scope, "gnuplot", NULL);
     if (!program) {
         FAIL(err, "gnuplot is not installed");
-    } else if (!run_gnuplot(program, folder, pool_printf(scope, "%s.gp", name),
-                            fileno(image->stream))) {
+    } else if (!run_gnuplot(program, folder, pool_printf(scope, "%s.gp", name), image->stream)) {
         FAIL(err, "gnuplot failed on %s.gp", name);
     } else {
         if (!output_commit(image, err))
@@ -63,13 +78,11 @@ bool gnuplot_render(struct pool *pool, const struct plot *plot, const char *fold
 void gnuplot_remove_figures(const char *folder)
 {
     SCOPED_POOL(pool);
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const char *script = pool_printf(pool, "%s/%s", folder, entry->d_name);
-        const char *first_line = pool_printf(pool, "# gnuplot %s > ", entry->d_name);
-        if (fnmatch("[0-9][0-9]*-*.gp", entry->d_name, 0) != 0 ||
+    text_list names = file_list(pool, folder);
+    EACH(name, names) {
+        const char *script = pool_printf(pool, "%s/%s", folder, *name);
+        const char *first_line = pool_printf(pool, "# gnuplot %s > ", *name);
+        if (fnmatch("[0-9][0-9]*-*.gp", *name, 0) != 0 ||
             !text_equal(file_beginning(pool, script, strlen(first_line)), first_line))
             continue;
         int stem = (int)(strlen(script) - strlen("gp"));
@@ -77,5 +90,4 @@ void gnuplot_remove_figures(const char *folder)
         unlink(pool_printf(pool, "%.*ssvg", stem, script));
         unlink(script);
     }
-    closedir(listing);
 }

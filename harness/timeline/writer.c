@@ -21,8 +21,7 @@ struct timeline_writer {
     struct pool *pool;
     const char *path;
     int fd;
-    int failure; /* errno of the first write that failed */
-    bool created;
+    int failure;          /* errno of the first write that failed */
     const char *replaced; /* the earlier file, whose place `path` takes once it is whole; or NULL */
     uint64_t bytes;
     size_t counter_count;
@@ -36,49 +35,71 @@ struct timeline_writer {
 static void remove_if_empty(void *argument)
 {
     const struct timeline_writer *writer = argument;
-    if (writer->created && !writer->bytes)
+    if (!writer->bytes)
         unlink(writer->path);
+}
+
+static bool open_device(struct timeline_writer *writer, struct error *err)
+{
+    writer->fd = pool_fd(writer->pool, open(writer->path, O_WRONLY | O_CLOEXEC));
+    return writer->fd >= 0 || FAIL(err, "cannot write %s: %m", writer->path);
+}
+
+static bool create_file(struct timeline_writer *writer, struct error *err)
+{
+    writer->fd = pool_fd(writer->pool, file_create(writer->path));
+    if (writer->fd < 0)
+        return FAIL(err, "cannot write %s: %m", writer->path);
+    if (!file_lock(writer->pool, writer->path, err))
+        return false;
+
+    pool_defer(writer->pool, remove_if_empty, writer);
+    return true;
+}
+
+/* Only the holder of the earlier file's lock touches the unfinished one. */
+static bool create_successor(struct timeline_writer *writer, mode_t mode, struct error *err)
+{
+    struct pool *pool = writer->pool;
+    if (!file_lock(pool, writer->path, err))
+        return false;
+    writer->replaced = file_resolve(pool, writer->path);
+    writer->path = pool_printf(pool, "%s.unfinished", writer->replaced);
+
+    struct stat left;
+    const char *beginning = file_beginning(pool, writer->path, FORMAT_MAGIC_SIZE);
+    if (stat(writer->path, &left) == 0 && (!left.st_size || text_starts(beginning, FORMAT_MAGIC)))
+        unlink(writer->path);
+
+    if (!create_file(writer, err))
+        return false;
+    fchmod(writer->fd, mode & ACCESSPERMS);
+    return true;
+}
+
+static bool open_file(struct timeline_writer *writer, bool overwrite, struct error *err)
+{
+    const char *path = writer->path;
+    struct stat status;
+    if (text_equal(path, "-") || text_equal(path, "/dev/stdout"))
+        return REJECT(err, "a timeline cannot go to standard output; name a file");
+    if (stat(path, &status) != 0)
+        return create_file(writer, err);
+    if (!S_ISREG(status.st_mode))
+        return open_device(writer, err);
+    if (!overwrite)
+        return REJECT(err, "%s exists already; choose another name, or give --overwrite", path);
+    return create_successor(writer, status.st_mode, err);
 }
 
 struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
                                       struct error *err)
 {
     struct timeline_writer *writer = NEW(pool, struct timeline_writer);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (text_equal(path, "-") || text_equal(path, "/dev/stdout")) {
-        REJECT(err, "a timeline cannot go to standard output; name a file");
-        return NULL;
-    }
-    if (exists && S_ISREG(status.st_mode) && !overwrite) {
-        REJECT(err, "%s exists already; choose another name, or give --overwrite", path);
-        return NULL;
-    }
     writer->pool = pool;
-    if (exists && S_ISREG(status.st_mode)) {
-        char *target = realpath(path, NULL);
-        pool_defer(pool, free, target);
-        writer->replaced = target ? target : path;
-        path = pool_printf(pool, "%s.unfinished", writer->replaced);
-        struct stat earlier;
-        if (stat(path, &earlier) == 0 &&
-            (!earlier.st_size ||
-             text_starts(file_beginning(pool, path, FORMAT_MAGIC_SIZE), FORMAT_MAGIC)))
-            unlink(path);
-        exists = false;
-    }
     writer->path = path;
-    writer->fd = pool_fd(pool, exists ? open(path, O_WRONLY | O_CLOEXEC) : file_create(path));
-    if (writer->fd < 0) {
-        FAIL(err, "cannot write %s: %m", path);
-        return NULL;
-    }
-    if (writer->replaced)
-        fchmod(writer->fd, status.st_mode & ACCESSPERMS);
-    writer->created = !exists;
-    pool_defer(pool, remove_if_empty, writer);
     ADD(pool, writer->runtimes_ns);
-    return writer;
+    return open_file(writer, overwrite, err) ? writer : NULL;
 }
 
 static void write_all(struct timeline_writer *writer, const void *data, size_t size)

@@ -7,7 +7,7 @@ struct timeline_writer;
 
 /*
  * Refuses an existing file unless `overwrite`, and even then keeps it until writer_end(). The file
- * closes with `pool`. NULL on failure.
+ * closes with `pool`, and until then is refused to other commands. NULL on failure.
  */
 struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
                                       struct error *err);

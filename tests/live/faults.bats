@@ -70,6 +70,17 @@ stop_in_each_phase() {
     eventually 20 nothing_remains "$pid"
 }
 
+@test "what a killed run saved neither blocks the next run nor is lost to it" {
+    echo 'workloads: [{run: ["true"]}]' >first.yaml
+    run -137 switchmark run first.yaml --passes accuracy --rounds 1 --variant exact --label killed --out out -- \
+        bash -c 'read -ra keeper </proc/$PPID/stat; kill -KILL "${keeper[3]}"'
+    run -0 switchmark run first.yaml --passes accuracy --rounds 1 --variant exact --out out
+    [[ $output == *"is now in out/killed"* ]]
+    holds '.complete, .label == null'
+    holds '.complete == false, .label == "killed", s.complete' out/killed/result.json
+    eventually 20 nothing_remains none
+}
+
 # Usage: ends STATUS TEXT ARGUMENT...
 ends() {
     local status=0

@@ -39,6 +39,28 @@ load live
     holds '.complete == false, s.complete, s.name == "idle"' kept.json
 }
 
+@test "wherever the disk fills, the earlier result stays whole and the new one is saved" {
+    only_in_vm
+    mkdir out spare
+    mount -t tmpfs -o size=1m tmpfs out
+    switchmark replay "$SAMPLES/format-2.timeline" --rates 0,10 --label new --out sized
+    result_kb=$(du -k sized/result.json | cut -f1)
+    switchmark replay "$SAMPLES/format-1.timeline" --out out
+    sha256sum out/re* out/figures/* >before
+    used_kb=$(du -sk out | cut -f1)
+
+    mount -o "remount,size=${used_kb}k" out
+    TMPDIR=spare run -3 switchmark replay "$SAMPLES/format-2.timeline" --rates 0,10 --label new --out out --overwrite
+    [[ $output == *"saved in spare/"*"No space left on device"* ]]
+    holds '.label == "new", .complete' spare/*.json
+
+    mount -o "remount,size=$((used_kb + result_kb + 4))k" out
+    run -3 switchmark replay "$SAMPLES/format-2.timeline" --rates 0,10 --label new --out out --overwrite
+    holds '.label == "new", .complete' out/unfinished/result.json
+    sha256sum --quiet -c before
+    umount out
+}
+
 @test "a recording that fills the disk can be read up to there" {
     only_in_vm
     mkdir small
