@@ -1,10 +1,9 @@
 #include "timeline/repeats.h"
 
-#include "base/random.h"
-
 #define SLICES_PER_FINGERPRINT 4
 #define FIRST_KEPT 1024
 #define THEN_ONE_IN 1024
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 void repeats_begin_round(struct repeats *repeats, const struct timeline *timeline)
 {
@@ -34,9 +33,9 @@ static bool keep_fingerprint(struct repeats *repeats, struct error *err)
 static uint64_t hash_slice(const struct timeline *timeline, const struct timeline_event *event)
 {
     uint64_t place = (uint64_t)event->cpu << 32 | timeline->tasks.items[event->task].tid;
-    uint64_t state = event->time_ns ^ event->slice_ns << 32;
-    state = random_next(&state) ^ place;
-    return random_next(&state);
+    uint64_t when = event->time_ns ^ event->slice_ns << 32;
+    uint64_t product = (when + place * GOLDEN_RATIO) * GOLDEN_RATIO;
+    return product ^ product >> 32;
 }
 
 bool repeats_check(struct repeats *repeats, const struct timeline *timeline,
