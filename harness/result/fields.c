@@ -45,6 +45,11 @@ static const struct shape values = {.kind = SHAPE_VALUES, .size = sizeof(struct 
         .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .omit_empty = true      \
     }
 
+#define FIGURES(home)                                                                              \
+    {                                                                                              \
+        .key = "", .figures = (home)                                                               \
+    }
+
 // clang-format off
 #define OWNER struct estimate
 static const struct shape estimate = {OBJECT(
@@ -54,13 +59,7 @@ static const struct shape estimate = {OBJECT(
 #undef OWNER
 
 #define OWNER struct metric_error
-const struct shape metric_error_shape = {OBJECT(
-    KEY("coverage", scores[SCORE_COVERAGE], estimate), KEY("wape", scores[SCORE_WAPE], estimate),
-    KEY("share", scores[SCORE_SHARE], estimate), KEY("bias", scores[SCORE_BIAS], estimate),
-    KEY("spread", scores[SCORE_SPREAD], estimate), KEY("missed", scores[SCORE_MISSED], estimate),
-    KEY("top10", scores[SCORE_TOP10], estimate), KEY("mae", scores[SCORE_MAE], estimate),
-    KEY("mse", scores[SCORE_MSE], estimate), KEY("mape", scores[SCORE_MAPE], estimate)
-)};
+const struct shape metric_error_shape = {OBJECT(FIGURES(HOME_ERROR))};
 #undef OWNER
 
 #define OWNER struct window_error
@@ -72,15 +71,12 @@ const struct shape window_error_shape = {OBJECT(
 #define OWNER struct cost
 static const struct shape cost = {OBJECT(
     FIELD(run_time_ns, number), KEY("run_cnt", run_count, number), FIELD(recursion_misses, number),
-    FIELD(ns_per_call, estimate), FIELD(net_ns_per_call, estimate), FIELD(cost_vs_probe, estimate),
-    FIELD(cpu_fraction, estimate), FIELD(reader_fraction, estimate), FIELD(lower_bound, boolean)
+    FIGURES(HOME_COST), FIELD(lower_bound, boolean)
 ), .nullable = true};
 #undef OWNER
 
 #define OWNER struct slowdown
-static const struct shape slowdown = {OBJECT(
-    FIELD(fraction, estimate), FIELD(ns_per_switch, estimate)
-), .nullable = true};
+static const struct shape slowdown = {OBJECT(FIGURES(HOME_SLOWDOWN)), .nullable = true};
 #undef OWNER
 
 #define OWNER struct cpu_histogram
@@ -92,14 +88,12 @@ static const struct shape cpu_histogram = {OBJECT(
 
 #define OWNER struct call_histogram
 static const struct shape call_histogram = {OBJECT(
-    FIELD(p50_ns, number), FIELD(p99_ns, number), FIELD(cpus, LIST_OF(cpu_histogram))
+    FIGURES(HOME_HISTOGRAM), FIELD(cpus, LIST_OF(cpu_histogram))
 ), .nullable = true};
 #undef OWNER
 
 #define OWNER struct replay_work
-static const struct shape work = {OBJECT(
-    FIELD(calls, number), FIELD(counter_reads, number)
-), .nullable = true, .one_line = true};
+static const struct shape work = {OBJECT(FIGURES(HOME_REPLAY)), .nullable = true, .one_line = true};
 #undef OWNER
 
 #define OWNER struct failure
@@ -125,7 +119,7 @@ static const struct shape call_work = {OBJECT(
 
 #define OWNER struct program_work
 static const struct shape program_work = {OBJECT(
-    FIELD(runs, number), FIELD(instructions, number), FIELD(helper_calls, number),
+    FIELD(runs, number), FIGURES(HOME_PROGRAM_WORK),
     FIELD(had_effect, boolean), FIELD(missed_work, boolean), FIELD(lines, LIST_OF(line_work)),
     FIELD(calls, LIST_OF(call_work))
 ), .nullable = true};
@@ -168,8 +162,7 @@ static const struct shape cause = {OBJECT(
 #define OWNER struct program_result
 const struct shape program_shape = {OBJECT(
     REQUIRED(name, text), REQUIRED(hook, text), FIELD(state, text), FIELD(reason, text),
-    FIELD(role, text), FIELD(fingerprint, text), FIELD(calls_per_s, number),
-    FIELD(ns_per_call, estimate), FIELD(cpu_fraction, estimate), FIELD(work, program_work),
+    FIELD(role, text), FIELD(fingerprint, text), FIGURES(HOME_PROGRAM), FIELD(work, program_work),
     FIELD(not_counted, text), FIELD(size, program_size)
 )};
 #undef OWNER
@@ -177,8 +170,8 @@ const struct shape program_shape = {OBJECT(
 #define OWNER struct agent_result
 static const struct shape agent = {OBJECT(
     FIELD(name, text), FIELD(interleaved, boolean), FIELD(setting, text), FIELD(by_cgroup, boolean),
-    FIELD(split_only, boolean), FIELD(startup_ns, estimate), FIELD(startup_cpu_ns, estimate),
-    FIELD(peak_memory_bytes, number), FIELD(processes, number), FIELD(other_programs, LIST_OF(text))
+    FIELD(split_only, boolean), FIGURES(HOME_AGENT), FIELD(processes, number),
+    FIELD(other_programs, LIST_OF(text))
 ), .nullable = true};
 #undef OWNER
 
@@ -190,16 +183,14 @@ const struct shape variant_shape = {OBJECT(
     FIELD(counter_scale, number), FIELD(bills, LIST_OF(text)), FIELD(unreadable, text),
     FIELD(notes, LIST_OF(text)), FIELD(agent, agent), FIELD(cost, cost),
     FIELD(programs, LIST_OF(program_shape)), FIELD(maps, LIST_OF(map_result)),
-    FIELD(largest_map_entries, number),
-    FIELD(map_bytes, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
-    FIELD(work, work), FIELD(failed_calls, number), FIELD(failures, LIST_OF(failure)),
+    FIELD(largest_map_entries, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
+    FIELD(work, work), FIELD(failures, LIST_OF(failure)),
     KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
     KEY("error_vs_probe", errors[SCOPE_VS_PROBE], DICTIONARY_OF(metric_error_shape)),
     KEY("error_by_thread", errors[SCOPE_THREAD], DICTIONARY_OF(metric_error_shape)),
     KEY("error_by_cgroup", errors[SCOPE_CGROUP], DICTIONARY_OF(metric_error_shape)),
     KEY("error_by_interval", errors[SCOPE_INTERVAL], DICTIONARY_OF(metric_error_shape)),
-    KEY("error_by_window", windows, LIST_OF(window_error_shape)), FIELD(idle_ns, estimate),
-    FIELD(standard_error, estimate), FIELD(misbilled_joules, estimate)
+    KEY("error_by_window", windows, LIST_OF(window_error_shape)), FIGURES(HOME_VARIANT)
 )};
 #undef OWNER
 
@@ -441,11 +432,31 @@ const struct shape result_shape = {OBJECT(
 
 // clang-format on
 
+const struct field *field_next(struct field_walk *walk)
+{
+    for (; walk->row->key; walk->row++, walk->next_figure = 0) {
+        if (walk->row->figures == HOME_NONE)
+            return walk->row++;
+
+        while (walk->next_figure < FIGURE_COUNT) {
+            const struct figure *figure = &figures[walk->next_figure++];
+            if (figure->home != walk->row->figures)
+                continue;
+            walk->of_figure =
+                (struct field){.key = figure->key,
+                               .offset = figure->offset,
+                               .shape = figure->summary == SUMMARY_NONE ? &number : &estimate};
+            return &walk->of_figure;
+        }
+    }
+    return NULL;
+}
+
 static void mark_unmeasured(const struct shape *shape, char *value)
 {
     if (shape->kind == SHAPE_NUMBER)
         *(double *)value = NAN;
-    for (const struct field *field = shape->fields; field && field->key; field++)
+    EACH_FIELD(field, shape)
         mark_unmeasured(field->shape, value + field->offset);
 }
 

@@ -1,7 +1,7 @@
 /* The shape of result.json, as tables that both the writer and the reader walk. */
 #pragma once
 
-#include "result/result.h"
+#include "result/figures.h"
 
 enum shape_kind {
     SHAPE_NUMBER,  /* double; NAN is null */
@@ -22,7 +22,8 @@ struct field {
     size_t offset;
     const struct shape *shape;
     bool required;
-    bool omit_empty; /* a list that is left out when it has no items */
+    bool omit_empty;          /* a list that is left out when it has no items */
+    enum figure_home figures; /* if any, this row stands for each figure that is kept there */
 };
 
 struct shape {
@@ -37,6 +38,19 @@ struct shape {
 extern const struct shape result_shape, scenario_shape, variant_shape, program_shape, check_shape,
     metric_error_shape, window_error_shape, round_shape, unclaimed_shape, frequency_shape,
     rstat_shape;
+
+/* Where a walk through an object's fields stands. */
+struct field_walk {
+    const struct field *row;
+    size_t next_figure;
+    struct field of_figure;
+};
+
+/* NULL after the last. The field holds until the next is asked for. */
+const struct field *field_next(struct field_walk *walk);
+#define EACH_FIELD(field, shape)                                                                   \
+    for (struct field_walk walk = {.row = (shape)->fields}; walk.row; walk.row = NULL)             \
+        for (const struct field *field = NULL; (field = field_next(&walk));)
 
 /* Marks everything in a struct of that shape as not measured. Returns `value`. */
 void *shape_blank(const struct shape *shape, void *value);

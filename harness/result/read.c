@@ -37,7 +37,7 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
 
 static bool read_object(struct reader *reader, const struct shape *shape, json_t *json, char *value)
 {
-    for (const struct field *field = shape->fields; field->key; field++) {
+    EACH_FIELD(field, shape) {
         json_t *member = json_object_get(json, field->key);
         if (field->required && (!member || json_is_null(member)))
             return REJECT(reader->err, "\"%s\" is missing", field->key);

@@ -73,8 +73,11 @@ static bool is_null(const struct shape *shape, const char *value)
         return !*(const char *const *)value;
     case SHAPE_DICTIONARY:
         return !list_at(value).count;
-    case SHAPE_OBJECT:
-        return shape->nullable && is_null(shape->fields->shape, value + shape->fields->offset);
+    case SHAPE_OBJECT: {
+        struct field_walk walk = {.row = shape->fields};
+        const struct field *first = field_next(&walk);
+        return shape->nullable && is_null(first->shape, value + first->offset);
+    }
     default:
         return false;
     }
@@ -84,10 +87,12 @@ static void write_object(FILE *stream, const struct shape *shape, const char *va
 {
     depth = shape->one_line ? ONE_LINE : depth;
     fputc('{', stream);
-    for (const struct field *field = shape->fields; field->key; field++) {
+    bool first = true;
+    EACH_FIELD(field, shape) {
         if (field->omit_empty && !list_at(value + field->offset).count)
             continue;
-        begin_member(stream, field == shape->fields, depth, NULL);
+        begin_member(stream, first, depth, NULL);
+        first = false;
         fprintf(stream, depth == ONE_LINE ? "\"%s\":" : "\"%s\": ", field->key);
         write_value(stream, field->shape, value + field->offset, deeper(depth));
     }
