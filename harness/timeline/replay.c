@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "buckets.h"
 #include "scenario/describe.h"
+#include "scenario/load.h"
 #include "timeline/player.h"
 
 #include <inttypes.h>
@@ -15,7 +16,8 @@ struct scenario replay_scenario(const struct timeline *timeline)
 {
     const struct scenario_result *recorded = timeline_scenario(timeline);
     struct scenario scenario = scenario_defaults(recorded->name);
-    scenario.description = recorded->description;
+    scenario.description =
+        scenario_public_description(timeline->pool, recorded->name, recorded->description);
     scenario.interval_ns = (uint64_t)recorded->interval_ns;
     scenario.passes[PASS_ACCURACY] = true;
     scenario.rounds = 1;
