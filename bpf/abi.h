@@ -16,7 +16,8 @@ struct settings {
     __u32 counter_count;
     __u32 by_thread;            /* the Kepler models copy each charge to a map of threads */
     __u64 periods[COUNTER_MAX]; /* overflow: the events that each overflow stands for */
-    __u64 confined; /* the iterator sees only some tasks, so the others have no totals */
+    __u32 confined;  /* the iterator sees only some tasks, so the others have no totals */
+    __u32 lacks_pmu; /* the Kepler models try each counter in vain, as Kepler then does */
 };
 
 /* A value of the Kepler models' process hash. It is as large as Kepler's, to cost as much. */

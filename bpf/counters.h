@@ -13,20 +13,21 @@ struct {
  */
 const volatile bool older_read_helper = false;
 
-/* `counter` must be a constant once inlined. */
-static __always_inline bool read_event(int counter, __u64 *count)
+/* 0, or an errno below it. `counter` must be a constant once inlined, here and below. */
+static __always_inline long try_event(int counter, struct bpf_perf_event_value *reading)
 {
     void *const events[COUNTER_MAX] = {&sm_events0, &sm_events1, &sm_events2};
+    if (!older_read_helper)
+        return bpf_perf_event_read_value(events[counter], BPF_F_CURRENT_CPU, reading,
+                                         sizeof *reading);
+    reading->counter = bpf_perf_event_read(events[counter], BPF_F_CURRENT_CPU);
+    return (long)reading->counter < 0 ? (long)reading->counter : 0;
+}
+
+static __always_inline bool read_event(int counter, __u64 *count)
+{
     struct bpf_perf_event_value reading;
-    long code = 0;
-    if (older_read_helper) {
-        reading.counter = bpf_perf_event_read(events[counter], BPF_F_CURRENT_CPU);
-        code = (long)reading.counter < 0 ? (long)reading.counter : 0;
-    } else {
-        code =
-            bpf_perf_event_read_value(events[counter], BPF_F_CURRENT_CPU, &reading, sizeof reading);
-    }
-    if (!succeeded(OPERATION_COUNTER_READ, code))
+    if (!succeeded(OPERATION_COUNTER_READ, try_event(counter, &reading)))
         return false;
     *count = reading.counter;
     return true;

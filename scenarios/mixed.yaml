@@ -1,5 +1,5 @@
 name: mixed
-description: Two unpinned ping-pong pairs, three duty-cycled tasks and a CPU hog
+description: Two unpinned ping-pong pairs, three duty-cycled tasks, three that fault in bursts, and a CPU hog
 duration: 3s
 workloads:
   - run: [switchmark-load, pingpong, "2"]
@@ -7,4 +7,5 @@ workloads:
   - run: [switchmark-load, duty, "200", "800"]
   - run: [switchmark-load, duty, "1000", "4000"]
   - run: [switchmark-load, duty, "5000", "15000"]
+  - run: [switchmark-load, bursts, "50", "200", "800"]
   - run: [switchmark-load, hog]

@@ -107,6 +107,31 @@ int mode_random(char **arguments)
     return await_workers();
 }
 
+/*
+ * Most turns only work. About one in four also faults, by a number of pages that is spread evenly
+ * over the orders of magnitude up to `most_pages`. So its faults do not follow from its time.
+ */
+_Noreturn static void fault_in_bursts(uint64_t state, double most_pages)
+{
+    for (;;) {
+        if (random_below(&state, 4) == 0)
+            touch_pages((size_t)pow(most_pages, random_unit(&state)));
+        burn((uint64_t)(-100e3 * log(random_unit(&state))));
+        nap((uint64_t)(-1500e3 * log(random_unit(&state))));
+    }
+}
+
+int mode_bursts(char **arguments)
+{
+    uint64_t state = 1;
+    for (int i = 0; arguments[i]; i++) {
+        uint64_t own = random_next(&state);
+        if (in_worker("bursts"))
+            fault_in_bursts(own, (double)argument(arguments, i, 0));
+    }
+    return await_workers();
+}
+
 int mode_loop(char **arguments)
 {
     touch_pages(argument(arguments, 1, 0));

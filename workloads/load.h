@@ -39,6 +39,7 @@ int mode_duty(char **arguments);
 int mode_threads(char **arguments);
 int mode_migrate(char **arguments);
 int mode_faults(char **arguments);
+int mode_bursts(char **arguments);
 int mode_random(char **arguments);
 int mode_churn(char **arguments);
 int mode_assorted(char **arguments);

@@ -18,6 +18,9 @@ static const struct {
     {"migrate", mode_migrate,
      "[PROCESSES [WORK_US]]       each moves to the next CPU after every burst"},
     {"faults", mode_faults, "PAGES WORK_US IDLE_US        faults, works and sleeps by turns"},
+    {"bursts", mode_bursts,
+     "PAGES...                     a process for each figure; now and then it faults up to that "
+     "many"},
     {"random", mode_random,
      "SEED [PROCESSES]             a seeded mix of bursts, sleeps and faults"},
     {"churn", mode_churn,

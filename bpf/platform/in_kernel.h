@@ -19,6 +19,7 @@ DEFINE_MAP(sm_cpu_state, PERCPU_ARRAY, __u32, struct cpu_state, 1);
 #define cpu_number(env) bpf_get_smp_processor_id()
 #define read_clock(env) bpf_ktime_get_ns()
 #define read_counter(env, counter, value) read_event(counter, value)
+#define try_counter(env, counter) try_event(counter, &(struct bpf_perf_event_value){0})
 
 /* Begins the definition of a variant's switch handler, with `env`, `prev` and `next` in scope. */
 #define ON_SWITCH(name)                                                                            \

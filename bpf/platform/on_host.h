@@ -45,6 +45,7 @@ struct switch_handler {
 #define shared_state(env) (&(env)->shared)
 #define cpu_state(env) (&(env)->cpus[(env)->now->cpu].state)
 #define cpu_number(env) ((env)->now->cpu)
+#define try_counter(env, counter) ((void)(env), (void)(counter))
 #define read_clock(env) ((env)->now->now_ns + ((env)->clock_reads++ ? (env)->now->own_ns : 0))
 
 static inline bool read_counter(struct env *env, int counter, __u64 *value)

@@ -9,11 +9,21 @@ struct slice {
     __u64 counters[COUNTER_MAX];
 };
 
+/* With no PMU, Kepler's event arrays are empty, and it still pays for asking each. */
+INLINE void try_missing_counters(struct env *env)
+{
+    try_counter(env, 0);
+    try_counter(env, 1);
+    try_counter(env, 2);
+}
+
 /* Steps 1 and 2: counter growth on this CPU, and whole microseconds since the thread came in. */
 INLINE void close_slice(struct env *env, struct task_struct *prev, __u64 now_ns,
                         struct slice *slice)
 {
     __u32 cpu = cpu_number(env);
+    if (settings_of(env)->lacks_pmu)
+        try_missing_counters(env);
     EACH_COUNTER(env, counter)
     {
         __u64 reading = 0;

@@ -1,5 +1,6 @@
 #include "analysis/accuracy.h"
 
+#include "analysis/rounds.h"
 #include "analysis/scores.h"
 #include "analysis/statistics.h"
 #include "analysis/table.h"
@@ -201,6 +202,8 @@ static void keep_extras(const struct scorer *scorer)
         if (!bills_processes(scorer, index, 0))
             continue;
         PUSH(scorer->pool, variant->idle_ns.samples, column->idle_ns);
+        PUSH(scorer->pool, variant->idle_share.samples,
+             rounds_idle_share(column->idle_ns, column->processes_ns));
         EACH(point, scorer->round->load)
             attributed_ns += point->attributed_ns.items[index];
         if (scorer->scorings[index].has_standard_error && !scorer->log->is_folded)

@@ -115,6 +115,8 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
     bool has_process = charge->owner != OWNER_NO_PROCESS;
     if (charge->pid == 0 && !thread_only && has_process)
         log->columns[column].idle_ns += charge->values[0];
+    else if (!thread_only)
+        log->columns[column].processes_ns += charge->values[0];
     uint32_t process = has_process ? charge_log_owner(log, charge) : INDEX_NONE;
     if (process == INDEX_NONE && has_process &&
         !(charge->owner == OWNER_CLAIMED_PID && charge->pid))
@@ -200,4 +202,5 @@ void charge_log_scale_to_truth(struct charge_log *log, size_t column)
     EACH(entry, log->entries)
         entry->values[0] *= entry->column == column ? scale : 1;
     log->columns[column].idle_ns *= scale;
+    log->columns[column].processes_ns *= scale;
 }

@@ -46,7 +46,8 @@ struct logged_charge {
 
 struct log_column {
     double idle_ns;
-    double squares_ns2; /* over the workload's tasks */
+    double processes_ns; /* billed to all but the idle task, known to the log or not */
+    double squares_ns2;  /* over the workload's tasks */
 };
 
 struct charge_log {

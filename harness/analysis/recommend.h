@@ -4,10 +4,17 @@
 #include "analysis/standing.h"
 
 #define DEFAULT_MAX_ERROR 0.05
+/* Kepler has it from v0.8.0. */
+#define KEPLER_IDLE_SETTING "EXCLUDE_SWAPPER_PROCESS=true"
 
 /*
- * `by` is BY_ALL, TIME_METRIC or a counter's name. `gate` and `explain` get none: they look at one
- * change, and rank nothing.
+ * Fills in the result's caveats, and its recommendation but for the words. That must have its
+ * `by` and `max_error`.
  */
-struct recommendation recommend(struct pool *pool, const struct result *result, double max_error,
-                                const char *by);
+void recommend(struct pool *pool, struct result *result);
+/*
+ * For each variant of a scenario that is being measured: whether more rounds could settle
+ * something that the recommendation will say of it.
+ */
+bool *recommend_wants_rounds(struct pool *pool, const struct result *result,
+                             const struct scenario_result *scenario);

@@ -1,7 +1,6 @@
 #include "analysis/rounds.h"
 
 #include "analysis/evidence.h"
-#include "analysis/standing.h"
 #include "analysis/statistics.h"
 
 /* Above this, any sampler gets `share` right. */
@@ -20,13 +19,20 @@ static number_list independent_samples(struct pool *pool, const struct scenario_
     return means;
 }
 
-static void settle(const struct scenario_result *scenario, const struct figure *figure,
+static enum sample_count sample_count_of(const struct scenario_result *scenario)
+{
+    if (!isnan(scenario->precision.target))
+        return COUNT_UNTIL_PRECISE;
+    return scenario->until_decided ? COUNT_UNTIL_DECIDED : COUNT_FIXED;
+}
+
+void rounds_settle(const struct scenario_result *scenario, const struct figure *figure,
                    struct estimate *estimate)
 {
     SCOPED_POOL(pool);
     number_list samples = estimate->samples;
-    enum sample_count count = isnan(scenario->precision.target) ? COUNT_FIXED : COUNT_UNTIL_PRECISE;
-    *estimate = evidence_for(figure, independent_samples(pool, scenario, samples), count);
+    *estimate = evidence_for(figure, independent_samples(pool, scenario, samples),
+                             sample_count_of(scenario));
     estimate->samples = samples;
 }
 
@@ -39,23 +45,21 @@ static void summarise_variant(const struct scenario_result *scenario,
             continue;
         owner_list owners = figure_owners(pool, figure, variant);
         EACH(owner, owners)
-            settle(scenario, figure, figure_place(figure, *owner));
+            rounds_settle(scenario, figure, figure_place(figure, *owner));
     }
     EACH(window, variant->windows) {
-        settle(scenario, &figures[FIGURE_WAPE], &window->wape);
-        settle(scenario, &figures[FIGURE_SHARE], &window->share);
+        rounds_settle(scenario, &figures[FIGURE_WAPE], &window->wape);
+        rounds_settle(scenario, &figures[FIGURE_SHARE], &window->share);
     }
 }
 
 static void judge_precision(struct scenario_result *scenario)
 {
-    SCOPED_POOL(pool);
     struct precision *precision = &scenario->precision;
-    text_list metrics = standing_metrics(pool, scenario, BY_ALL);
     bool enough_rounds = true;
     *precision = (struct precision){.target = precision->target, .widest = NAN};
     EACH(variant, scenario->variants) {
-        EACH(metric, metrics) {
+        EACH(metric, scenario->metrics) {
             struct estimate share =
                 result_score(variant, result_main_scope(variant), *metric, SCORE_SHARE);
             double width = fmin(share.high - share.low, 1);
@@ -70,7 +74,26 @@ static void judge_precision(struct scenario_result *scenario)
     precision->reached = enough_rounds && precision->widest <= precision->target;
 }
 
-void rounds_summarise(struct scenario_result *scenario)
+text_list rounds_judged_counters(struct pool *pool, const struct scenario_result *scenario)
+{
+    text_list counters = {0};
+    for (size_t metric = 1; metric < scenario->metrics.count; metric++) {
+        EACH(row, scenario->processes) {
+            if (row->truth.of[metric] > 0) {
+                PUSH(pool, counters, scenario->metrics.items[metric]);
+                break;
+            }
+        }
+    }
+    return counters;
+}
+
+double rounds_idle_share(double idle_ns, double processes_ns)
+{
+    return idle_ns > 0 ? idle_ns / (idle_ns + processes_ns) : 0;
+}
+
+void rounds_summarise(struct pool *pool, struct scenario_result *scenario)
 {
     struct truth *truth = &scenario->truth;
     double repeats = result_phases(scenario);
@@ -88,20 +111,8 @@ void rounds_summarise(struct scenario_result *scenario)
     truth->background_ns /= repeats;
     EACH(variant, scenario->variants)
         summarise_variant(scenario, variant);
+    scenario->judged_counters = rounds_judged_counters(pool, scenario);
     scenario->informative = largest_share <= UNINFORMATIVE_SHARE && truth->cpu_ns > 0;
     if (!isnan(scenario->precision.target))
         judge_precision(scenario);
-}
-
-void rounds_conclude(struct pool *pool, struct scenario_result *scenario)
-{
-    rounds_summarise(scenario);
-    scenario->judged_counters = standing_judged_counters(pool, scenario);
-    if (scenario->truth.cpu_ns == 0)
-        result_note(pool, &scenario->notes, "Uninformative: the workload used no CPU time.");
-    else if (scenario->rounds.count && !scenario->informative)
-        result_note(pool, &scenario->notes,
-                    "Uninformative: one process has over 90%% of the workload's time, or the "
-                    "background of all time, so any sampler gets share right. It supports no "
-                    "recommendation.");
 }

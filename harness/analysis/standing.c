@@ -2,148 +2,155 @@
 
 #include "base/text.h"
 
-text_list standing_judged_counters(struct pool *pool, const struct scenario_result *scenario)
+#include <sys/param.h>
+
+static enum standing_code code_of(const struct error_check *check)
 {
-    text_list counters = {0};
-    for (size_t metric = 1; metric < scenario->metrics.count; metric++) {
-        double events = 0;
-        EACH(row, scenario->processes)
-            events += row->truth.of[metric];
-        if (events > 0 && events >= LEAST_EVENTS * (double)scenario->rounds.count)
-            PUSH(pool, counters, scenario->metrics.items[metric]);
+    if (check->decision.finding == FINDING_BROKEN)
+        return STANDING_OVER_LIMIT;
+    return check->decision.finding == FINDING_MET ? STANDING_QUALIFIES : STANDING_UNDECIDED;
+}
+
+/* The codes are in order, from the one that weighs most. */
+static void weigh(struct standing *standing, const struct scenario_result *scenario,
+                  enum standing_code code, const struct error_check *check)
+{
+    bool is_higher = !(check->evidence.value <= standing->evidence.value);
+    if (code > standing->code || (code == standing->code && !is_higher))
+        return;
+    standing->code = code;
+    standing->scenario = scenario;
+    standing->figure = check->figure;
+    standing->metric = check->metric;
+    standing->evidence =
+        (struct estimate){check->evidence.value, check->evidence.low, check->evidence.high, {0}};
+    standing->stopped_by = check->decision.stopped_by;
+}
+
+static bool bills_nothing(const struct variant_result *variant, const struct error_check *check)
+{
+    struct estimate missed =
+        figure_value(&figures[FIGURE_MISSED], figure_owner_of(variant, TIME_METRIC));
+    return missed.value == 1 && !check->decision.stopped_by;
+}
+
+static void add_errors(const struct question *question, const struct scenario_result *scenario,
+                       const struct variant_result *variant, struct standing *standing)
+{
+    struct error_plan plan =
+        variant ? error_plan(question, scenario, variant) : (struct error_plan){0};
+    bool is_set_aside = question_sets_aside(question, scenario);
+    if (!plan.count && !is_set_aside)
+        weigh(standing, scenario, STANDING_NOT_SCORED,
+              &(struct error_check){.evidence = NO_ESTIMATE});
+    if (!is_set_aside)
+        standing->breadth = MAX(standing->breadth, plan.breadth);
+    standing->needs_idle_setting = standing->needs_idle_setting || plan.needs_idle_setting;
+
+    for (const struct error_check *check = plan.checks; check < plan.checks + plan.count; check++) {
+        bool is_share = check->figure == &figures[FIGURE_SHARE];
+        if (!is_share)
+            standing->idle_share = fmax(standing->idle_share, check->evidence.value);
+        if (check->decision.finding == FINDING_EXCUSED)
+            continue;
+
+        if (is_share)
+            standing->worst_share = fmax(standing->worst_share, check->evidence.value);
+        standing->wants_rounds = standing->wants_rounds || check->decision.wants_samples;
+        bool is_empty = is_share && bills_nothing(variant, check);
+        weigh(standing, scenario, is_empty ? STANDING_BILLS_NOTHING : code_of(check), check);
     }
-    return counters;
 }
 
-/* A variant that stands in for a counter's truth has no error in it. */
-static struct estimate share_of(const struct scenario_result *scenario,
-                                const struct variant_result *variant, const char *metric)
+/* Adds to its totals. The top of a slowdown's interval holds all that a lower bound leaves out. */
+static void add_cost(const struct question *question, const struct scenario_result *scenario,
+                     const struct variant_result *variant, struct standing *standing)
 {
-    EACH(counter, scenario->counter_details)
-        if (text_equal(counter->name, metric) &&
-            text_equal(counter->scored_against, variant->name) && result_is_scored(variant))
-            return (struct estimate){0};
-    return result_score(variant, result_main_scope(variant), metric, SCORE_SHARE);
-}
-
-struct estimate standing_worst_share(const struct scenario_result *scenario,
-                                     const struct variant_result *variant, text_list metrics)
-{
-    struct estimate worst = NO_ESTIMATE;
-    EACH(metric, metrics) {
-        struct estimate share = share_of(scenario, variant, *metric);
-        if (!isnan(share.value) && !(share.value <= worst.value))
-            worst = share;
+    if (!variant) {
+        standing->cpu_fraction = standing->ns_per_call = NAN;
+        return;
     }
-    return worst;
-}
 
-static double higher(double left, double right)
-{
-    return isnan(left) || isnan(right) ? NAN : fmax(left, right);
-}
-
-static struct standing standing_of(const struct scenario_result *scenario,
-                                   const struct variant_result *variant, text_list metrics)
-{
+    caveat_set caveats = caveats_on(question->caveats, scenario, &figures[FIGURE_CPU_FRACTION],
+                                    figure_owner_of(variant, NULL));
+    double cpu_fraction = variant->cost.cpu_fraction.value;
     double slowdown = variant->slowdown.fraction.high;
-    struct standing standing = {.variant = variant,
-                                .cost = variant->cost.cpu_fraction.value,
-                                .cost_unproven = variant->cost.lower_bound && isnan(slowdown),
-                                .error = standing_worst_share(scenario, variant, metrics)};
-    if (variant->cost.lower_bound && slowdown > 0)
-        standing.cost = higher(standing.cost, slowdown / (1 + slowdown));
-    EACH(metric, metrics) {
-        struct estimate share = share_of(scenario, variant, *metric);
-        standing.time_only = standing.time_only || isnan(share.value);
-        standing.error_bound =
-            isnan(share.value) ? standing.error_bound : higher(standing.error_bound, share.high);
+    enum caveat_code lowering = caveat_with(caveats, EFFECT_READS_LOW);
+    enum caveat_code voiding = caveat_with(caveats, EFFECT_VOIDS);
+    if (lowering && slowdown > 0)
+        cpu_fraction = fmax(cpu_fraction, slowdown / (1 + slowdown));
+    if (lowering && isnan(slowdown) && !standing->cost_stopped_by)
+        standing->cost_stopped_by = lowering;
+    if (voiding)
+        standing->cost_stopped_by = voiding;
+
+    standing->cpu_fraction += cpu_fraction;
+    standing->ns_per_call += variant->cost.ns_per_call.value;
+}
+
+static struct standing standing_of(const struct question *question,
+                                   const struct variant_result *first)
+{
+    struct standing standing = {.variant = first,
+                                .code = STANDING_QUALIFIES,
+                                .evidence = NO_ESTIMATE,
+                                .worst_share = NAN,
+                                .idle_share = NAN};
+    double costed = 0;
+    EACH(scenario, question->result->scenarios) {
+        if (question->scenario && question->scenario != scenario)
+            continue;
+        const struct variant_result *variant =
+            question->scenario ? first : result_variant(scenario, first->name);
+        add_errors(question, scenario, variant, &standing);
+        if (question_sets_aside(question, scenario))
+            continue;
+        add_cost(question, scenario, variant, &standing);
+        costed++;
     }
+
+    standing.cpu_fraction /= costed;
+    standing.ns_per_call /= costed;
+    standing.wants_rounds = standing.wants_rounds && standing.code == STANDING_UNDECIDED;
     return standing;
 }
 
-static bool has_figures(const struct standing *standing)
+/* One that bills nothing is cheap for a reason, and a void figure says nothing. */
+static bool can_be_on_frontier(const struct standing *standing)
 {
-    return !isnan(standing->cost) && !isnan(standing->error.value);
+    caveat_set stopping = CAVEAT_BIT(standing->stopped_by) | CAVEAT_BIT(standing->cost_stopped_by);
+    return standing->code > STANDING_BILLS_NOTHING && !isnan(standing->cpu_fraction) &&
+           !isnan(standing->worst_share) && !caveat_with(stopping, EFFECT_VOIDS);
 }
 
-/* An error over fewer metrics, or by cgroup, is the smaller for what it leaves out. */
 static bool beats(const struct standing *left, const struct standing *right)
 {
-    return left->cost < right->cost && left->error.value < right->error.value &&
-           !left->cost_unproven && (!left->time_only || right->time_only) &&
-           result_main_scope(left->variant) == result_main_scope(right->variant);
+    bool is_no_worse =
+        left->cpu_fraction <= right->cpu_fraction && left->worst_share <= right->worst_share;
+    bool is_better =
+        left->cpu_fraction < right->cpu_fraction || left->worst_share < right->worst_share;
+    return is_no_worse && is_better && left->breadth <= right->breadth && !left->cost_stopped_by &&
+           can_be_on_frontier(left);
 }
 
-static standing_list with_frontier(standing_list standings)
+standing_list standings_for(struct pool *pool, const struct question *question)
 {
+    SCOPED_POOL(scope);
+    standing_list standings = {0};
+    text_list names = {0};
+    EACH(scenario, question->result->scenarios) {
+        if (question->scenario && question->scenario != scenario)
+            continue;
+        EACH(variant, scenario->variants)
+            if (question->scenario ||
+                text_list_add_new(scope, &names, variant->name) == standings.count)
+                PUSH(pool, standings, standing_of(question, variant));
+    }
+
     EACH(standing, standings) {
-        standing->on_frontier = has_figures(standing);
+        standing->on_frontier = can_be_on_frontier(standing);
         EACH(other, standings)
             standing->on_frontier = standing->on_frontier && !beats(other, standing);
     }
     return standings;
-}
-
-text_list standing_metrics(struct pool *pool, const struct scenario_result *scenario,
-                           const char *by)
-{
-    text_list counters = standing_judged_counters(pool, scenario);
-    text_list metrics = {0};
-    bool all = !by || text_equal(by, BY_ALL);
-    if (all || text_equal(by, TIME_METRIC))
-        PUSH(pool, metrics, TIME_METRIC);
-    EACH(counter, counters)
-        if (all || text_equal(by, *counter))
-            PUSH(pool, metrics, *counter);
-    return metrics;
-}
-
-standing_list standings_in(struct pool *pool, const struct scenario_result *scenario,
-                           const char *by)
-{
-    text_list metrics = standing_metrics(pool, scenario, by);
-    standing_list standings = {0};
-    EACH(variant, scenario->variants)
-        PUSH(pool, standings, standing_of(scenario, variant, metrics));
-    return with_frontier(standings);
-}
-
-static void add_scenario(struct standing *overall, standing_list here)
-{
-    EACH(standing, here) {
-        if (!text_equal(standing->variant->name, overall->variant->name))
-            continue;
-        overall->cost += standing->cost;
-        overall->cost_unproven = overall->cost_unproven || standing->cost_unproven;
-        overall->error = EXACTLY(higher(overall->error.value, standing->error.value));
-        overall->error_bound = higher(overall->error_bound, standing->error_bound);
-        overall->time_only = overall->time_only || standing->time_only;
-        return;
-    }
-    overall->cost = NAN;
-}
-
-standing_list standings_overall(struct pool *pool, const struct result *result, const char *by)
-{
-    standing_list all = {0};
-    standing_list complete = {0};
-    double count = 0;
-    EACH(scenario, result->scenarios) {
-        if (!scenario->informative || !standing_metrics(pool, scenario, by).count)
-            continue;
-        standing_list here = standings_in(pool, scenario, by);
-        if (count++ == 0) {
-            all = here;
-            continue;
-        }
-        EACH(overall, all)
-            add_scenario(overall, here);
-    }
-    EACH(overall, all) {
-        overall->cost /= count;
-        if (has_figures(overall))
-            PUSH(pool, complete, *overall);
-    }
-    return with_frontier(complete);
 }

@@ -38,6 +38,11 @@ static uint32_t add_task(struct task_table *table, const struct task_event *even
     return (uint32_t)table->tasks.count - 1;
 }
 
+bool task_table_is_member(const struct task_table *table, const struct known_task *task)
+{
+    return task->child_workload && table->log->processes.items[task->process].workload;
+}
+
 void task_table_log_growth(struct task_table *table, struct known_task *task,
                            const __u64 totals[TOTAL_COUNT])
 {
@@ -51,7 +56,9 @@ void task_table_log_growth(struct task_table *table, struct known_task *task,
             grew = true;
         }
     }
-    if (!grew || !table->begun)
+    if (table->stopped && task_table_is_member(table, task))
+        table->unlogged_ns += growth[TOTAL_RUNTIME_NS];
+    if (!grew || !table->begun || table->stopped)
         return;
     /* A task is freed well after its last slice, which belongs where it exited. */
     uint32_t interval = task->exit_interval == INDEX_NONE ? (uint32_t)log->interval_ends_ns.count
@@ -128,7 +135,7 @@ uint32_t task_table_take(struct task_table *table, const struct task_event *even
         update_process(table, event, process);
         return position;
     }
-    bool member = task->child_workload && process->workload;
+    bool member = task_table_is_member(table, task);
     table->running_members -= member && !task->ended;
     task->ended = true;
     if (event->kind == TASK_EVENT_FREE) {

@@ -33,7 +33,9 @@ struct task_table {
     struct charge_log *log;
     event_list counted;
     struct membership membership;
-    bool begun; /* until then, events only set each task's starting totals */
+    bool begun;   /* until then, events only set each task's starting totals */
+    bool stopped; /* from then on nothing is logged, and the workload's time goes to the next */
+    double unlogged_ns;
     LIST(struct known_task) tasks;
     struct index living; /* by address */
     /* The keepers' descendants whose final totals, and whose release, are still to come. */
@@ -43,6 +45,8 @@ struct task_table {
 
 /* Returns the task's position in `tasks`, or INDEX_NONE if the event is of no use. */
 uint32_t task_table_take(struct task_table *table, const struct task_event *event);
+/* Whether a keeper started it. */
+bool task_table_is_member(const struct task_table *table, const struct known_task *task);
 /* Logs the growth of a task's totals as truth. */
 void task_table_log_growth(struct task_table *table, struct known_task *task,
                            const __u64 totals[TOTAL_COUNT]);

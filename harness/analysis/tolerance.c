@@ -1,7 +1,9 @@
 #include "analysis/tolerance.h"
 
-#include "analysis/standing.h"
+#include <math.h>
 
+/* Two totals of a counter that has fewer events than this may differ by luck. */
+#define LEAST_EVENTS 10000
 #define TOLERANCE 0.005
 /* /proc/stat samples at ticks. */
 #define SYSTEM_TOLERANCE 0.05

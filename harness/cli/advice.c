@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "host/events.h"
+#include "report/advice_wording.h"
 
 bool advice_read_options(const struct arguments *arguments, struct recommendation *advice,
                          struct error *err)
@@ -22,6 +23,6 @@ bool advice_read_options(const struct arguments *arguments, struct recommendatio
 
 void advice_give(struct pool *pool, struct result *result)
 {
-    result->recommendation =
-        recommend(pool, result, result->recommendation.max_error, result->recommendation.by);
+    recommend(pool, result);
+    word_conclusions(pool, result);
 }

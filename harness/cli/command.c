@@ -23,9 +23,10 @@ option_list command_options(struct pool *pool, const struct command *command)
         for (const struct option *option = command->options[list]; option && option->name; option++)
             PUSH(pool, options, *option);
     for (size_t i = 0; command->measures && i < setting_count; i++)
-        PUSH(pool, options,
-             (struct option){option_for_key(pool, settings[i].key), settings[i].value_name,
-                             settings[i].help});
+        if (settings[i].help)
+            PUSH(pool, options,
+                 (struct option){option_for_key(pool, settings[i].key), settings[i].value_name,
+                                 settings[i].help});
     PUSH(pool, options, (struct option){"help", NULL, "show this help"});
     return options;
 }

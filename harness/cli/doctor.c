@@ -179,8 +179,8 @@ static bool run_self_test(const struct arguments *arguments, struct error *err)
     if (!outcome_begin(arguments, &outcome, err) || !outcome_take_machine(&outcome, err) ||
         (argument(arguments, "out") && !(output = open_transcript(arguments, err))))
         return false;
-    self_test_lines lines =
-        self_test((struct run){arguments->pool, &outcome.result, progress_begin(0, false), NULL});
+    self_test_lines lines = self_test(
+        (struct run){arguments->pool, &outcome.result, progress_begin(0, false), .recorder = NULL});
     progress_clear();
     if (interrupt_requested())
         return FAIL(err, "interrupted");

@@ -65,7 +65,7 @@ static enum status run_explain(const struct arguments *arguments, struct error *
         !outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
     struct run run = {arguments->pool, &outcome.result,
-                      progress_begin(measure_expected_ns(&scenario), false), NULL};
+                      progress_begin(measure_expected_ns(&scenario), false), .recorder = NULL};
     return outcome_publish(&outcome, measure_scenario(run, &scenario, err), err);
 }
 

@@ -27,7 +27,8 @@ static const struct option gate_options[] = {
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
     {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
     {"accept", "LIST", "programs, counters, time, cgroup, totals or hooks that may go uncompared"},
-    {"time-limit", "TIME", "for the whole gate (default 60s; with agents, 5m)"},
+    {"time-limit", "TIME",
+     "for the whole gate (default 60s, or 5m with agents, for each variant scored alone)"},
     {"self-check", NULL, "find the smallest regression that this machine resolves"},
     {0},
 };
@@ -121,13 +122,12 @@ static bool read_sides(const struct arguments *arguments, struct scenario *scena
 }
 
 /* Each scenario gets an equal part of the time that is left. */
-static bool judge(struct outcome *outcome, struct run run, scenario_list scenarios,
-                  const struct gate_options *each, uint64_t deadline_ns, struct error *err)
+static bool judge(struct run run, scenario_list scenarios, const struct gate_options *each,
+                  uint64_t deadline_ns, struct error *err)
 {
     for (size_t i = 0; i < scenarios.count; i++) {
         uint64_t now_ns = MIN(clock_now_ns(), deadline_ns);
-        if ((i > 0 && !outcome_checkpoint(outcome, err)) ||
-            !gate_scenario(run, &scenarios.items[i], &each[i],
+        if (!gate_scenario(run, &scenarios.items[i], &each[i],
                            now_ns + (deadline_ns - now_ns) / (scenarios.count - i), err))
             return false;
     }
@@ -156,21 +156,27 @@ static enum status run_gate(const struct arguments *arguments, struct error *err
         if (scenarios.items[i].setup.agents.count && !argument(arguments, "time-limit"))
             time_limit_ns = DEFAULT_LIMIT_WITH_AGENTS_NS;
     }
-    for (size_t i = 0; !self_check && i < scenarios.count; i++)
-        if (!gate_plan(arguments->pool, &scenarios.items[i], &each[i],
-                       time_limit_ns / scenarios.count, err))
+    size_t turns = 1;
+    for (size_t i = 0; !self_check && i < scenarios.count; i++) {
+        struct scenario *scenario = &scenarios.items[i];
+        if (!gate_plan(arguments->pool, scenario, &each[i], time_limit_ns / scenarios.count, err))
             return err->status;
+        turns = MAX(turns, scenario->passes[PASS_ACCURACY] ? scenario_turns(scenario) : 1);
+    }
+    /* Variants that are scored alone take that many more rounds. */
+    time_limit_ns *= argument(arguments, "time-limit") ? 1 : turns;
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
     struct gate *gate = &outcome.result.gate;
-    struct run run = {arguments->pool, &outcome.result, progress_begin(time_limit_ns, true), NULL};
+    struct run run = {arguments->pool, &outcome.result, progress_begin(time_limit_ns, true),
+                      .checkpoint = outcome_checkpoint, .checkpoint_context = &outcome};
     uint64_t deadline_ns =
         clock_now_ns() + time_limit_ns - MIN(time_limit_ns / 8, REPORTING_NS + time_limit_ns / 100);
     gate->verdict = VERDICT_INCONCLUSIVE;
     gate->summary = "the gate did not finish, so there is no verdict.";
     bool complete = self_check ? gate_self_check(run, scenarios.items, &options, deadline_ns, err)
-                               : judge(&outcome, run, scenarios, each, deadline_ns, err);
+                               : judge(run, scenarios, each, deadline_ns, err);
     if (complete && self_check)
         word_self_check(run.pool, run.result, time_limit_ns);
     enum status status = outcome_publish(&outcome, complete, err);

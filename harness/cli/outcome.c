@@ -1,6 +1,5 @@
 #include "cli/outcome.h"
 
-#include "analysis/rounds.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
@@ -110,13 +109,14 @@ bool outcome_claim_folder(struct outcome *outcome, struct error *err)
     return true;
 }
 
-bool outcome_checkpoint(struct outcome *outcome, struct error *err)
+bool outcome_checkpoint(void *outcome, struct error *err)
 {
-    /* Reports show estimates, which a scenario otherwise gets only as it ends. */
-    EACH(scenario, outcome->result.scenarios)
-        if (!scenario->complete)
-            rounds_summarise(scenario);
-    return folder_checkpoint(&outcome->folder, &outcome->result, err);
+    SCOPED_POOL(pool);
+    const struct outcome *self = outcome;
+    struct result so_far = self->result;
+    so_far.complete = false;
+    advice_give(pool, &so_far);
+    return folder_save(&self->folder, &so_far, err);
 }
 
 static bool has_figures(const struct result *result)

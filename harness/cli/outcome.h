@@ -27,7 +27,7 @@ bool outcome_claim_folder(struct outcome *outcome, struct error *err);
  * Saves what there is so far, marked incomplete, in case the harness is killed. Call it between
  * rounds, as often as there is more to save: it bounds its own time.
  */
-bool outcome_checkpoint(struct outcome *outcome, struct error *err);
+bool outcome_checkpoint(void *outcome, struct error *err);
 /*
  * Saves, prints and reports. If the run was not `complete`, `err` says why, and that is
  * returned. A result with `stopped_by` is incomplete too, and replaces no earlier one.

@@ -165,6 +165,10 @@ static bool apply_variants(const struct arguments *arguments, struct scenario *s
     scenario->rates_from = from_environment ? KEPLER_RATE_SETTING : "the command line";
     if (!add_named_variants(arguments, swept, scenario, err))
         return false;
+    uint64_t one_rate = 0;
+    if (from_environment &&
+        !parse_count(getenv(KEPLER_RATE_SETTING), 0, RATE_LIMIT, &one_rate, err))
+        return CONTEXT(err, KEPLER_RATE_SETTING);
     if (from_environment && !sweep(pool, from_environment, swept, scenario, err))
         return CONTEXT(err, KEPLER_RATE_SETTING);
     if (!from_environment && argument(arguments, "object") && !argument(arguments, "rates") &&
@@ -195,6 +199,8 @@ bool plan_apply_settings(const struct arguments *arguments, struct scenario *sce
 {
     if (argument(arguments, "counters") && argument(arguments, "events"))
         return REJECT(err, "--counters and --events both choose the counters; give one");
+    if (argument(arguments, "isolate") && argument(arguments, "side-by-side"))
+        return REJECT(err, "--isolate and --side-by-side are opposites; give one");
 
     plan_keep_arguments(arguments, scenario);
     EACH(given, arguments->options)

@@ -1,3 +1,4 @@
+#include "cli/advice.h"
 #include "cli/outcome.h"
 #include "cli/plan.h"
 #include "cli/progress.h"
@@ -30,7 +31,7 @@ static bool plan_recording(const struct arguments *arguments, uint64_t seed, boo
         memset(scenario->passes, 0, sizeof scenario->passes);
     scenario->passes[PASS_ACCURACY] = true;
     scenario->rounds = argument(arguments, "rounds") ? scenario->rounds : 1;
-    scenario->isolate = false;
+    scenario->company = COMPANY_SIDE_BY_SIDE;
     if (!with_variants) {
         scenario->variants = (spec_list){0};
         if (!spec_parse(arguments->pool, "empty", NULL, NULL,
@@ -38,7 +39,7 @@ static bool plan_recording(const struct arguments *arguments, uint64_t seed, boo
             return false;
     }
     return scenario_settle(arguments->pool, scenario, err) &&
-           (!scenario->isolate ||
+           (!scenario_agents_clash(scenario) ||
             REJECT(err, "agents that serve at one address cannot be recorded side by side"));
 }
 
@@ -62,8 +63,12 @@ static enum status run_record(const struct arguments *arguments, struct error *e
 
     struct event_sink *recorder =
         recorder_new(pool, writer, argument(arguments, "keep-names") || argument(arguments, "all"));
-    struct run run = {pool, &outcome.result,
-                      progress_begin(measure_expected_ns(scenarios.items), false), recorder};
+    struct run run = {pool,
+                      &outcome.result,
+                      progress_begin(measure_expected_ns(scenarios.items), false),
+                      recorder,
+                      with_result ? outcome_checkpoint : NULL,
+                      &outcome};
     struct error ignored;
     bool complete = measure_scenario(run, scenarios.items, err) && writer_end(writer, err);
     if (!complete)
@@ -83,6 +88,9 @@ static enum status run_record(const struct arguments *arguments, struct error *e
             complete ? "" : ", cut off");
     if (with_result)
         return outcome_publish(&outcome, complete, err);
+
+    outcome.result.complete = complete;
+    advice_give(pool, &outcome.result);
     print_warnings(outcome.result.warnings);
     return complete && finish_output(err) ? STATUS_OK : err->status;
 }

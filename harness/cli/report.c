@@ -1,4 +1,5 @@
 #include "report/report.h"
+#include "analysis/backfill.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/advice.h"
@@ -30,10 +31,19 @@ static report_writer *prepare(const struct arguments *arguments, struct report *
     *report = (struct report){.pool = arguments->pool,
                               .notices = NEW(arguments->pool, text_list),
                               .stops_on_interrupt = true};
-    EACH(path, arguments->operands)
-        if (!writer || !check_output_is_not(arguments, *path, err) ||
-            !result_load(arguments->pool, *path, ADD(arguments->pool, report->results), err))
+    if (!writer)
+        return NULL;
+
+    EACH(path, arguments->operands) {
+        struct result *result = ADD(arguments->pool, report->results);
+        if (!check_output_is_not(arguments, *path, err) ||
+            !result_load(arguments->pool, *path, result, err))
             return NULL;
+        if (!advice_read_options(arguments, &result->recommendation, err))
+            return NULL;
+        backfill_figures(arguments->pool, result);
+        advice_give(arguments->pool, result);
+    }
     return writer;
 }
 
@@ -65,14 +75,10 @@ static enum status run_report(const struct arguments *arguments, struct error *e
         REJECT(err, "--table goes with --format csv, and --figures with --format html");
         return err->status;
     }
-    EACH(result, report.results) {
+    EACH(result, report.results)
         if (!result->complete)
             result_note(arguments->pool, report.notices, "%s is incomplete",
                         arguments->operands.items[result - report.results.items]);
-        if (!advice_read_options(arguments, &result->recommendation, err))
-            return err->status;
-        advice_give(arguments->pool, result);
-    }
     return deliver(arguments, writer, &report, err);
 }
 

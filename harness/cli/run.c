@@ -1,30 +1,65 @@
+#include "base/clock.h"
 #include "base/parse.h"
 #include "cli/outcome.h"
 #include "cli/plan.h"
 #include "cli/progress.h"
 #include "measure/passes.h"
 
+#include <sys/param.h>
+
+/* Fewer rounds never give an interval that allows for stopping. */
+#define LEAST_DECIDING_ROUNDS 4
+/* The default limit is the time of this many rounds of each variant, between the next two. */
+#define LIMIT_ROUNDS 8
+#define SHORTEST_LIMIT_NS (120 * SECOND_NS)
+#define LONGEST_LIMIT_NS (600 * SECOND_NS)
+
 static const struct option run_options[] = {
     {"precision", "PART", "take rounds until every interval on share is this narrow, such as 5%"},
-    {"time-limit", "TIME", "for those rounds, in each scenario (default 10m)"},
+    {"time-limit", "TIME",
+     "for each scenario's rounds, unless their number is fixed (default 2m to 10m)"},
     {0},
 };
 
-static bool read_precision(const struct arguments *arguments, struct scenario *scenario,
+static bool plan_precision(const struct arguments *arguments, struct scenario *scenario,
                            struct error *err)
 {
-    const char *precision = argument(arguments, "precision");
-    const char *limit = argument(arguments, "time-limit");
-    if (!precision)
-        return !limit ||
-               REJECT(err, "--time-limit goes with --precision; for a workload, give --timeout");
-    if (!parse_fraction(precision, 0.999, &scenario->precision, err))
+    if (!parse_fraction(argument(arguments, "precision"), 0.999, &scenario->precision, err))
         return CONTEXT(err, "--precision");
     if (!(scenario->precision > 0 && scenario->precision <= 1) || !scenario->passes[PASS_ACCURACY])
         return REJECT(err,
                       "--precision must be above 0 and at most 100%%, and needs the accuracy pass");
-    return !limit || parse_duration(limit, &scenario->precision_limit_ns, err) ||
-           CONTEXT(err, "--time-limit");
+    if (!argument(arguments, "time-limit"))
+        scenario->time_limit_ns = LONGEST_LIMIT_NS;
+    return true;
+}
+
+static void plan_deciding(struct scenario *scenario)
+{
+    uint64_t rounds_ns = LIMIT_ROUNDS * scenario_turns_ns(scenario);
+    scenario->until_decided = true;
+    scenario->rounds = LEAST_DECIDING_ROUNDS;
+    if (!scenario->time_limit_ns)
+        scenario->time_limit_ns =
+            rounds_ns ? MIN(MAX(rounds_ns, SHORTEST_LIMIT_NS), LONGEST_LIMIT_NS) : LONGEST_LIMIT_NS;
+}
+
+static bool plan_run(const struct arguments *arguments, struct scenario *scenario,
+                     struct error *err)
+{
+    bool has_rounds = scenario->rounds;
+    scenario->as_kepler_does = true;
+    if (!scenario_settle(arguments->pool, scenario, err))
+        return false;
+
+    if (argument(arguments, "precision"))
+        return plan_precision(arguments, scenario, err);
+    if (!has_rounds && scenario->passes[PASS_ACCURACY])
+        plan_deciding(scenario);
+    else if (argument(arguments, "time-limit"))
+        return REJECT(err, "--time-limit is for accuracy rounds whose number is not fixed; for a "
+                           "workload, give --timeout");
+    return true;
 }
 
 static enum status run_scenarios(const struct arguments *arguments, struct error *err)
@@ -33,25 +68,26 @@ static enum status run_scenarios(const struct arguments *arguments, struct error
     scenario_list scenarios = {0};
     uint64_t expected_ns = 0;
     bool predictable = true;
+    bool may_end_sooner = false;
     if (!outcome_begin(arguments, &outcome, err) ||
         !plan_scenarios(arguments, "quick", (uint64_t)outcome.result.seed, &scenarios, err))
         return err->status;
     EACH(scenario, scenarios) {
-        if (!scenario_settle(arguments->pool, scenario, err) ||
-            !read_precision(arguments, scenario, err))
+        if (!plan_run(arguments, scenario, err))
             return err->status;
         expected_ns += measure_expected_ns(scenario);
         predictable = predictable && measure_expected_ns(scenario);
+        may_end_sooner = may_end_sooner || scenario->until_decided;
     }
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
     struct run run = {arguments->pool, &outcome.result,
-                      progress_begin(predictable ? expected_ns : 0, false), NULL};
+                      progress_begin(predictable ? expected_ns : 0, may_end_sooner),
+                      .checkpoint = outcome_checkpoint, .checkpoint_context = &outcome};
     bool complete = true;
     for (size_t i = 0; complete && i < scenarios.count; i++)
-        complete = (i == 0 || outcome_checkpoint(&outcome, err)) &&
-                   measure_scenario(run, &scenarios.items[i], err);
+        complete = measure_scenario(run, &scenarios.items[i], err);
     return outcome_publish(&outcome, complete, err);
 }
 

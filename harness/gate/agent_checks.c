@@ -25,8 +25,9 @@ static double cpus_used(const struct look *look, const struct slot *slot)
  */
 static double relative_cost(const struct look *look, const struct slot *slot)
 {
-    double own_ns = fmax(slot->workload_cpu_ns - slot->run_time_ns - slot->other_time_ns,
-                         slot->workload_cpu_ns / 2);
+    double programs_ns = cost_of(slot, NULL).ns - cost_of(slot, AGENT_PROCESSES).ns -
+                         cost_of(slot, BUFFER_READER).ns;
+    double own_ns = fmax(slot->workload_cpu_ns - programs_ns, slot->workload_cpu_ns / 2);
     bool workload_is_busy = true;
     EACH(any, look->scenario->slots)
         workload_is_busy = workload_is_busy && any->workload_cpu_ns > any->wall_ns / 10;

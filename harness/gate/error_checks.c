@@ -14,10 +14,7 @@ static number_list error_samples(const struct look *look, const struct variant_r
                                  enum scope scope, const char *metric, enum score score)
 {
     number_list samples = result_score(variant, scope, metric, score).samples;
-    bool is_truth = false;
-    EACH(counter, look->scenario->counter_details)
-        is_truth = is_truth || (text_equal(counter->name, metric) &&
-                                text_equal(counter->scored_against, variant->name));
+    bool is_truth = result_is_truth_for(look->scenario, variant, metric);
     for (size_t round = 0; is_truth && round < look->scenario->rounds.count; round++)
         PUSH(look->pool, samples, 0);
     return samples;

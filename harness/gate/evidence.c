@@ -1,5 +1,6 @@
 #include "gate/evidence.h"
 
+#include "analysis/decide.h"
 #include "analysis/statistics.h"
 
 #define USUAL_NOISE_ERRORS 1.5
@@ -51,12 +52,13 @@ void evidence_judge(const struct evidence *evidence, double regression_alpha, st
         evidence, -evidence_radius(evidence, check->at_least ? ALPHA_95 : regression_alpha));
     check->high = figure_at(
         evidence, evidence_radius(evidence, check->at_least ? regression_alpha : ALPHA_95));
-    if (check->at_least ? check->low >= check->limit : check->high <= check->limit)
-        check->verdict = VERDICT_PASS;
-    else if (check->at_least ? check->high < check->limit : check->low > check->limit)
-        check->verdict = VERDICT_REGRESSION;
-    else
-        check->verdict = VERDICT_INCONCLUSIVE;
+
+    static const char *const verdicts[] = {[FINDING_UNDECIDED] = VERDICT_INCONCLUSIVE,
+                                           [FINDING_MET] = VERDICT_PASS,
+                                           [FINDING_BROKEN] = VERDICT_REGRESSION};
+    struct estimate interval = {check->value, check->low, check->high, {0}};
+    struct limit limit = {check->limit, check->at_least};
+    check->verdict = verdicts[decide(interval, limit, 0, EXCUSE_NONE).finding];
 }
 
 bool evidence_looks_worse(const struct evidence *evidence, const struct check *check)

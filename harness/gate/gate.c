@@ -268,7 +268,7 @@ bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_
     check_list checks = policy_checks(run.pool, &gate.policy, gate.session->out);
     EACH(check, checks)
         PUSH(run.pool, run.result->gate.checks, *check);
-    return true;
+    return session_checkpoint(gate.session, err);
 }
 
 void gate_conclude(struct pool *pool, struct result *result, const struct gate_options *options)

@@ -48,6 +48,8 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
     if (spec->agent && !spec->agent->metrics.unit_ns &&
         (budget->figure == FIGURE_WAPE || budget->figure == FIGURE_COVERAGE))
         return REJECT(err, "%s has no %s: its figures are only a split", spec->name, metric);
+    if (spec->agent && spec->agent->metrics.by_cgroup && budget->figure == FIGURE_IDLE_SHARE)
+        return REJECT(err, "%s has no %s: its figures name cgroups", spec->name, metric);
     if (is_per_switch && !spec_has_switch_program(spec) && !spec->agent)
         return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);
     scenario->passes[figures[budget->figure].pass] = true;
@@ -81,6 +83,14 @@ static void plan_sides(struct pool *pool, struct scenario *scenario,
     PUSH(pool, scenario->variants, *options->candidate);
 }
 
+static bool has_error_budget(const struct scenario *scenario)
+{
+    EACH(budget, scenario->budgets)
+        if (figures[budget->figure].pass == PASS_ACCURACY)
+            return true;
+    return false;
+}
+
 bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options *options,
                uint64_t time_limit_ns, struct error *err)
 {
@@ -102,6 +112,9 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
         return false;
     if (options->base)
         plan_sides(pool, scenario, options);
+    /* A difference is best taken on the same switches. A budget is on a variant as deployed. */
+    if (options->base && scenario->company == COMPANY_UNSET && !has_error_budget(scenario))
+        scenario->company = COMPANY_SIDE_BY_SIDE;
     for (int observer = 0; observer < OBSERVER_COUNT; observer++)
         scenario->passes[PASS_ACCURACY] =
             scenario->passes[PASS_ACCURACY] || scenario->observers[observer];

@@ -1,5 +1,6 @@
 #include "host/cgroup.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -142,4 +143,20 @@ bool cgroup_kill(const char *folder)
     SCOPED_POOL(pool);
     int fd = pool_fd(pool, open(pool_printf(pool, "%s/cgroup.kill", folder), O_WRONLY | O_CLOEXEC));
     return write(fd, "1", 1) == 1;
+}
+
+bool cgroup_freeze(const char *folder, bool frozen)
+{
+    SCOPED_POOL(pool);
+    int control =
+        pool_fd(pool, open(pool_printf(pool, "%s/cgroup.freeze", folder), O_WRONLY | O_CLOEXEC));
+    if (write(control, frozen ? "1" : "0", 1) != 1)
+        return false;
+
+    /* The kernel puts off its notices on this file by 10 ms, in which the CPUs would be idle. */
+    const char *events = pool_printf(pool, "%s/cgroup.events", folder);
+    uint64_t deadline_ns = clock_now_ns() + SECOND_NS;
+    while (frozen && file_number(events, "frozen") == 0 && clock_now_ns() < deadline_ns)
+        usleep(200);
+    return true;
 }

@@ -21,3 +21,5 @@ void cgroup_walk(const char *folder, void (*visit)(uint64_t id, const char *path
                  void *context);
 /* Sends SIGKILL to all that is in it and beneath it. */
 bool cgroup_kill(const char *folder);
+/* Freezes all that is in it and beneath it, waiting up to a second for that; or thaws it. */
+bool cgroup_freeze(const char *folder, bool frozen);

@@ -176,6 +176,14 @@ bool counters_open(struct pool *pool, enum counter_choice choice, event_list eve
                 text_join(pool, counters->missing, "; "));
 }
 
+bool counters_have_pmu(void)
+{
+    SCOPED_POOL(pool);
+    struct counters counters;
+    struct error ignored;
+    return counters_open(pool, COUNTERS_HARDWARE, (event_list){0}, &counters, &ignored);
+}
+
 struct reading counter_read_fd(int fd)
 {
     struct reading reading;

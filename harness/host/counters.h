@@ -37,6 +37,8 @@ struct reading {
 /* `events`, if there are any, replace the set that `choice` names. */
 bool counters_open(struct pool *pool, enum counter_choice choice, event_list events,
                    struct counters *counters, struct error *err);
+/* Whether any hardware counter opens. */
+bool counters_have_pmu(void);
 bool counter_open(struct pool *pool, struct event event, struct counter *counter,
                   struct error *err);
 /* Counts for the descendants of `pid`, from when they call exec. */

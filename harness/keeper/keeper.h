@@ -10,9 +10,9 @@
 #include <sys/types.h>
 
 /* From the harness. Closing the socket, as its death does, means stop, clean up and exit. */
-enum keeper_order { ORDER_START = 'g', ORDER_STOP = 's' };
+enum keeper_order { ORDER_START = 'g', ORDER_PAUSE = 'p', ORDER_STOP = 's' };
 
-enum keeper_news { NEWS_READY, NEWS_ENDED, NEWS_FAILED, NEWS_STOPPED };
+enum keeper_news { NEWS_READY, NEWS_ENDED, NEWS_FAILED, NEWS_PAUSED, NEWS_STOPPED };
 
 struct keeper_task {
     const struct tree_spec *spec;

@@ -219,6 +219,16 @@ void launcher_signal(struct launcher *launcher, int number)
         procfs_scan(signal_child, &signalling, &ignored);
 }
 
+void launcher_pause(struct launcher *launcher, bool paused)
+{
+    if (launcher->cgroup && cgroup_freeze(launcher->cgroup, paused))
+        return;
+    launcher_signal(launcher, paused ? SIGSTOP : SIGCONT);
+    /* Each task must run once more to take the signal. */
+    if (paused)
+        usleep(2000);
+}
+
 const char *launcher_cgroup(const struct launcher *launcher)
 {
     return launcher->cgroup;

@@ -17,5 +17,7 @@ pid_t launcher_start(struct launcher *launcher, text_list command, struct error 
  * cgroup.
  */
 void launcher_signal(struct launcher *launcher, int number);
+/* Keeps the tree off the CPUs, or lets it run again. Its processes live on. */
+void launcher_pause(struct launcher *launcher, bool paused);
 /* NULL where none could be made. */
 const char *launcher_cgroup(const struct launcher *launcher);

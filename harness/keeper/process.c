@@ -38,6 +38,7 @@ struct keeping {
     int command_status;
     bool has_children;
     bool started;
+    bool paused;
     bool stopping;
     bool orphaned; /* the harness is gone, or done with us */
     bool left_daemons;
@@ -88,6 +89,10 @@ static void read_order(struct keeping *keeper)
     keeper->orphaned = keeper->orphaned || recv(keeper->socket, &order, 1, 0) <= 0;
     keeper->started = keeper->started || order == ORDER_START;
     keeper->stopping = keeper->stopping || order == ORDER_STOP || keeper->orphaned;
+    if (order == ORDER_PAUSE) {
+        launcher_pause(keeper->launcher, keeper->paused = true);
+        tell(keeper, NEWS_PAUSED, 0, NULL, NULL);
+    }
 }
 
 /* Waits for one thing to happen, and takes note of it. */
@@ -192,6 +197,8 @@ static void end_tree(struct keeping *keeper)
     reap(keeper);
     if (keeper->has_children)
         launcher_signal(keeper->launcher, SIGTERM);
+    if (keeper->paused)
+        launcher_pause(keeper->launcher, keeper->paused = false);
     while (keeper->has_children) {
         if (clock_now_ns() >= deadline_ns) {
             launcher_signal(keeper->launcher, SIGKILL);

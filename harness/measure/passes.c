@@ -1,11 +1,12 @@
 #include "measure/passes.h"
 
-#include "analysis/rounds.h"
+#include "analysis/recommend.h"
 #include "base/clock.h"
 #include "host/access.h"
 #include "measure/work_pass.h"
 #include "scenario/describe.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #define WORK_BLOCKS 20
@@ -16,26 +17,51 @@ static bool take_blocks(struct session *session, enum pass pass, const struct pa
     if (!session->scenario->passes[pass])
         return true;
     size_t blocks = pass == PASS_WORK ? WORK_BLOCKS : blocks_planned(session, pass);
-    return measure_loop(ops, session, NULL, EXACT_STEPS(blocks), err);
+    if (!measure_loop(ops, session, NULL, EXACT_STEPS(blocks), err))
+        return false;
+    return session_checkpoint(session, err);
 }
+
+struct judge {
+    struct session *session;
+    bool *wanted; /* for each variant */
+};
 
 static bool lacks_precision(void *context, bool early)
 {
     (void)early;
-    struct scenario_result *out = ((struct session *)context)->out;
-    rounds_summarise(out);
-    return !out->precision.reached && !isnan(out->precision.widest);
+    struct session *session = ((struct judge *)context)->session;
+    session_summarise(session);
+    return !session->out->precision.reached && !isnan(session->out->precision.widest);
+}
+
+static bool has_undecided(void *context, bool early)
+{
+    (void)early;
+    SCOPED_POOL(pool);
+    struct judge *judge = context;
+    struct session *session = judge->session;
+    size_t count = session->out->variants.count;
+    session_summarise(session);
+    memcpy(judge->wanted, recommend_wants_rounds(pool, session->run.result, session->out),
+           count * sizeof(bool));
+    return memchr(judge->wanted, true, count * sizeof(bool));
 }
 
 static bool take_rounds(struct session *session, struct error *err)
 {
-    struct stopping stopping = EXACT_STEPS(session->scenario->rounds);
-    if (!isnan(session->out->precision.target)) {
-        stopping.wants_more = lacks_precision;
-        stopping.longest_ns = session->scenario->precision_limit_ns;
-        stopping.context = session;
+    SCOPED_POOL(pool);
+    const struct scenario *scenario = session->scenario;
+    struct judge judge = {session, NEW_ARRAY(pool, bool, scenario->variants.count)};
+    memset(judge.wanted, true, scenario->variants.count * sizeof(bool));
+
+    struct stopping stopping = EXACT_STEPS(scenario->rounds);
+    if (scenario->until_decided || scenario->precision > 0) {
+        stopping.wants_more = scenario->until_decided ? has_undecided : lacks_precision;
+        stopping.longest_ns = scenario->time_limit_ns;
+        stopping.context = &judge;
     }
-    return measure_loop(&accuracy_pass, session, NULL, stopping, err);
+    return measure_loop(&accuracy_pass, session, judge.wanted, stopping, err);
 }
 
 /* NULL if this kernel has what the accuracy pass takes. */
@@ -89,32 +115,28 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
     run.progress->extend(accuracy_check_expected_ns(session));
     bool complete = take_passes(session, err);
     session_finish(session, complete);
-    return complete || CONTEXT(err, "%s", scenario->name);
+    if (!complete)
+        return CONTEXT(err, "%s", scenario->name);
+    return session_checkpoint(session, err);
 }
 
 uint64_t measure_expected_ns(const struct scenario *scenario)
 {
     uint64_t total_ns =
         scenario->passes[PASS_COST] ? cost_reader_samples(scenario) * scenario->interval_ns : 0;
-    size_t scored = 0;
-    uint64_t round_ns = scenario->duration_ns;
-    EACH(spec, scenario->variants) {
-        scored += spec->totals != TOTALS_NONE;
-        round_ns = MAX(round_ns, scenario->duration_ns + 2 * spec_settle_ns(spec));
-    }
     for (int pass = 0; pass < PASS_COUNT; pass++) {
         if (!scenario->passes[pass])
             continue;
-        if (pass == PASS_ACCURACY &&
-            (scenario->duration_ns == DURATION_ONCE || scenario->precision > 0))
-            return 0;
-        if (pass == PASS_WORK) {
+        if (pass == PASS_WORK)
             total_ns += WORK_BLOCKS * WORK_BLOCK_NS;
-            continue;
-        }
-        total_ns += pass == PASS_ACCURACY
-                        ? scenario->rounds * (scenario->isolate ? scored : 1) * round_ns
-                        : blocks_expected_ns(scenario, pass);
+        else if (pass != PASS_ACCURACY)
+            total_ns += blocks_expected_ns(scenario, pass);
+        else if (scenario->duration_ns == DURATION_ONCE || scenario->precision > 0)
+            return 0;
+        else if (scenario->until_decided)
+            total_ns += MAX(scenario->time_limit_ns, scenario_turns_ns(scenario));
+        else
+            total_ns += scenario->rounds * scenario_turns_ns(scenario);
     }
     return total_ns;
 }

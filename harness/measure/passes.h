@@ -14,7 +14,10 @@ extern const struct pass_ops cost_pass, slowdown_pass, histogram_pass;
 /* After its blocks, the cost pass times each variant's reader over this many whole intervals. */
 size_t cost_reader_samples(const struct scenario *scenario);
 
-/* A step is one round of all variants side by side, or with `isolate` one round of each. */
+/*
+ * A step is one round of each variant alone, or one of all side by side. Its option is NULL, or a
+ * bool for each variant that the caller keeps up to date: whether it is to have more rounds alone.
+ */
 extern const struct pass_ops accuracy_pass;
 /* Where `exact` is the truth for a counter: one more round, not scored, that checks it. */
 bool accuracy_check_reference(struct session *session, struct error *err);

@@ -6,35 +6,41 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "host/access.h"
+#include "measure/conditions.h"
 #include "measure/warnings.h"
 #include "scenario/describe.h"
 
 #include <errno.h>
 #include <sys/param.h>
 
+/* Each checkpoint writes the whole result, so together they get this and a part of the time. */
+#define CHECKPOINTS_FREE_NS (2 * SECOND_NS)
+#define CHECKPOINTS_PART 0.05
 #define PULSE_NS (100 * MILLISECOND_NS)
 #define RECORDING_PULSE_NS (20 * MILLISECOND_NS)
 
-static struct subject_options options_for(struct session *session, bool by_thread)
+static struct subject_options options_for(struct session *session, size_t index, bool by_thread)
 {
-    return (struct subject_options){&session->counters,
-                                    random_next(&session->random),
-                                    by_thread,
-                                    session->scenario->map_entries,
-                                    {0}};
+    static const struct counters none;
+    return (struct subject_options){
+        session->scenario->variants.items[index].skips_counters ? &none : &session->counters,
+        random_next(&session->random),
+        by_thread,
+        session->scenario->map_entries,
+        {0}};
 }
 
 struct subject *session_load(struct session *session, struct pool *pool, size_t index,
                              bool by_thread, struct error *err)
 {
-    struct subject_options options = options_for(session, by_thread);
+    struct subject_options options = options_for(session, index, by_thread);
     return subject_open(pool, &session->scenario->variants.items[index], &options, err);
 }
 
 struct subject *session_load_counting(struct session *session, struct pool *pool, size_t index,
                                       struct error *err)
 {
-    struct subject_options options = options_for(session, false);
+    struct subject_options options = options_for(session, index, false);
     options.counts_into =
         (struct counting_target){session->run.pool, &session->out->variants.items[index]};
     return subject_open(pool, &session->scenario->variants.items[index], &options, err);
@@ -62,7 +68,7 @@ static bool try_variants(struct session *session, struct pool *pool, text_list *
     bool any = false;
     for (size_t i = 0; i < session->scenario->variants.count; i++) {
         struct variant_spec *spec = &session->scenario->variants.items[i];
-        struct subject_options options = options_for(session, false);
+        struct subject_options options = options_for(session, i, false);
         session->usable[i] = subject_try(session->run.pool, spec, &options, err);
         PUSH(pool, *reasons, session->usable[i] ? NULL : pool_strdup(pool, err->message));
         any = any || (session->usable[i] &&
@@ -76,11 +82,27 @@ static bool try_variants(struct session *session, struct pool *pool, text_list *
     return true;
 }
 
+/* Software counters stand in for hardware ones, but Kepler would not read them, nor pay for them.
+ */
+static bool spare_kepler_the_stand_ins(struct scenario *scenario, bool has_pmu)
+{
+    bool any = false;
+    if (!scenario->as_kepler_does || has_pmu || scenario->counters != COUNTERS_AUTO ||
+        scenario->events.count)
+        return false;
+    EACH(spec, scenario->variants) {
+        spec->skips_counters = spec_stands_for_kepler(spec);
+        any = any || spec->skips_counters;
+    }
+    return any;
+}
+
 struct session *session_open(struct pool *pool, struct run run, struct scenario *scenario,
                              struct error *err)
 {
     struct session *session = NEW(pool, struct session);
-    *session = (struct session){.run = run, .scenario = scenario, .idle_watts = NAN};
+    *session = (struct session){
+        .run = run, .scenario = scenario, .opened_ns = clock_now_ns(), .idle_watts = NAN};
     session->random = (uint64_t)run.result->seed + run.result->scenarios.count;
     /* Hardware counters are scored against exact. */
     bool needs_software = scenario->counters == COUNTERS_AUTO && scenario->passes[PASS_ACCURACY] &&
@@ -93,6 +115,9 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     if (scenario->passes[PASS_ACCURACY] &&
         !describe_add_reference(run.pool, scenario, session->counted, err))
         return NULL;
+
+    struct conditions conditions = conditions_before(run.pool);
+    bool spared = spare_kepler_the_stand_ins(scenario, conditions.has_pmu);
     warn_before(session);
     session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
     if (!try_variants(session, pool, &session->why_unusable, err))
@@ -103,6 +128,12 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     session->out =
         describe_scenario(run.pool, run.result, scenario, session->counters.set, session->counted);
     session->out->cpus = (double)online.count;
+    session->out->conditions = conditions;
+    session->out->until_decided = scenario->until_decided;
+    if (spared)
+        result_note(run.pool, &session->out->notes,
+                    "With no PMU, Kepler reads no counters, so here its variants read none. "
+                    "--counters software has them read the stand-ins too.");
     if (scenario->precision > 0 && scenario->passes[PASS_ACCURACY])
         session->out->precision.target = scenario->precision;
     for (size_t i = 0; i < session->why_unusable.count; i++) {
@@ -125,22 +156,15 @@ static void note_gaps(struct session *session)
         result_note(pool, notes, "No cost figures: the cost pass was not run.");
     if (!scenario->passes[PASS_ACCURACY])
         result_note(pool, notes, "No error figures: the accuracy pass was not run.");
-    if (scenario->passes[PASS_ACCURACY] && scenario->isolate)
-        result_note(pool, notes,
-                    "Each variant was scored alone, on rounds of its own, so there is no error "
-                    "against probe.");
-    if (!session->out->complete)
-        result_note(pool, notes, "Incomplete: these are the rounds and blocks that finished.");
 }
 
-void session_finish(struct session *session, bool complete)
+void session_summarise(struct session *session)
 {
     struct scenario_result *out = session->out;
     const struct tally *slots = &session->in_slots;
     const struct tally *rounds = &session->in_rounds;
     const struct tally *busiest = slots->wall_ns > 0 ? slots : rounds;
     busiest = busiest->wall_ns > 0 ? busiest : &session->in_counting;
-    out->complete = complete;
     out->switches_per_s = busiest->machine.switches / busiest->wall_ns * 1e9;
     out->harness_cpu_fraction =
         fmax(slots->harness_cpu_ns / slots->wall_ns, rounds->harness_cpu_ns / rounds->wall_ns);
@@ -149,8 +173,28 @@ void session_finish(struct session *session, bool complete)
             (double)session->counted_in_rounds[i].running_ns /
             (double)session->counted_in_rounds[i].enabled_ns;
     cost_summarise(session->run.pool, out);
-    work_summarise(out);
-    rounds_conclude(session->run.pool, out);
+    rounds_summarise(session->run.pool, out);
+    conditions_update(session);
+}
+
+bool session_checkpoint(struct session *session, struct error *err)
+{
+    uint64_t began_ns = clock_now_ns();
+    uint64_t earned_ns = (uint64_t)(CHECKPOINTS_PART * (double)(began_ns - session->opened_ns));
+    if (!session->run.checkpoint || session->checkpoints_ns > CHECKPOINTS_FREE_NS + earned_ns)
+        return true;
+
+    session_summarise(session);
+    bool saved = session->run.checkpoint(session->run.checkpoint_context, err);
+    session->checkpoints_ns += clock_now_ns() - began_ns;
+    return saved;
+}
+
+void session_finish(struct session *session, bool complete)
+{
+    session->out->complete = complete;
+    session_summarise(session);
+    work_summarise(session->out);
     note_gaps(session);
     warn_after(session);
 }

@@ -23,6 +23,9 @@ struct run {
     struct result *result;
     const struct progress *progress;
     struct event_sink *recorder; /* NULL unless a timeline is being recorded */
+    /* Saves the result so far, in case the harness is killed. May be NULL. */
+    bool (*checkpoint)(void *context, struct error *err);
+    void *checkpoint_context;
 };
 
 /* Running totals, for the rates and warnings. */
@@ -45,9 +48,10 @@ struct session {
     struct tally in_slots;
     struct tally in_rounds;
     struct tally in_counting;
-    double bpf_time_ns; /* of the variants, in the accuracy pass */
-    double idle_watts;  /* NAN until measured */
-    double foreign_ns;  /* CPU time of neither workload nor harness, while slots ran */
+    uint64_t opened_ns;
+    uint64_t checkpoints_ns; /* the time that they have taken */
+    double idle_watts;       /* NAN until measured */
+    double foreign_ns;       /* CPU time of neither workload nor harness, while slots ran */
     double foreign_wall_ns;
     struct reading counted_in_rounds[COUNTER_MAX];
 };
@@ -55,6 +59,10 @@ struct session {
 /* Opens the counters, tries each variant, and adds the scenario to the result. NULL on failure. */
 struct session *session_open(struct pool *pool, struct run run, struct scenario *scenario,
                              struct error *err);
+/* Brings the estimates and the conditions up to date with what has been measured. */
+void session_summarise(struct session *session);
+/* Has the run save what there is, unless doing so has taken more than its part of the time. */
+bool session_checkpoint(struct session *session, struct error *err);
 /* Turns what was measured, even if cut short, into estimates and warnings. */
 void session_finish(struct session *session, bool complete);
 

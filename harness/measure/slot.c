@@ -23,7 +23,6 @@ struct slot slot_of_growth(const struct blocks *blocks, size_t player, const str
                         .run_time_ns = (double)growth.run_time_ns,
                         .run_count = (double)growth.run_count,
                         .recursion_misses = (double)growth.recursion_misses,
-                        .other_time_ns = (double)(after->other_time_ns - before->other_time_ns),
                         .buffer_full = after->times_full > before->times_full,
                         .progress = NAN,
                         .switches = NAN,

@@ -7,6 +7,8 @@
 #include "host/streams.h"
 #include "truth.bytes.h"
 
+#include <sys/param.h>
+
 #define MEBIBYTE ((size_t)1 << 20)
 /* A kernel with lazy RCU callbacks may hold a task for 10 s. */
 #define SETTLE_TIMEOUT_NS (20 * SECOND_NS)
@@ -18,23 +20,28 @@ struct truth_reader {
     struct bpf_link *iterator;
     struct event_sink *recorder;
     struct pool *recording; /* holds the switch program's link */
+    /* The workloads' tasks in the last snapshot, and those of them that had not ended. */
+    size_t members_seen;
+    size_t running_members_seen;
+    bool is_behind;
 };
 
-static void take(struct truth_reader *truth, const struct task_event *event)
+static uint32_t take(struct truth_reader *truth, const struct task_event *event)
 {
     uint32_t task = task_table_take(&truth->table, event);
     if (truth->recorder && task != INDEX_NONE)
         truth->recorder->add_task(truth->recorder, &truth->table, task, event);
+    return task;
 }
 
 static int receive(void *context, void *data, size_t size)
 {
     struct truth_reader *truth = context;
     (void)size;
-    if (*(const __u16 *)data == TASK_EVENT_SWITCH)
-        truth->recorder->add_switch(truth->recorder, data);
-    else
+    if (*(const __u16 *)data != TASK_EVENT_SWITCH)
         take(truth, data);
+    else if (truth->recorder)
+        truth->recorder->add_switch(truth->recorder, data);
     return 0;
 }
 
@@ -51,8 +58,17 @@ bool truth_snapshot(struct truth_reader *truth, struct error *err)
     struct bytes output;
     if (!iterator_run(pool, truth->iterator, &output, err) || !truth_tend(truth, err))
         return false;
-    for (size_t i = 0; i < output.size / sizeof(struct task_event); i++)
-        take(truth, (const struct task_event *)output.data + i);
+
+    truth->members_seen = truth->running_members_seen = 0;
+    for (size_t i = 0; i < output.size / sizeof(struct task_event); i++) {
+        uint32_t position = take(truth, (const struct task_event *)output.data + i);
+        const struct known_task *task =
+            position == INDEX_NONE ? NULL : &truth->table.tasks.items[position];
+        if (task && task_table_is_member(&truth->table, task)) {
+            truth->members_seen++;
+            truth->running_members_seen += !task->ended;
+        }
+    }
     return true;
 }
 
@@ -139,15 +155,51 @@ static double dropped_events(const struct truth_reader *truth)
     return count;
 }
 
-bool truth_settle(struct truth_reader *truth, bool until_freed, struct error *err)
+/* The end of a task that was dropped from the ring will never be seen. */
+static uint64_t waiting_deadline_ns(const struct truth_reader *truth)
 {
-    const size_t *awaited =
-        until_freed ? &truth->table.unfreed_members : &truth->table.running_members;
-    /* The release of a task that was dropped from the ring will never be seen. */
-    uint64_t deadline_ns =
-        clock_now_ns() + (dropped_events(truth) > 0 ? SECOND_NS : SETTLE_TIMEOUT_NS);
+    return clock_now_ns() + (dropped_events(truth) > 0 ? SECOND_NS : SETTLE_TIMEOUT_NS);
+}
+
+bool truth_catch_up(struct truth_reader *truth, bool until_freed, struct error *err)
+{
+    const struct task_table *table = &truth->table;
+    uint64_t deadline_ns = waiting_deadline_ns(truth);
+    for (uint64_t pause_ns = MILLISECOND_NS; table->membership.keepers.count;
+         pause_ns += pause_ns / 2) {
+        if (!truth_snapshot(truth, err))
+            return false;
+        truth->is_behind = until_freed ? table->unfreed_members > truth->members_seen
+                                       : table->running_members > truth->running_members_seen;
+        if (!truth->is_behind || clock_now_ns() > deadline_ns)
+            break;
+        if (!clock_sleep_until(MIN(clock_now_ns() + pause_ns, deadline_ns), err))
+            return false;
+    }
+    return true;
+}
+
+bool truth_is_behind(const struct truth_reader *truth)
+{
+    return truth->is_behind;
+}
+
+void truth_stop_logging(struct truth_reader *truth)
+{
+    truth->table.stopped = true;
+    truth->recorder = NULL;
+}
+
+double truth_unlogged_ns(const struct truth_reader *truth)
+{
+    return truth->table.unlogged_ns;
+}
+
+bool truth_await_ends(struct truth_reader *truth, struct error *err)
+{
+    uint64_t deadline_ns = waiting_deadline_ns(truth);
     while (truth_tend(truth, err)) {
-        if (!*awaited || clock_now_ns() > deadline_ns)
+        if (!truth->table.running_members || clock_now_ns() > deadline_ns)
             return true;
         if (!clock_sleep_until(clock_now_ns() + 10 * MILLISECOND_NS, err))
             break;
@@ -158,11 +210,6 @@ bool truth_settle(struct truth_reader *truth, bool until_freed, struct error *er
 double truth_losses(const struct truth_reader *truth)
 {
     return dropped_events(truth) + (double)truth->table.running_members;
-}
-
-size_t truth_unfreed(const struct truth_reader *truth)
-{
-    return truth->table.unfreed_members;
 }
 
 bool truth_is_confined(const struct truth_reader *truth)

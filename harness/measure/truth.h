@@ -23,10 +23,17 @@ bool truth_begin(struct pool *pool, struct truth_reader *truth, struct error *er
 bool truth_tend(struct truth_reader *truth, struct error *err);
 /* Brings every living task up to date. */
 bool truth_snapshot(struct truth_reader *truth, struct error *err);
-/* After the workloads have been reaped: waits for their tasks to end, or to be freed. */
-bool truth_settle(struct truth_reader *truth, bool until_freed, struct error *err);
-/* The workloads' tasks whose release has not been seen. */
-size_t truth_unfreed(const struct truth_reader *truth);
+/* While the workloads are paused: waits for those of their tasks that are gone to end, or to be
+ * freed. */
+bool truth_catch_up(struct truth_reader *truth, bool until_freed, struct error *err);
+/* Whether that gave up on some. */
+bool truth_is_behind(const struct truth_reader *truth);
+/* From now on it follows tasks, but logs and records nothing. */
+void truth_stop_logging(struct truth_reader *truth);
+/* The workloads' CPU time since then. */
+double truth_unlogged_ns(const struct truth_reader *truth);
+/* After the workloads have been reaped: waits for their tasks to end. */
+bool truth_await_ends(struct truth_reader *truth, struct error *err);
 /* Events that were dropped, and tasks whose end was never seen. Either makes truth too low. */
 double truth_losses(const struct truth_reader *truth);
 /* Whether tasks exist that the harness's PID namespace hides from it. */

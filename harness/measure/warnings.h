@@ -1,4 +1,4 @@
-/* The signs that a measurement is suspect. Each becomes a warning in the result. */
+/* Warnings that only help to read a result. What bears on trust in a figure is a caveat instead. */
 #pragma once
 
 #include "measure/session.h"

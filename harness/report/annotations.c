@@ -1,7 +1,8 @@
-/* A gate's likeliest causes as workflow commands, which GitHub shows beside the lines. */
+/* Workflow commands for GitHub: a gate's likeliest causes, beside their lines, and the caveats. */
 #include "report/sections.h"
 
 #include "base/text.h"
+#include "report/caveat_wording.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -59,6 +60,15 @@ bool report_github_annotations(FILE *stream, const struct report *report, struct
             write_escaped(stream, pool_printf(pool, "%s is dearer", cause->program), true);
             fputs("::", stream);
             write_escaped(stream, cause_sentence(pool, cause), false);
+            fputc('\n', stream);
+        }
+
+        text_list said = {0};
+        EACH(caveat, result->caveats)
+            text_list_add_new(pool, &said, caveat_sentence(pool, caveat));
+        EACH(sentence, said) {
+            fputs("::warning title=switchmark::", stream);
+            write_escaped(stream, *sentence, false);
             fputc('\n', stream);
         }
     }

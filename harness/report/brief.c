@@ -1,27 +1,26 @@
 /* A terminal's first screen: the answer, one table, and what to do next. */
 #include "report/sections.h"
 
-#include "analysis/standing.h"
 #include "base/text.h"
 
 /* What changes how the table is to be read. The other notes wait for the full report. */
-static void add_caveats(struct page *page, const struct scenario_result *scenario)
+static void add_notes(struct page *page, const struct scenario_result *scenario)
 {
-    text_list caveats = {0};
+    text_list notes = {0};
     EACH(variant, scenario->variants) {
         if (variant->agent.name && !variant->agent.interleaved &&
             !isnan(variant->cost.cpu_fraction.value))
-            result_note(page->pool, &caveats,
+            result_note(page->pool, &notes,
                         "%s: Its cost was not interleaved, since it ran throughout.",
                         variant->name);
         if (variant->unreadable)
-            result_note(page->pool, &caveats, "%s: No error figures: %s.", variant->name,
+            result_note(page->pool, &notes, "%s: No error figures: %s.", variant->name,
                         variant->unreadable);
     }
     EACH(note, scenario->notes)
         if (!text_starts(*note, NOTE_NO_JOULES))
-            PUSH(page->pool, caveats, *note);
-    page_list(page, "Notes", caveats);
+            PUSH(page->pool, notes, *note);
+    page_list(page, "Notes", notes);
 }
 
 static void add_scenario(struct page *page, const struct result *result,
@@ -42,23 +41,18 @@ static void add_scenario(struct page *page, const struct result *result,
         }
     }
     add_observer_tables(page, &scenario->observers, scenario);
-    add_caveats(page, scenario);
+    add_notes(page, scenario);
 }
 
-/* Those that the recommendation passed over only because their intervals are wide. */
-static text_list undecided_variants(struct pool *pool, const struct result *result)
+static bool has_undecided(const struct recommendation *advice)
 {
-    const struct recommendation *advice = &result->recommendation;
-    standing_list standings = standings_overall(pool, result, advice->by);
-    text_list names = {0};
-    EACH(standing, standings)
-        if (standing->error.value <= advice->max_error &&
-            !(standing->error_bound <= advice->max_error))
-            PUSH(pool, names, standing->variant->name);
-    return names;
+    bool any = advice->for_kepler.best.wants_rounds;
+    EACH(standing, advice->standings)
+        any = any || standing->wants_rounds;
+    return any;
 }
 
-static const char *next_step(struct pool *pool, const struct result *result)
+static const char *next_step(const struct result *result)
 {
     if (text_equal(result->gate.verdict, VERDICT_REGRESSION) && result->gate.causes.count)
         return "`switchmark explain BASE CANDIDATE` lists every line that changed. ";
@@ -71,18 +65,17 @@ static const char *next_step(struct pool *pool, const struct result *result)
         return "";
     if (result->scenarios.items->timeline.source)
         return result->scenarios.items->rounds.count > 1 ? "" : "--rounds 20 gives intervals. ";
-    text_list undecided = undecided_variants(pool, result);
-    return undecided.count
-               ? pool_printf(pool,
-                             "--precision takes more rounds, to settle whether %s can qualify. ",
-                             text_join(pool, undecided, " or "))
-               : "";
+    if (!has_undecided(&result->recommendation))
+        return "";
+    return result->scenarios.items->until_decided
+               ? "A longer --time-limit may settle what is undecided. "
+               : "Without --rounds, a run goes on until each variant is decided. ";
 }
 
 static void add_next(struct page *page, const struct report *report, result_list latest)
 {
     struct pool *pool = page->pool;
-    const char *step = latest.count == 1 ? next_step(pool, latest.items) : "";
+    const char *step = latest.count == 1 ? next_step(latest.items) : "";
     if (!report->folder) {
         PAGE_PRINTF(page, BLOCK_PARAGRAPH,
                     "Next: %s--full shows every table, and --format html the figures.", step);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "keeper/tree.h"
+#include "report/caveat_wording.h"
 
 #include <jansson.h>
 
@@ -25,10 +26,10 @@ static text_list host_changes(struct pool *pool, const struct result *old, const
     note_change(pool, &changes, "virtualisation", old->host.virtualisation,
                 new->host.virtualisation);
     note_change(pool, &changes, "switchmark", old->version, new->version);
-    if (!old->complete || !new->complete)
-        result_note(pool, &changes, "the %s run is incomplete", old->complete ? "new" : "old");
-    if (result_is_emulated(old) || result_is_emulated(new))
-        result_note(pool, &changes, "a run was emulated, so its costs are meaningless");
+    EACH(caveat, old->caveats)
+        result_note(pool, &changes, "the old run has a caveat: %s", caveat_sentence(pool, caveat));
+    EACH(caveat, new->caveats)
+        result_note(pool, &changes, "the new run has a caveat: %s", caveat_sentence(pool, caveat));
     return changes;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/rounds.h"
 #include "base/text.h"
+#include "report/advice_wording.h"
 
 static enum tone tone_of(const char *verdict)
 {
@@ -46,7 +47,7 @@ static void add_precision(struct page *page, const struct scenario_result *scena
     if (isnan(precision->target) || isnan(precision->widest) || !precision->variant ||
         !precision->metric)
         return;
-    /* With --isolate, the scenario has these for each variant. */
+    /* The scenario has these for each variant that was scored alone. */
     const struct variant_result *widest = result_variant(scenario, precision->variant);
     size_t rounds =
         widest ? result_score(widest, result_main_scope(widest), precision->metric, SCORE_SHARE)
@@ -67,9 +68,22 @@ static void add_precision(struct page *page, const struct scenario_result *scena
                     : "");
 }
 
+static void add_advice(struct page *page, const struct result *result, const char *prefix)
+{
+    struct advice_words said = advice_words(page->pool, result);
+    if (!said.headline)
+        return;
+
+    PAGE_PRINTF(page, BLOCK_LEAD, "%s%s", prefix, said.headline);
+    if (said.why)
+        page_add(page, BLOCK_PARAGRAPH, said.why);
+    page_list(page, said.losers_caption, said.losers);
+    EACH(line, said.more)
+        page_add(page, BLOCK_PARAGRAPH, *line);
+}
+
 void add_conclusions(struct page *page, const struct result *result, const char *prefix)
 {
-    const struct recommendation *advice = &result->recommendation;
     static const char *const words[] = {[TONE_PASS] = "PASS",
                                         [TONE_REGRESSION] = "REGRESSION",
                                         [TONE_INCONCLUSIVE] = "INCONCLUSIVE"};
@@ -84,9 +98,7 @@ void add_conclusions(struct page *page, const struct result *result, const char 
     if (result_is_emulated(result))
         PAGE_PRINTF(page, BLOCK_LEAD,
                     "%sThis machine was emulated: every cost below is meaningless.", prefix);
-    if (advice->summary)
-        PAGE_PRINTF(page, result->gate.verdict ? BLOCK_PARAGRAPH : BLOCK_LEAD, "%s%s", prefix,
-                    advice->summary);
+    add_advice(page, result, prefix);
     EACH(scenario, result->scenarios)
         add_precision(page, scenario, prefix);
 }

@@ -145,9 +145,6 @@ struct page *report_page(struct pool *pool, const struct report *report, bool wi
     result_list latest = latest_of_each_host(pool, report->results);
     EACH(result, latest) {
         add_conclusions(page, result, prefix_for(pool, result, latest));
-        if (result->recommendation.frontier)
-            PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%s", prefix_for(pool, result, latest),
-                        result->recommendation.frontier);
         if (with_plots && result->warnings.count)
             PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%zu warning%s, under “About this run”.",
                         prefix_for(pool, result, latest), result->warnings.count,

@@ -3,6 +3,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "report/caveat_wording.h"
 #include "report/escape.h"
 #include "report/measurements.h"
 #include "result/fields.h"
@@ -39,14 +40,24 @@ static void write_provenance(const struct sheet *sheet, const char *variant)
     write_field(sheet->stream, sheet->scenario->complete ? "TRUE" : "FALSE");
 }
 
-static void end_row(const struct sheet *sheet, const char *variant)
+/* Every row has the caveats of the whole run, since they may be why other rows are missing. */
+static void end_row(const struct sheet *sheet, caveat_set caveats)
 {
-    write_provenance(sheet, variant);
+    SCOPED_POOL(pool);
+    caveats |= caveats_of(sheet->result->caveats, NULL, NULL);
+    write_field(sheet->stream, caveat_codes(pool, caveats));
     fputc('\n', sheet->stream);
 }
 
+static caveat_set caveats_for(const struct sheet *sheet, enum figure_id figure,
+                              const struct variant_result *variant, const char *metric)
+{
+    return caveats_on(sheet->result->caveats, sheet->scenario, &figures[figure],
+                      (struct figure_owner){variant, .metric = metric});
+}
+
 static void write_value(const struct sheet *sheet, double round, const char *variant,
-                        const char *metric, double value)
+                        const char *metric, double value, caveat_set caveats)
 {
     if (!isfinite(value))
         return;
@@ -55,7 +66,8 @@ static void write_value(const struct sheet *sheet, double round, const char *var
     write_field(sheet->stream, variant);
     write_field(sheet->stream, metric);
     write_csv_number(sheet->stream, value);
-    end_row(sheet, variant);
+    write_provenance(sheet, variant);
+    end_row(sheet, caveats);
 }
 
 /* A figure that has no value for each round gets one row, with no round. */
@@ -66,12 +78,19 @@ static void write_rounds(const struct sheet *sheet)
     EACH(slot, sheet->scenario->slots) {
         if (result_is_emulated(sheet->result))
             break;
-        write_value(sheet, (double)slot->block, slot->variant, "ns_per_call",
-                    slot->run_time_ns / slot->run_count);
-        write_value(sheet, (double)slot->block, slot->variant, "run_time_ns", slot->run_time_ns);
-        write_value(sheet, (double)slot->block, slot->variant, "run_cnt", slot->run_count);
-        write_value(sheet, (double)slot->block, slot->variant, "wall_ns", slot->wall_ns);
-        write_value(sheet, (double)slot->block, slot->variant, "position", (double)slot->position);
+        const struct {
+            const char *name;
+            double value;
+        } values[] = {{"ns_per_call", slot->run_time_ns / slot->run_count},
+                      {"run_time_ns", slot->run_time_ns},
+                      {"run_cnt", slot->run_count},
+                      {"wall_ns", slot->wall_ns},
+                      {"position", (double)slot->position}};
+        caveat_set caveats = caveats_for(sheet, FIGURE_NS_PER_CALL,
+                                         result_variant(sheet->scenario, slot->variant), NULL);
+        for (size_t i = 0; i < COUNT_OF(values); i++)
+            write_value(sheet, (double)slot->block, slot->variant, values[i].name, values[i].value,
+                        caveats);
     }
     EACH(measurement, measurements) {
         number_list samples = measurement->estimate.samples;
@@ -79,10 +98,10 @@ static void write_rounds(const struct sheet *sheet)
             continue;
         for (size_t round = 0; round < samples.count; round++)
             write_value(sheet, (double)round, measurement->subject, measurement->metric,
-                        samples.items[round]);
+                        samples.items[round], measurement->caveats);
         if (!samples.count)
             write_value(sheet, NAN, measurement->subject, measurement->metric,
-                        measurement->estimate.value);
+                        measurement->estimate.value, measurement->caveats);
     }
 }
 
@@ -98,7 +117,8 @@ static void write_summary(const struct sheet *sheet)
         write_csv_number(sheet->stream, measurement->estimate.low);
         write_csv_number(sheet->stream, measurement->estimate.high);
         write_field(sheet->stream, measurement->unit);
-        end_row(sheet, measurement->subject);
+        write_provenance(sheet, measurement->subject);
+        end_row(sheet, measurement->caveats);
     }
 }
 
@@ -136,7 +156,7 @@ static void write_account(const struct sheet *sheet, const struct account *accou
             write_field(sheet->stream, account->cgroup);
             write_field(sheet->stream, account->workload);
         }
-        fputc('\n', sheet->stream);
+        end_row(sheet, caveats_for(sheet, FIGURE_WAPE, variant, scenario->metrics.items[metric]));
     }
 }
 
@@ -195,7 +215,9 @@ static void write_program(const struct sheet *sheet, const char *variant,
         write_csv_number(sheet->stream, result_is_emulated(sheet->result) ? NAN : costs[i]);
     write_csv_number(sheet->stream, program->work.instructions);
     write_csv_number(sheet->stream, program->work.helper_calls);
-    end_row(sheet, variant);
+    write_provenance(sheet, variant);
+    end_row(sheet, caveats_for(sheet, FIGURE_PROGRAM_NS_PER_CALL,
+                               result_variant(sheet->scenario, variant), NULL));
 }
 
 /* A reader or an agent's processes get a row too, so that the rows hold a variant's whole cost. */
@@ -236,7 +258,7 @@ bool report_csv(FILE *stream, const struct report *report, struct error *err)
     size_t table = 0;
     if (report->table && !PARSE_NAME(report->table, "table", tables, &table, err))
         return false;
-    fprintf(stream, "host,scenario,%s,started,counters,kind,sha256,complete%s\n",
+    fprintf(stream, "host,scenario,%s,started,counters,kind,sha256,complete%s,caveats\n",
             tables[table].columns, tables[table].last_columns);
     EACH(result, report->results) {
         const char *host = report_result_name(pool, report->results, result);

@@ -1,6 +1,5 @@
 #include "report/folder.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "report/gnuplot.h"
@@ -19,10 +18,6 @@
 #define UNFINISHED "unfinished"
 #define STAGING ".staging"
 #define DEFAULT_PARENT "results/runs"
-
-/* Each checkpoint writes the whole result, so together they get this and a part of the run. */
-#define CHECKPOINTS_FREE_NS (2 * SECOND_NS)
-#define CHECKPOINTS_PART 0.05
 
 static const char *const files[] = {RESULT, MARKDOWN, HTML};
 static const char *const reports[] = {MARKDOWN, HTML};
@@ -224,8 +219,7 @@ bool folder_claim(struct pool *pool, const char *path, bool overwrite, struct fo
     if (!path || !file_lock(pool, path, err))
         return false;
 
-    *folder =
-        (struct folder){.pool = pool, .path = path, .current = path, .claimed_ns = clock_now_ns()};
+    *folder = (struct folder){.pool = pool, .path = path, .current = path};
     if (!check_movable_into(path, err))
         return false;
     if (!overwrite && !make_room(folder, err))
@@ -254,20 +248,6 @@ bool folder_save(const struct folder *folder, const struct result *result, struc
     if (!file_make_directory(folder->current, err))
         return false;
     return move_result(staging, folder->current, err);
-}
-
-bool folder_checkpoint(struct folder *folder, const struct result *result, struct error *err)
-{
-    uint64_t began_ns = clock_now_ns();
-    uint64_t earned_ns = (uint64_t)(CHECKPOINTS_PART * (double)(began_ns - folder->claimed_ns));
-    if (folder->checkpoints_ns > CHECKPOINTS_FREE_NS + earned_ns)
-        return true;
-
-    struct result so_far = *result;
-    so_far.complete = false;
-    bool saved = folder_save(folder, &so_far, err);
-    folder->checkpoints_ns += clock_now_ns() - began_ns;
-    return saved;
 }
 
 bool folder_add_reports(const struct folder *folder, const struct report *report, struct error *err)

@@ -14,8 +14,6 @@ struct folder {
     const char *path;
     const char *current; /* where the new result is: `path`, or beneath it beside an earlier one */
     const char *killed;  /* where a killed run's result was moved to make room; or NULL */
-    uint64_t claimed_ns;
-    uint64_t checkpoints_ns; /* the time that they have taken */
 };
 
 /* Refuses a folder that holds a result, other than a killed run's. Touches nothing. */
@@ -30,8 +28,6 @@ bool folder_keeps_earlier(const struct folder *folder);
 
 /* If it fails, what was saved before is untouched. */
 bool folder_save(const struct folder *folder, const struct result *result, struct error *err);
-/* Saves it marked incomplete. Skips that while checkpoints have used up their part of the time. */
-bool folder_checkpoint(struct folder *folder, const struct result *result, struct error *err);
 /* Adds every report and figure, or none. */
 bool folder_add_reports(const struct folder *folder, const struct report *report,
                         struct error *err);

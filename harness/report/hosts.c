@@ -1,6 +1,7 @@
 /* Many results: hosts side by side, and each host over time. Nothing is ever pooled. */
 #include "report/sections.h"
 
+#include "analysis/caveats.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -87,10 +88,20 @@ static text_list variant_names(struct pool *pool, result_list results, const cha
     return names;
 }
 
-static struct estimate cost_in(const struct result *result, const char *scenario, const char *name)
+/* None if a caveat voids it. The rounds that an unfinished run has are shown, as it says so. */
+static struct estimate figure_in(const struct result *result, const char *scenario,
+                                 const char *name, enum figure_id id)
 {
     const struct variant_result *variant = variant_in(result, scenario, name);
-    return variant && !result_is_emulated(result) ? variant->cost.ns_per_call : NO_ESTIMATE;
+    if (!variant)
+        return NO_ESTIMATE;
+
+    struct figure_owner owner = figure_owner_of(variant, TIME_METRIC);
+    caveat_set caveats =
+        caveats_on(result->caveats, scenario_named(result, scenario), &figures[id], owner);
+    if (caveat_with(caveats & ~CAVEAT_BIT(CAVEAT_INCOMPLETE), EFFECT_VOIDS))
+        return NO_ESTIMATE;
+    return figure_value(&figures[id], owner);
 }
 
 static void add_side_by_side(struct page *page, result_list latest, const char *scenario_name)
@@ -108,9 +119,10 @@ static void add_side_by_side(struct page *page, result_list latest, const char *
     EACH(variant, variants) {
         table_text(page, table, *variant);
         EACH(result, latest) {
-            table_estimate(page, table, cost_in(result, scenario_name, *variant), STYLE_PLAIN);
             table_estimate(page, table,
-                           time_score(variant_in(result, scenario_name, *variant), SCORE_SHARE),
+                           figure_in(result, scenario_name, *variant, FIGURE_NS_PER_CALL),
+                           STYLE_PLAIN);
+            table_estimate(page, table, figure_in(result, scenario_name, *variant, FIGURE_SHARE),
                            STYLE_PERCENT);
         }
     }
@@ -135,9 +147,8 @@ static void add_trend_plot(struct page *page, result_list runs, const char *scen
         EACH(run, runs)
             plot_estimate(
                 plot, series, EXACTLY((double)(run - runs.items)),
-                of_cost ? cost_in(run, scenario, *variant)
-                        : estimate_times(
-                              time_score(variant_in(run, scenario, *variant), SCORE_SHARE), 100));
+                of_cost ? figure_in(run, scenario, *variant, FIGURE_NS_PER_CALL)
+                        : estimate_times(figure_in(run, scenario, *variant, FIGURE_SHARE), 100));
     }
 }
 
@@ -161,7 +172,8 @@ static void add_trend_table(struct page *page, result_list runs, const char *sce
         table_text(page, table, scenario->counters);
         table_text(page, table, run->complete ? run->gate.verdict : "incomplete");
         EACH(variant, variants)
-            table_estimate(page, table, cost_in(run, scenario_name, *variant), STYLE_PLAIN);
+            table_estimate(page, table, figure_in(run, scenario_name, *variant, FIGURE_NS_PER_CALL),
+                           STYLE_PLAIN);
     }
 }
 

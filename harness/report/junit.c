@@ -5,6 +5,7 @@
 #include "report/report.h"
 
 #include "base/text.h"
+#include "report/caveat_wording.h"
 #include "report/escape.h"
 #include "report/measurements.h"
 
@@ -57,7 +58,7 @@ static text_list scenario_output(struct pool *pool, const struct result *result,
         EACH(program, variant->programs)
             PUSH(pool, lines, program_line(pool, variant, program));
     EACH(measurement, measurements)
-        if (measurement->tracked)
+        if (measurement->tracked && !caveat_with(measurement->caveats, EFFECT_VOIDS))
             PUSH(pool, lines,
                  pool_printf(pool, "%s %s = %.4g (%s)", measurement->subject, measurement->metric,
                              measurement->estimate.value, measurement->unit));
@@ -85,10 +86,16 @@ static case_list cases_of(struct pool *pool, const struct result *result)
         PUSH(pool, test.output, message);
         PUSH(pool, cases, test);
     }
-    EACH(scenario, result->scenarios)
+    EACH(scenario, result->scenarios) {
+        /* An unfinished run has a case of its own. */
+        caveat_set caveats =
+            caveats_of(result->caveats, scenario, NULL) & ~CAVEAT_BIT(CAVEAT_INCOMPLETE);
+        enum caveat_code voiding = caveat_with(caveats, EFFECT_VOIDS);
         PUSH(pool, cases,
-             (struct test_case){scenario->name, "measured", OUTCOME_PASSED, NULL,
-                                scenario_output(pool, result, scenario)});
+             (struct test_case){scenario->name, "measured",
+                                voiding ? OUTCOME_SKIPPED : OUTCOME_PASSED,
+                                caveat_obstacle(voiding), scenario_output(pool, result, scenario)});
+    }
     if (!result->complete)
         PUSH(pool, cases,
              (struct test_case){"run",
@@ -141,9 +148,12 @@ static void write_suite(FILE *stream, const struct result *result, const char *h
         write_lines(stream, "system-out", test->output);
         fputs("</testcase>\n", stream);
     }
-    const char *conclusions[] = {result->gate.summary, result->recommendation.summary,
-                                 result->recommendation.frontier};
-    write_lines(stream, "system-out", (text_list){conclusions, COUNT_OF(conclusions), 0});
+    text_list conclusions = {0};
+    PUSH(pool, conclusions,
+         result->gate.verdict ? result->gate.summary : result->recommendation.summary);
+    EACH(line, result->recommendation.details)
+        PUSH(pool, conclusions, *line);
+    write_lines(stream, "system-out", conclusions);
     write_lines(stream, "system-err", result->warnings);
     fputs("</testsuite>\n", stream);
 }

@@ -8,7 +8,10 @@
 struct collector {
     struct pool *pool;
     measurement_list list;
+    const struct result *result;
+    const struct scenario_result *scenario;
     const char *subject;
+    caveat_set caveats; /* of those that are added next */
 };
 
 static void add(struct collector *collector, const char *metric, const char *unit,
@@ -16,7 +19,8 @@ static void add(struct collector *collector, const char *metric, const char *uni
 {
     if (isfinite(estimate.value))
         PUSH(collector->pool, collector->list,
-             (struct measurement){collector->subject, metric, unit, estimate, tracked});
+             (struct measurement){collector->subject, metric, unit, estimate, tracked,
+                                  collector->caveats});
 }
 
 static void add_figure(struct collector *collector, const struct figure *figure,
@@ -26,14 +30,13 @@ static void add_figure(struct collector *collector, const struct figure *figure,
     owner_list owners = figure_owners(pool, figure, variant);
     EACH(owner, owners) {
         bool is_headline = figure->home != HOME_ERROR || owner->scope == result_main_scope(variant);
+        collector->caveats =
+            caveats_on(collector->result->caveats, collector->scenario, figure, *owner);
+        if (collector->caveats & CAVEAT_BIT(CAVEAT_EMULATED))
+            continue;
         add(collector, figure_full_name(pool, figure, *owner), unit_names[figure->unit],
             figure_value(figure, *owner), is_headline && figure->uses & USE_TRACKERS);
     }
-}
-
-static bool is_timed(const struct figure *figure)
-{
-    return figure->pass != PASS_ACCURACY && figure->pass != PASS_WORK;
 }
 
 static void add_observers(struct collector *collector, const struct observers_result *observers)
@@ -60,20 +63,28 @@ static void add_observers(struct collector *collector, const struct observers_re
 measurement_list measurements_of(struct pool *pool, const struct result *result,
                                  const struct scenario_result *scenario)
 {
-    struct collector collector = {.pool = pool};
-    standing_list standings = standings_in(pool, scenario, result->recommendation.by);
-    EACH(variant, scenario->variants) {
-        collector.subject = variant->name;
+    struct collector collector = {.pool = pool, .result = result, .scenario = scenario};
+    struct question question = question_of(result, scenario);
+    standing_list standings = standings_for(pool, &question);
+    caveat_set of_whole_run = result->complete ? 0 : CAVEAT_BIT(CAVEAT_INCOMPLETE);
+    bool is_ranked = false;
+    EACH(standing, standings)
+        is_ranked = is_ranked || (standing->on_frontier && result->recommendation.summary);
+
+    EACH(standing, standings) {
+        collector.subject = standing->variant->name;
         EACH_FIGURE(figure)
-            if (!is_timed(figure) || !result_is_emulated(result))
-                add_figure(&collector, figure, variant);
-        if (result->recommendation.frontier) {
-            add(&collector, "on_frontier", "flag",
-                EXACTLY(standings.items[variant - scenario->variants.items].on_frontier), false);
+            add_figure(&collector, figure, standing->variant);
+
+        collector.caveats = of_whole_run;
+        if (is_ranked) {
+            add(&collector, "on_frontier", "flag", EXACTLY(standing->on_frontier), false);
             add(&collector, "recommended", "flag",
-                EXACTLY(text_equal(variant->name, result->recommendation.variant)), false);
+                EXACTLY(text_equal(collector.subject, result->recommendation.variant)), false);
         }
     }
+
+    collector.caveats = of_whole_run;
     add_observers(&collector, &scenario->observers);
     return collector.list;
 }

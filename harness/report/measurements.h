@@ -1,7 +1,7 @@
 /* A scenario's figures as one flat list, for the formats that machines read. */
 #pragma once
 
-#include "result/figures.h"
+#include "analysis/caveats.h"
 
 struct measurement {
     const char *subject; /* a variant, or an observer */
@@ -9,6 +9,7 @@ struct measurement {
     const char *unit;
     struct estimate estimate;
     bool tracked; /* a headline figure, of which less is better */
+    caveat_set caveats;
 };
 
 typedef LIST(struct measurement) measurement_list;

@@ -22,16 +22,30 @@ static const char *frontier_label(struct pool *pool, const struct standing *stan
     const struct variant_result *variant = standing->variant;
     double slowdown = variant->slowdown.fraction.value;
     if (!variant->cost.lower_bound)
-        return pool_printf(pool, "%s%s", variant->name, standing->time_only ? " (time only)" : "");
+        return pool_printf(pool, "%s%s", variant->name,
+                           standing->breadth == BREADTH_TIME ? " (time only)" : "");
     return pool_printf(
         pool, "%s†%s", variant->name,
         isnan(slowdown) ? "" : pool_printf(pool, " (%+.1f%%)", page_rounded(100 * slowdown, 1)));
 }
 
-static void add_frontier(struct page *page, const struct scenario_result *scenario, const char *by)
+/* Its worst share, with the interval of the metric that has it. */
+static struct estimate worst_share(const struct question *question, const struct standing *standing)
 {
-    standing_list standings = standings_in(page->pool, scenario, by);
-    const char *judged = by && !text_equal(by, BY_ALL)
+    struct error_plan plan = error_plan(question, question->scenario, standing->variant);
+    for (size_t i = 0; i < plan.count; i++)
+        if (plan.checks[i].evidence.value == standing->worst_share)
+            return plan.checks[i].evidence;
+    return NO_ESTIMATE;
+}
+
+static void add_frontier(struct page *page, const struct result *result,
+                         const struct scenario_result *scenario)
+{
+    struct question question = question_of(result, scenario);
+    standing_list standings = standings_for(page->pool, &question);
+    const char *by = question.by;
+    const char *judged = !text_equal(by, BY_ALL)
                              ? pool_printf(page->pool, "share error in %s (%%)", by)
                              : "worst share error, time or counter (%)";
     struct plot *plot = page_plot(page, "frontier", "Cost against error",
@@ -45,8 +59,9 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
         if (standing->on_frontier)
             PUSH(page->pool, on_frontier, standing->variant->name);
         /* The line joins only those that are judged alike. */
-        if (standing->on_frontier && !standing->time_only && !standing->variant->cost.lower_bound)
-            plot_point(plot, frontier, 100 * standing->cost, 100 * standing->error.value);
+        if (standing->on_frontier && standing->breadth == BREADTH_ALL &&
+            !standing->variant->cost.lower_bound)
+            plot_point(plot, frontier, 100 * standing->cpu_fraction, 100 * standing->worst_share);
     }
     series_sort(frontier);
     EACH(standing, standings) {
@@ -57,12 +72,12 @@ static void add_frontier(struct page *page, const struct scenario_result *scenar
                                     : plot_series(plot, NULL, COLOUR_GREY, SERIES_DOTS);
         series->name = is_named ? frontier_label(page->pool, standing) : NULL;
         if (!plot_estimate(plot, series, estimate_times(variant->cost.cpu_fraction, 100),
-                           estimate_times(standing->error, 100)))
+                           estimate_times(worst_share(&question, standing), 100)))
             PUSH(page->pool, missing, variant->name);
     }
     plot->caption = pool_printf(
         page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s%s",
-        text_join(page->pool, on_frontier, ", "),
+        on_frontier.count ? text_join(page->pool, on_frontier, ", ") : "none",
         has_bound ? " † Its cost is a lower bound; in brackets, the workload's slowdown, if that "
                     "was measured."
                   : "",
@@ -264,7 +279,7 @@ void add_scenario_plots(struct page *page, const struct result *result,
                         const struct scenario_result *scenario)
 {
     if (!result->gate.verdict)
-        add_frontier(page, scenario, result->recommendation.by);
+        add_frontier(page, result, scenario);
     add_scatter(page, scenario);
     add_rate_plots(page, scenario);
     add_load(page, scenario);

@@ -20,8 +20,13 @@ static bool scored_row(struct page *page, struct block *table, const struct vari
 static void add_other_errors(struct page *page, const struct scenario_result *scenario)
 {
     bool joules = false;
-    struct block *table = page_table(page, "Share error against probe and in the counters",
-                                     "<variant;time vs probe|%");
+    bool against_probe = scenario->conditions.side_by_side || scenario->timeline.source;
+    struct block *table = page_table(page,
+                                     against_probe ? "Share error against probe and in the counters"
+                                                   : "Share error in the counters",
+                                     against_probe ? "<variant;time vs probe|%" : "<variant");
+    table->footnote =
+        against_probe ? NULL : "--side-by-side also gives each variant's error against probe.";
     for (size_t metric = 1; metric < scenario->metrics.count; metric++)
         table_column(page, table, scenario->metrics.items[metric], "%");
     EACH(variant, scenario->variants)
@@ -32,8 +37,10 @@ static void add_other_errors(struct page *page, const struct scenario_result *sc
     EACH(variant, scenario->variants) {
         if (!scored_row(page, table, variant))
             continue;
-        table_estimate(page, table, result_score(variant, SCOPE_VS_PROBE, TIME_METRIC, SCORE_SHARE),
-                       STYLE_PERCENT);
+        if (against_probe)
+            table_estimate(page, table,
+                           result_score(variant, SCOPE_VS_PROBE, TIME_METRIC, SCORE_SHARE),
+                           STYLE_PERCENT);
         for (size_t metric = 1; metric < scenario->metrics.count; metric++)
             table_estimate(
                 page, table,

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "base/text.h"
+#include "report/caveat_wording.h"
 #include "report/measurements.h"
 
 #include <jansson.h>
@@ -14,6 +15,29 @@ struct entry {
 
 typedef LIST(struct entry) entry_list;
 
+/* A tracker has no place for a void figure. Each caveat is a figure of its own, so that it shows.
+ */
+static measurement_list tracked_in(struct pool *pool, const struct result *result,
+                                   const struct scenario_result *scenario)
+{
+    measurement_list all = measurements_of(pool, result, scenario);
+    measurement_list tracked = {0};
+    EACH(measurement, all)
+        if (measurement->tracked && !caveat_with(measurement->caveats, EFFECT_VOIDS))
+            PUSH(pool, tracked, *measurement);
+
+    EACH(variant, scenario->variants) {
+        caveat_set caveats = caveats_of(result->caveats, scenario, variant);
+        for (int code = CAVEAT_NONE + 1; code < CAVEAT_COUNT; code++)
+            if (caveats & CAVEAT_BIT(code))
+                PUSH(pool, tracked,
+                     (struct measurement){variant->name,
+                                          pool_printf(pool, "caveat_%s", caveat_names[code]),
+                                          "flag", EXACTLY(1), true, 0});
+    }
+    return tracked;
+}
+
 static entry_list tracked_entries(struct pool *pool, result_list results)
 {
     entry_list entries = {0};
@@ -22,14 +46,13 @@ static entry_list tracked_entries(struct pool *pool, result_list results)
                                ? pool_printf(pool, "%s/", report_result_name(pool, results, result))
                                : "";
         EACH(scenario, result->scenarios) {
-            measurement_list measurements = measurements_of(pool, result, scenario);
-            EACH(measurement, measurements)
-                if (measurement->tracked)
-                    PUSH(pool, entries,
-                         (struct entry){
-                             text_printable(pool, pool_printf(pool, "%s%s/%s", host, scenario->name,
-                                                              measurement->subject)),
-                             scenario, *measurement});
+            measurement_list measurements = tracked_in(pool, result, scenario);
+            EACH(measurement, measurements) {
+                const char *name =
+                    pool_printf(pool, "%s%s/%s", host, scenario->name, measurement->subject);
+                PUSH(pool, entries,
+                     (struct entry){text_printable(pool, name), scenario, *measurement});
+            }
         }
     }
     return entries;
@@ -90,12 +113,12 @@ bool report_github_benchmark(FILE *stream, const struct report *report, struct e
         const struct variant_result *variant =
             result_variant(entry->scenario, measurement->subject);
         struct estimate estimate = measurement->estimate;
-        const char *extra =
-            pool_printf(pool, "%s%s%s; counters: %s%s",
-                        variant && variant->origin ? variant->origin : measurement->subject,
-                        variant && variant->sha256 ? " " : "",
-                        variant && variant->sha256 ? variant->sha256 : "", counters_of(entry),
-                        entry->scenario->complete ? "" : "; incomplete");
+        const char *extra = pool_printf(
+            pool, "%s%s%s; counters: %s%s%s",
+            variant && variant->origin ? variant->origin : measurement->subject,
+            variant && variant->sha256 ? " " : "",
+            variant && variant->sha256 ? variant->sha256 : "", counters_of(entry),
+            measurement->caveats ? "; caveats: " : "", caveat_codes(pool, measurement->caveats));
         json_t *benchmark = json_pack(
             "{s:s, s:s, s:f, s:s}", "name",
             pool_printf(pool, "%s %s", entry->name, text_printable(pool, measurement->metric)),

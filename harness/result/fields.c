@@ -8,7 +8,13 @@ static const struct shape boolean = {.kind = SHAPE_BOOL, .size = sizeof(bool)};
 static const struct shape text = {.kind = SHAPE_TEXT, .size = sizeof(char *)};
 static const struct shape json = {.kind = SHAPE_JSON, .size = sizeof(char *)};
 static const struct shape values = {.kind = SHAPE_VALUES, .size = sizeof(struct values)};
+static const struct shape name_of = {.kind = SHAPE_NAME, .size = sizeof(void *)};
 
+#define CODE_OF(table)                                                                             \
+    (const struct shape)                                                                           \
+    {                                                                                              \
+        .kind = SHAPE_CODE, .names = (table)                                                       \
+    }
 #define LIST_OF(element)                                                                           \
     (const struct shape)                                                                           \
     {                                                                                              \
@@ -45,6 +51,10 @@ static const struct shape values = {.kind = SHAPE_VALUES, .size = sizeof(struct 
         .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .omit_empty = true      \
     }
 
+#define CONCLUDED(member, type)                                                                    \
+    {                                                                                              \
+        .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .concluded = true       \
+    }
 #define FIGURES(home)                                                                              \
     {                                                                                              \
         .key = "", .figures = (home)                                                               \
@@ -204,7 +214,7 @@ static const struct shape component = {OBJECT(
 static const struct shape slot = {OBJECT(
     KEY("round", block, integer), FIELD(position, integer), REQUIRED(variant, text),
     FIELD(wall_ns, number), FIELD(run_time_ns, number), KEY("run_cnt", run_count, number),
-    FIELD(recursion_misses, number), FIELD(other_time_ns, number), FIELD(too_few_calls, boolean),
+    FIELD(recursion_misses, number), FIELD(too_few_calls, boolean),
     FIELD(buffer_full, boolean), FIELD(overran, boolean),
     FIELD(progress, number), FIELD(switches, number),
     FIELD(workload_cpu_ns, number), FIELD(components, LIST_OF(component))
@@ -270,14 +280,15 @@ const struct shape round_shape = {OBJECT(
 #define OWNER struct truth
 static const struct shape truth = {OBJECT(
     FIELD(cpu_ns, number), FIELD(cross_check_ns, number), FIELD(cross_check, text),
-    FIELD(background_ns, number), FIELD(suspect, boolean)
+    FIELD(background_ns, number), FIELD(suspect, boolean), FIELD(lost_events, boolean),
+    FIELD(disagrees, boolean)
 )};
 #undef OWNER
 
 #define OWNER struct counter_result
 static const struct shape counter_result = {OBJECT(
     REQUIRED(name, text), FIELD(scored_against, text), FIELD(running_fraction, number),
-    FIELD(exact_total, number), FIELD(inherited_total, number)
+    FIELD(exact_total, number), FIELD(inherited_total, number), FIELD(uneven, boolean)
 ), .one_line = true};
 #undef OWNER
 
@@ -363,12 +374,21 @@ static const struct shape timeline = {OBJECT(
 ), .nullable = true};
 #undef OWNER
 
+#define OWNER struct conditions
+static const struct shape conditions = {OBJECT(
+    FIELD(side_by_side, boolean), FIELD(has_pmu, boolean), FIELD(cpus_changed, boolean),
+    FIELD(background_fraction, number), FIELD(stolen_fraction, number),
+    FIELD(other_programs, LIST_OF(text))
+), .one_line = true};
+#undef OWNER
+
 #define OWNER struct scenario_result
 const struct shape scenario_shape = {OBJECT(
     REQUIRED(name, text), FIELD(description, text), FIELD(complete, boolean),
     FIELD(counters, text), FIELD(rates_from, text), FIELD(resolved, json), FIELD(cpus, number),
     FIELD(interval_ns, number), FIELD(switches_per_s, number), FIELD(lost_switches, number),
-    FIELD(harness_cpu_fraction, number), FIELD(truth, truth), FIELD(informative, boolean),
+    FIELD(harness_cpu_fraction, number), FIELD(conditions, conditions),
+    FIELD(until_decided, boolean), FIELD(truth, truth), FIELD(informative, boolean),
     FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)), IF_ANY(judged_counters, LIST_OF(text)),
     FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
     FIELD(observers, observers), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
@@ -413,10 +433,37 @@ static const struct shape agent_advice = {OBJECT(
 ), .one_line = true};
 #undef OWNER
 
+#define OWNER struct caveat
+static const struct shape caveat = {OBJECT(
+    FIELD(code, CODE_OF(caveat_names)), FIELD(scenario, name_of), FIELD(variant, name_of),
+    FIELD(about, text), FIELD(amount, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct standing
+static const struct shape standing = {OBJECT(
+    FIELD(variant, name_of), FIELD(code, CODE_OF(standing_names)),
+    FIELD(breadth, CODE_OF(breadth_names)), FIELD(scenario, name_of), FIELD(figure, name_of),
+    FIELD(metric, text), FIELD(evidence, estimate), FIELD(stopped_by, CODE_OF(caveat_names)),
+    FIELD(worst_share, number), FIELD(idle_share, number), FIELD(needs_idle_setting, boolean),
+    FIELD(cpu_fraction, number), FIELD(ns_per_call, number),
+    FIELD(cost_stopped_by, CODE_OF(caveat_names)), FIELD(on_frontier, boolean)
+), .nullable = true, .one_line = true};
+#undef OWNER
+
+#define OWNER struct choice
+static const struct shape choice = {OBJECT(
+    FIELD(code, CODE_OF(advice_names)), FIELD(stopped_by, CODE_OF(caveat_names)),
+    FIELD(best, standing)
+), .nullable = true};
+#undef OWNER
+
 #define OWNER struct recommendation
 static const struct shape recommendation = {OBJECT(
-    FIELD(summary, text), FIELD(max_error, number), FIELD(by, text), FIELD(variant, text),
-    FIELD(kepler_setting, text), FIELD(frontier, text), IF_ANY(agents, LIST_OF(agent_advice))
+    CONCLUDED(summary, text), CONCLUDED(details, LIST_OF(text)), FIELD(max_error, number),
+    FIELD(by, text), CONCLUDED(variant, text), CONCLUDED(kepler_setting, text),
+    CONCLUDED(overall, choice), CONCLUDED(for_time, choice), CONCLUDED(for_kepler, choice),
+    CONCLUDED(agents, LIST_OF(agent_advice)), CONCLUDED(standings, LIST_OF(standing))
 ), .nullable = true};
 #undef OWNER
 
@@ -425,7 +472,8 @@ const struct shape result_shape = {OBJECT(
     REQUIRED(schema, integer), FIELD(complete, boolean), FIELD(seed, integer),
     FIELD(version, text), FIELD(label, text), FIELD(started, text), FIELD(command, text),
     FIELD(stopped_by, text), FIELD(host, host), FIELD(warnings, LIST_OF(text)),
-    FIELD(recommendation, recommendation), FIELD(gate, gate), IF_ANY(explains, LIST_OF(text)),
+    CONCLUDED(caveats, LIST_OF(caveat)), FIELD(recommendation, recommendation),
+    FIELD(gate, gate), IF_ANY(explains, LIST_OF(text)),
     REQUIRED(scenarios, LIST_OF(scenario_shape))
 )};
 #undef OWNER

@@ -10,6 +10,8 @@ enum shape_kind {
     SHAPE_TEXT,
     SHAPE_JSON,   /* text that is itself JSON */
     SHAPE_VALUES, /* struct values */
+    SHAPE_CODE,   /* an enum, by its name; never read */
+    SHAPE_NAME,   /* a pointer to a struct, by the name with which that begins; never read */
     SHAPE_OBJECT,
     SHAPE_LIST,
     SHAPE_DICTIONARY, /* a LIST of objects, keyed by the text with which each begins */
@@ -22,7 +24,8 @@ struct field {
     size_t offset;
     const struct shape *shape;
     bool required;
-    bool omit_empty;          /* a list that is left out when it has no items */
+    bool omit_empty; /* a list that is left out when it has no items */
+    bool concluded;  /* drawn from the rest whenever a result is opened, and so never read */
     enum figure_home figures; /* if any, this row stands for each figure that is kept there */
 };
 
@@ -33,6 +36,7 @@ struct shape {
     bool nullable;              /* an object that is null when its first field is */
     bool one_line;
     const struct shape *item; /* of a list or dictionary */
+    const char *const *names; /* of a code */
 };
 
 extern const struct shape result_shape, scenario_shape, variant_shape, program_shape, check_shape,

@@ -38,6 +38,7 @@ enum figure_id {
     FIGURE_MAE,
     FIGURE_MSE,
     FIGURE_MAPE,
+    FIGURE_IDLE_SHARE,
     FIGURE_IDLE_NS,
     FIGURE_STANDARD_ERROR,
     FIGURE_MISBILLED_JOULES,
@@ -91,6 +92,7 @@ enum figure_use {
     USE_BUDGETS = 1 << 1,
     USE_OVERVIEW = 1 << 2,     /* a column of the full report's main table */
     USE_FIRST_SCREEN = 1 << 3, /* and of a terminal's */
+    USE_SHORT = 1 << 4,        /* where it goes without its interval, for want of room */
 };
 
 struct figure {

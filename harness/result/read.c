@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "result/migrate.h"
 #include "result/source.h"
 
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
 static bool read_object(struct reader *reader, const struct shape *shape, json_t *json, char *value)
 {
     EACH_FIELD(field, shape) {
-        json_t *member = json_object_get(json, field->key);
+        json_t *member = field->concluded ? NULL : json_object_get(json, field->key);
         if (field->required && (!member || json_is_null(member)))
             return REJECT(reader->err, "\"%s\" is missing", field->key);
         if (member && !read_value(reader, field->shape, member, value + field->offset))
@@ -212,6 +213,8 @@ bool result_read(struct pool *pool, FILE *stream, const char *name, struct resul
             err,
             "%s: schema %.0f is newer than the %d that this switchmark reads; upgrade switchmark",
             name, schema, RESULT_SCHEMA);
+    migrate_json(json, schema);
+
     struct reader reader = {pool, err, FREE_BYTES + MOST_GROWTH * size_bytes};
     if (!read_value(&reader, &result_shape, json, shape_blank(&result_shape, result)))
         return CONTEXT(err, "%s: not a valid switchmark result", name);

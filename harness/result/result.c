@@ -36,6 +36,15 @@ enum scope result_main_scope(const struct variant_result *variant)
     return variant->agent.by_cgroup ? SCOPE_CGROUP : SCOPE_PROCESS;
 }
 
+bool result_is_truth_for(const struct scenario_result *scenario,
+                         const struct variant_result *variant, const char *metric)
+{
+    EACH(counter, scenario->counter_details)
+        if (text_equal(counter->name, metric) && text_equal(counter->scored_against, variant->name))
+            return true;
+    return false;
+}
+
 bool result_is_scored(const struct variant_result *variant)
 {
     return variant->errors[result_main_scope(variant)].count > 0;

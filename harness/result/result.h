@@ -6,10 +6,11 @@
 #pragma once
 
 #include "abi.h"
+#include "result/advice.h"
 #include "result/gate.h"
 #include "result/observers.h"
 
-#define RESULT_SCHEMA 1
+#define RESULT_SCHEMA 2
 #define EMULATED "emulated"
 #define TIME_METRIC "time"
 #define BILLS_CGROUP "cgroup"
@@ -170,6 +171,7 @@ struct variant_result {
     failure_list failures;
     error_list errors[SCOPE_COUNT];
     LIST(struct window_error) windows;
+    struct estimate idle_share;
     struct estimate idle_ns;
     struct estimate standard_error;
     struct estimate misbilled_joules;
@@ -198,7 +200,6 @@ struct slot {
     double run_time_ns; /* of the switch program, as are the next two */
     double run_count;
     double recursion_misses;
-    double other_time_ns; /* in the variant's programs besides the switch program */
     bool too_few_calls;
     bool buffer_full;
     bool overran;    /* an agent's scrape outlasted it, so its cost is spread too thin */
@@ -275,7 +276,9 @@ struct truth {
     double cross_check_ns;
     const char *cross_check;
     double background_ns;
-    bool suspect; /* it lost events, or failed its cross-check */
+    bool suspect; /* for one of the next two, or since `exact` failed its own check */
+    bool lost_events;
+    bool disagrees; /* with its cross-check */
 };
 
 struct counter_result {
@@ -284,6 +287,7 @@ struct counter_result {
     double running_fraction;
     double exact_total;
     double inherited_total;
+    bool uneven; /* it ran for more of the time on some CPUs than on others */
 };
 
 /* What a recording adds. */
@@ -307,6 +311,16 @@ struct precision {
     bool reached; /* else time, or the rounds allowed, ran out */
 };
 
+/* What a live scenario was measured under. */
+struct conditions {
+    bool side_by_side; /* several variants were scored in one round */
+    bool has_pmu;
+    bool cpus_changed;
+    double background_fraction; /* of the machine, as is the next */
+    double stolen_fraction;
+    text_list other_programs; /* on sched_switch */
+};
+
 struct scenario_result {
     const char *name;
     const char *description;
@@ -319,6 +333,8 @@ struct scenario_result {
     double switches_per_s;
     double lost_switches;
     double harness_cpu_fraction;
+    struct conditions conditions;
+    bool until_decided; /* its rounds went on until each variant was known to qualify or not */
     struct truth truth;
     bool informative;
     text_list notes;
@@ -353,21 +369,6 @@ struct host_facts {
     const char *libbpf;
 };
 
-struct agent_advice {
-    const char *agent;
-    const char *setting; /* NULL if none that was measured qualifies */
-};
-
-struct recommendation {
-    const char *summary;
-    double max_error;
-    const char *by; /* "all", "time" or a counter */
-    const char *variant;
-    const char *kepler_setting;
-    const char *frontier;
-    LIST(struct agent_advice) agents;
-};
-
 struct result {
     int64_t schema;
     bool complete;
@@ -379,6 +380,7 @@ struct result {
     const char *stopped_by;
     struct host_facts host;
     text_list warnings;
+    caveat_list caveats;
     struct recommendation recommendation;
     struct gate gate;
     text_list explains; /* the one or two variants that `explain` was given */
@@ -397,6 +399,9 @@ struct program_result *result_program(const struct variant_result *variant, cons
 bool program_takes_part(const struct program_result *program);
 /* The rows that its headline error is over: processes, or cgroups if it bills nothing finer. */
 enum scope result_main_scope(const struct variant_result *variant);
+/* Whether it stands in for that counter's truth, and so has no error in it. */
+bool result_is_truth_for(const struct scenario_result *scenario,
+                         const struct variant_result *variant, const char *metric);
 bool result_is_scored(const struct variant_result *variant);
 /* NO_ESTIMATE if it was not measured. */
 struct estimate result_score(const struct variant_result *variant, enum scope scope,

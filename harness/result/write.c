@@ -70,7 +70,10 @@ static bool is_null(const struct shape *shape, const char *value)
         return !isfinite(*(const double *)value);
     case SHAPE_TEXT:
     case SHAPE_JSON:
+    case SHAPE_NAME:
         return !*(const char *const *)value;
+    case SHAPE_CODE:
+        return !shape->names[*(const unsigned int *)value];
     case SHAPE_DICTIONARY:
         return !list_at(value).count;
     case SHAPE_OBJECT: {
@@ -141,6 +144,12 @@ static void write_value(FILE *stream, const struct shape *shape, const char *val
         break;
     case SHAPE_TEXT:
         write_text(stream, *(const char *const *)value);
+        break;
+    case SHAPE_CODE:
+        write_text(stream, shape->names[*(const unsigned int *)value]);
+        break;
+    case SHAPE_NAME:
+        write_text(stream, **(const char *const *const *)value);
         break;
     case SHAPE_JSON:
         fputs(*(const char *const *)value, stream);

@@ -131,7 +131,7 @@ struct scenario_result *describe_scenario(struct pool *pool, struct result *resu
         PUSH(pool, out->metrics, name);
         PUSH(pool, out->counter_details,
              (struct counter_result){name, event->truth == TRUTH_EXACT ? reference : "kernel", NAN,
-                                     NAN, NAN});
+                                     NAN, NAN, false});
     }
     EACH(spec, scenario->variants) {
         struct variant_result *variant = ADD_BLANK(pool, out->variants, variant_shape);

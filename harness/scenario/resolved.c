@@ -199,7 +199,10 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
     json_object_set_new(json, "timeout", duration_json(scenario->timeout_ns));
     json_object_set_new(json, "interval", duration_json(scenario->interval_ns));
     json_object_set_new(json, "slot", duration_json(scenario->slot_ns));
-    json_object_set_new(json, "rounds", json_integer((json_int_t)scenario->rounds));
+    if (scenario->until_decided)
+        json_object_set_new(json, "time_limit", duration_json(scenario->time_limit_ns));
+    else
+        json_object_set_new(json, "rounds", json_integer((json_int_t)scenario->rounds));
     if (scenario->precision > 0)
         json_object_set_new(json, "precision", json_real(scenario->precision));
     json_object_set_new(json, "blocks", json_integer((json_int_t)scenario->blocks));
@@ -210,7 +213,7 @@ const char *scenario_resolved(struct pool *pool, const struct scenario *scenario
                         words_json(scope, pass_names, PASS_COUNT, scenario->passes));
     json_object_set_new(json, "observe",
                         words_json(scope, observer_names, OBSERVER_COUNT, scenario->observers));
-    json_object_set_new(json, "isolate", json_boolean(scenario->isolate));
+    json_object_set_new(json, "isolate", json_boolean(scenario->company == COMPANY_ALONE));
     json_object_set_new(json, "by_thread", json_boolean(scenario->by_thread));
     json_object_set_new(json, "variants", variants);
     json_object_set_new(json, "layout", layout_json(scope, scenario->setup.layout));

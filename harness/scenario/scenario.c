@@ -5,6 +5,7 @@
 #include "subject/object_maps.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define DEFAULT_ROUNDS 3
 #define DEFAULT_BLOCKS 12
@@ -19,7 +20,6 @@ struct scenario scenario_defaults(const char *name)
         .timeout_ns = 3600 * SECOND_NS,
         .interval_ns = 3 * SECOND_NS,
         .slot_ns = 100 * MILLISECOND_NS,
-        .precision_limit_ns = 600 * SECOND_NS,
         .map_entries = KEPLER_MAP_ENTRIES,
     };
 }
@@ -96,8 +96,28 @@ bool scenario_has_agents(const struct scenario *scenario)
     return false;
 }
 
-/* Two that are started to serve at one address cannot run side by side. */
-static bool agents_clash(const struct scenario *scenario)
+size_t scenario_turns(const struct scenario *scenario)
+{
+    size_t scored = 0;
+    EACH(spec, scenario->variants)
+        scored += spec->totals != TOTALS_NONE;
+    return scenario->company == COMPANY_ALONE ? MAX(scored, 1) : 1;
+}
+
+uint64_t scenario_turns_ns(const struct scenario *scenario)
+{
+    uint64_t settling_ns = 0;
+    if (scenario->duration_ns == DURATION_ONCE)
+        return 0;
+    EACH(spec, scenario->variants) {
+        uint64_t own_ns = 2 * spec_settle_ns(spec);
+        settling_ns =
+            scenario->company == COMPANY_ALONE ? settling_ns + own_ns : MAX(settling_ns, own_ns);
+    }
+    return scenario_turns(scenario) * scenario->duration_ns + settling_ns;
+}
+
+bool scenario_agents_clash(const struct scenario *scenario)
 {
     EACH(spec, scenario->variants)
         for (const struct variant_spec *other = scenario->variants.items; other < spec; other++)
@@ -131,9 +151,10 @@ bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct
         return false;
     uint64_t default_blocks =
         scenario_has_agents(scenario) ? DEFAULT_BLOCKS_WITH_AGENTS : DEFAULT_BLOCKS;
-    scenario->isolate = scenario->isolate || agents_clash(scenario);
+    if (scenario->company == COMPANY_UNSET || scenario_agents_clash(scenario))
+        scenario->company = COMPANY_ALONE;
     if (!scenario->blocks)
-        scenario->blocks = scenario->rounds ? scenario->rounds : default_blocks;
+        scenario->blocks = default_blocks;
     if (!scenario->rounds)
         scenario->rounds = DEFAULT_ROUNDS;
     return drop_passes_for_agents(scenario, err);

@@ -15,6 +15,9 @@ enum observer_kind { OBSERVER_UNCLAIMED, OBSERVER_FREQUENCY, OBSERVER_RSTAT, OBS
 
 extern const char *const observer_names[OBSERVER_COUNT];
 
+/* Whether the variants share their accuracy rounds. */
+enum company { COMPANY_UNSET, COMPANY_ALONE, COMPANY_SIDE_BY_SIDE };
+
 struct budget {
     struct variant_spec variant;
     enum figure_id figure;
@@ -33,18 +36,20 @@ struct scenario {
     uint64_t timeout_ns;  /* of a round that runs once, and of preparing */
     uint64_t interval_ns;
     uint64_t slot_ns;
-    uint64_t rounds;  /* 0 until settled */
-    uint64_t blocks;  /* 0 until settled */
-    double precision; /* 0, or how narrow every interval on share must become */
-    uint64_t precision_limit_ns;
+    uint64_t rounds;        /* 0 until settled; where they go on until something, the fewest */
+    uint64_t blocks;        /* 0 until settled */
+    double precision;       /* 0, or how narrow every interval on share must become */
+    bool until_decided;     /* its rounds go on until each variant is known to qualify or not */
+    uint64_t time_limit_ns; /* for the rounds that go on until either; 0 until settled */
     uint64_t map_entries;
     enum counter_choice counters;
     event_list events;
     bool passes[PASS_COUNT];
     bool observers[OBSERVER_COUNT];
-    bool isolate;
+    enum company company; /* unset until settled */
     bool by_thread;
-    bool skips_readers; /* its cost pass times the programs alone */
+    bool as_kepler_does; /* what stands for Kepler reads counters only where Kepler would */
+    bool skips_readers;  /* its cost pass times the programs alone */
     struct variant_setup setup;
     spec_list variants;
     LIST(struct tree_spec) workloads;
@@ -61,7 +66,7 @@ typedef LIST(struct scenario) scenario_list;
 struct setting {
     const char *key;        /* the option is the same, with - for _ */
     const char *value_name; /* NULL for an option that takes no value */
-    const char *help;
+    const char *help;       /* NULL if only some commands have the option, and list it themselves */
     bool (*apply)(struct pool *pool, struct scenario *scenario, const char *text,
                   struct error *err);
 };
@@ -74,6 +79,12 @@ struct scenario scenario_defaults(const char *name);
 bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
                           struct error *err);
 bool scenario_has_agents(const struct scenario *scenario);
+/* Whether two of them are started to serve at one address, and so cannot run side by side. */
+bool scenario_agents_clash(const struct scenario *scenario);
+/* How many rounds it takes to score each variant once. */
+size_t scenario_turns(const struct scenario *scenario);
+/* How long those take, leaving aside loading. 0 for a workload that runs to its end. */
+uint64_t scenario_turns_ns(const struct scenario *scenario);
 /* Fills in the variants, passes and counts that neither the file nor the options gave. */
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err);
 /* The same for a run, which also gets `empty`, and whose `maps` are checked. */

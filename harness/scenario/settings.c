@@ -58,9 +58,25 @@ SETTER(set_events)
     return events_parse(pool, text, &scenario->events, err);
 }
 
+SETTER(set_time_limit)
+{
+    return parse_duration(text, &scenario->time_limit_ns, err);
+}
+
 SETTER(set_isolate)
 {
-    return parse_switch(text, &scenario->isolate, err);
+    bool alone = false;
+    bool parsed = parse_switch(text, &alone, err);
+    scenario->company = alone ? COMPANY_ALONE : COMPANY_SIDE_BY_SIDE;
+    return parsed;
+}
+
+SETTER(set_side_by_side)
+{
+    bool together = false;
+    bool parsed = parse_switch(text, &together, err);
+    scenario->company = together ? COMPANY_SIDE_BY_SIDE : COMPANY_ALONE;
+    return parsed;
 }
 
 SETTER(set_by_thread)
@@ -98,13 +114,14 @@ const struct setting settings[] = {
     {"passes", "LIST", "cost, accuracy, slowdown, work, histogram (default: all but the last)",
      set_passes},
     {"duration", "TIME", "of one accuracy round (default 3s), or \"once\"", set_duration},
-    {"rounds", "N", "of the accuracy pass (default 3); sets --blocks too", set_rounds},
-    {"blocks", "N", "of the passes that use slots (default 12, or --rounds)", set_blocks},
-    {"cost_rounds", "N", "another name for --blocks", set_blocks},
+    {"rounds", "N", "of the accuracy pass (default: until each variant is decided)", set_rounds},
+    {"time_limit", "TIME", NULL, set_time_limit},
+    {"blocks", "N", "of the passes that use slots (default 12)", set_blocks},
     {"slot", "TIME", "of one variant in one block (default 100ms)", set_slot},
     {"interval", "TIME", "between drains of the maps (default 3s)", set_interval},
     {"timeout", "TIME", "for a workload that runs once (default 1h)", set_timeout},
-    {"isolate", NULL, "score each variant alone", set_isolate},
+    {"isolate", NULL, "score each variant alone, as run does by default", set_isolate},
+    {"side_by_side", NULL, "score all variants on the same switches", set_side_by_side},
     {"by_thread", NULL, "score the Kepler models by thread too", set_by_thread},
     {"map_entries", "N", "of the Kepler models' hashes (default 32768)", set_map_entries},
     {"observe", "NAME", "unclaimed, frequency or rstat; repeatable", set_observers},

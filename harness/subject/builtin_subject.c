@@ -52,9 +52,13 @@ static struct bpf_object *open_sized(struct pool *pool, const void *opening, str
 {
     const struct variant_spec *spec = ((const struct opening *)opening)->spec;
     const struct subject_options *options = ((const struct opening *)opening)->options;
-    struct settings settings = {spec->value,        spec->off_ms,
-                                options->seed,      (__u32)options->counters->open.count,
-                                options->by_thread, .confined = procfs_is_confined()};
+    struct settings settings = {.value = spec->value,
+                                .off_ms = spec->off_ms,
+                                .seed = options->seed,
+                                .counter_count = (__u32)options->counters->open.count,
+                                .by_thread = options->by_thread,
+                                .confined = procfs_is_confined(),
+                                .lacks_pmu = spec->skips_counters};
     for (size_t i = 0;
          spec->builtin->value_kind == VALUE_PERIOD && i < options->counters->open.count; i++)
         settings.periods[i] = overflow_period(spec, &options->counters->open.items[i]);

@@ -94,8 +94,9 @@ struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spe
     struct bpf_object *object = open_with_constants(pool, spec, err);
     if (!object)
         return NULL;
-    /* As Kepler itself does on a host without counters. */
-    if (spec->is_kepler && !has_counters && !sets(spec, "HW") &&
+    /* For --counters none. With no PMU, Kepler's loader leaves HW set and the event arrays empty.
+     */
+    if (spec->is_kepler && !has_counters && !spec->skips_counters && !sets(spec, "HW") &&
         !isnan(constant_value(object, "HW")) && !constant_set(object, "HW", "0", err))
         return NULL;
 

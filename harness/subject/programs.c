@@ -45,10 +45,8 @@ void usage_add_program(struct usage *usage, struct hook hook, struct program_sta
                        uint64_t calls)
 {
     usage->on_switch.recursion_misses += stats.recursion_misses;
-    if (!hook_is_switch(hook)) {
-        usage->other_time_ns += stats.run_time_ns;
+    if (!hook_is_switch(hook))
         return;
-    }
     /* Several programs on the switch count as one, called once for each switch. */
     usage->on_switch.run_time_ns += stats.run_time_ns;
     usage->on_switch.run_count = MAX(usage->on_switch.run_count, calls);

@@ -273,6 +273,11 @@ struct program_spec *spec_program(const struct variant_spec *spec, const char *n
     return NULL;
 }
 
+bool spec_stands_for_kepler(const struct variant_spec *spec)
+{
+    return spec->builtin ? spec->totals == TOTALS_HASH : spec->is_kepler;
+}
+
 bool spec_bills_cgroups(const struct variant_spec *spec)
 {
     if (spec->agent)
@@ -294,6 +299,8 @@ bool spec_attributes(const struct variant_spec *spec, size_t metric)
         return false;
     if (metric == 0)
         return true;
+    if (spec->skips_counters)
+        return false;
     return spec->builtin ? !spec->builtin->time_only
                          : spec->layout.counter_fields[metric - 1] != NULL;
 }

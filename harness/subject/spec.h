@@ -79,6 +79,7 @@ struct variant_spec {
     double counter_scale;
     double rate; /* its sample rate in Kepler's sense, or NAN */
     bool is_kepler;
+    bool skips_counters; /* it is given none, as Kepler has none on a host with no PMU */
     enum totals_kind totals;
     const char *why_no_totals;
 
@@ -127,6 +128,8 @@ bool spec_is_started_agent(const struct variant_spec *spec);
 uint64_t spec_settle_ns(const struct variant_spec *spec);
 /* NULL if it has none of that name. */
 struct program_spec *spec_program(const struct variant_spec *spec, const char *name);
+/* Whether it is a model of some Kepler, or an object with its layout. */
+bool spec_stands_for_kepler(const struct variant_spec *spec);
 bool spec_bills_cgroups(const struct variant_spec *spec);
 bool spec_has_switch_program(const struct variant_spec *spec);
 /* Whether it keeps a total for this metric, of which time is the first. */

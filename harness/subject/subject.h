@@ -25,7 +25,6 @@ struct subject_options {
 struct usage {
     component_list components;
     struct program_stats on_switch; /* the part of them that is the switch program's */
-    uint64_t other_time_ns;         /* and its other programs' */
     uint64_t times_full;            /* of its buffers */
 };
 

@@ -21,6 +21,7 @@ struct scenario replay_scenario(const struct timeline *timeline)
     scenario.interval_ns = (uint64_t)recorded->interval_ns;
     scenario.passes[PASS_ACCURACY] = true;
     scenario.rounds = 1;
+    scenario.company = COMPANY_SIDE_BY_SIDE;
     return scenario;
 }
 
@@ -181,7 +182,7 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
     out->switches_per_s = out->timeline.switches / wall_ns * 1e9;
     timeline_warn_of_losses(pool, &result->warnings, (uint64_t)out->timeline.switches,
                             (uint64_t)out->timeline.dropped, (uint64_t)out->lost_switches);
-    rounds_conclude(pool, out);
+    rounds_summarise(pool, out);
     if (!out->complete && out->truth.cpu_ns == 0)
         return REJECT(err, "%s: it was cut off before the workload ran, so nothing can be scored",
                       first->path);

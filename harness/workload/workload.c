@@ -80,6 +80,15 @@ bool workloads_ended(const struct workloads *workloads)
     return workloads->keepers->all.count && keepers_all_said(workloads->keepers, NEWS_ENDED);
 }
 
+bool workloads_pause(struct workloads *workloads, struct error *err)
+{
+    if (!workloads->keepers->all.count)
+        return true;
+    if (!keepers_order(workloads->keepers, ORDER_PAUSE, err))
+        return false;
+    return keepers_listen(workloads->keepers, NEWS_PAUSED, UINT64_MAX, err);
+}
+
 bool workloads_stop(struct workloads *workloads, struct error *err)
 {
     return keepers_stop(workloads->keepers, err);

@@ -17,6 +17,8 @@ bool workloads_start(struct workloads *workloads, struct error *err);
 /* Sleeps until then, or until all have ended. Fails if one has failed, with its last output. */
 bool workloads_wait(struct workloads *workloads, uint64_t deadline_ns, struct error *err);
 bool workloads_ended(const struct workloads *workloads);
+/* Takes them off the CPUs until they are stopped. Their processes live on. */
+bool workloads_pause(struct workloads *workloads, struct error *err);
 /* Ends every process of theirs, and waits until all are reaped. */
 bool workloads_stop(struct workloads *workloads, struct error *err);
 

@@ -20,11 +20,11 @@ sample=$SAMPLES/format-1.json
 @test "a truncated, foreign or newer result is refused with its name and the cause" {
     head -c 3000 "$sample" >cut.json
     echo '{"name": "other"}' >foreign.json
-    jq '.schema = 2' "$sample" >newer.json
+    jq '.schema = 3' "$sample" >newer.json
     jq '.scenarios[0].processes[0].attributed = []' "$sample" >ragged.json
     refuses 2 "the JSON is truncated" report cut.json
     refuses 2 "foreign.json: not a switchmark result" report "$sample" foreign.json
-    refuses 2 "newer.json: schema 2 is newer" compare "$sample" newer.json
+    refuses 2 "newer.json: schema 3 is newer" compare "$sample" newer.json
     refuses 2 "ragged.json: scenario" report ragged.json
     cp "$sample" own.json
     refuses 2 "would destroy it" report own.json -o own.json
@@ -50,7 +50,7 @@ sample=$SAMPLES/format-1.json
     jq '.complete = false | .scenarios[0].complete = false' "$sample" | sed 's/"map_bytes": [0-9]*/"map_bytes": 100000000000000000000/' >edited.json
     run -0 --separate-stderr switchmark report edited.json --format csv
     # shellcheck disable=SC2154
-    [[ $stderr == *"edited.json is incomplete" && ${lines[1]} == *,FALSE ]]
+    [[ $stderr == *"edited.json is incomplete" && ${lines[1]} == *,FALSE,incomplete* ]]
 }
 
 @test "the trackers' formats and the CSV carry the result's own figures" {

@@ -32,7 +32,7 @@ replay() {
     for rates in 1,000 10,000 1,000,000 0,1,024 1..1,000 1,000..2000; do
         refuses 2 "write 1000, not 1,000" replay 1.timeline --rates "$rates"
     done
-    EXPERIMENTAL_BPF_SAMPLE_RATE=1,000 refuses 2 'EXPERIMENTAL_BPF_SAMPLE_RATE: "000"' replay 1.timeline
+    EXPERIMENTAL_BPF_SAMPLE_RATE=1,000 refuses 2 'EXPERIMENTAL_BPF_SAMPLE_RATE: "1,000"' replay 1.timeline
 
     for rates in 0,10,100 10,100 100,0; do
         rm -rf out
@@ -158,7 +158,8 @@ replay() {
 @test "the first screen has the answer, one table and what to do next" {
     jq '.warnings = ["mind the gap"]' "$sample" >warned.json
     run -0 switchmark report warned.json
-    ((${#lines[@]} <= 20))
+    [[ ${lines[0]} == "Use exact"* && $(head -n 24 <<<"$output") == *"  exact "* ]]
+    ((${#lines[@]} <= 30))
     (($(grep -c '^  variant ' <<<"$output") == 1 && $(grep -c 'mind the gap' <<<"$output") == 1))
     [[ $output == *"× probe"*ns/call*"Next: "*--full* ]]
     (($(switchmark report warned.json --full | grep -c '^  variant ') > 3))

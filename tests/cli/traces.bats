@@ -21,13 +21,13 @@ gives() {
     holds "[s.processes[] | [.comm, .true[0] / 1e6]] | sort == $2"
 }
 
-@test "each way of laying out a line gives the same slice, with no warning" {
+@test "each way of laying out a line gives the same slice, with no warning about its lines" {
     local edit
     while read -r edit; do
         echo "$edit"
         plain | sed -E "$edit" >trace
         gives trace '[["cc", 2]]'
-        holds '.warnings == [], s.timeline.switches == 2'
+        holds '[.caveats[].code] == ["uninformative"], (.warnings | length) == 1, s.timeline.switches == 2'
     done <<'END'
 s/: sched_switch/:\t1 sched:sched_switch/; s/ +\[/\t[/
 s/: sched_switch/: (+2000000) sched_switch/

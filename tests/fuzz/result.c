@@ -1,6 +1,8 @@
 /* Stored results, through every report format. Figures are scripted but gnuplot is not run. */
+#include "analysis/backfill.h"
 #include "analysis/recommend.h"
 #include "fuzz.h"
+#include "report/advice_wording.h"
 #include "report/report.h"
 #include "result/store.h"
 
@@ -16,7 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FILE *sink = discarding_stream(pool);
     if (!result_read(pool, input_stream(pool, data, size), "fuzz", results, &err))
         return 0;
-    results[0].recommendation = recommend(pool, results, DEFAULT_MAX_ERROR, BY_ALL);
+    results[0].recommendation.max_error = DEFAULT_MAX_ERROR;
+    results[0].recommendation.by = BY_ALL;
+    backfill_figures(pool, results);
+    recommend(pool, results);
+    word_conclusions(pool, results);
     results[1] = results[0];
     struct report report = {.results = {results, 1 + size % 2, 0},
                             .full = true,

@@ -1,6 +1,5 @@
 /* Checkpoints in a result's folder. tests/cli/folders.bats has what a command can show. */
 #include "report/folder.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "result/store.h"
 #include "support.h"
@@ -10,7 +9,6 @@ static struct result result_of(int64_t seed)
     struct result result;
     shape_blank(&result_shape, &result);
     result.schema = RESULT_SCHEMA;
-    result.complete = true;
     result.seed = seed;
     return result;
 }
@@ -34,8 +32,7 @@ static void checkpoint_each(const char *path, bool overwrite, int64_t first, int
 
     for (int64_t seed = first; seed <= last; seed++) {
         struct result result = result_of(seed);
-        folder.checkpoints_ns = 0; /* however slow this disk is */
-        cr_assert(folder_checkpoint(&folder, &result, &err), "%s", err.message);
+        cr_assert(folder_save(&folder, &result, &err), "%s", err.message);
     }
 }
 
@@ -45,6 +42,7 @@ Test(folder, keeps_an_earlier_result_through_many_checkpoints)
     struct error err;
     const char *path = file_temporary_directory(pool, &err);
     struct result earlier = result_of(100);
+    earlier.complete = true;
     cr_assert(result_save(&earlier, pool_printf(pool, "%s/result.json", path), &err));
     write_file(path, "unfinished/report.md", "of a run that was interrupted");
 
@@ -69,22 +67,4 @@ Test(folder, moves_each_killed_run_aside_for_the_next)
     EXPECT_EQUAL(stored(pool, path, "killed").seed, 1);
     EXPECT_EQUAL(stored(pool, path, "killed-2").seed, 2);
     EXPECT_EQUAL(stored(pool, path, ".").seed, 3);
-}
-
-Test(folder, skips_checkpoints_until_the_run_has_earned_their_time)
-{
-    SCOPED_POOL(pool);
-    struct error err;
-    struct folder folder;
-    struct result result = result_of(1);
-    const char *path = file_temporary_directory(pool, &err);
-    cr_assert(folder_claim(pool, path, false, &folder, &err));
-
-    folder.checkpoints_ns = 60 * SECOND_NS;
-    cr_assert(folder_checkpoint(&folder, &result, &err));
-    EXPECT_EQUAL(file_list(pool, path).count, 0);
-
-    folder.claimed_ns -= 3600 * SECOND_NS;
-    cr_assert(folder_checkpoint(&folder, &result, &err));
-    EXPECT_EQUAL(stored(pool, path, ".").seed, 1);
 }

@@ -52,7 +52,7 @@ Test(rounds, intervals_that_stop_at_a_precision_cover_93_percent)
             scenario->precision.target = 0.08;
             while (!scenario->precision.reached) {
                 add_round(pool, scenario, 0.2 * luck(&random, spreads[i]));
-                rounds_summarise(scenario);
+                rounds_summarise(pool, scenario);
             }
             cr_assert_leq(share_of(scenario)->high - share_of(scenario)->low, 0.08);
             covered += covers(scenario, 0.2) / (double)TRIALS;
@@ -69,7 +69,7 @@ Test(rounds, no_precision_is_reached_in_a_few_rounds_however_alike)
     scenario->precision.target = 0.05;
     for (int round = 1; round <= LEAST_PRECISE_ROUNDS; round++) {
         add_round(pool, scenario, 0.3);
-        rounds_summarise(scenario);
+        rounds_summarise(pool, scenario);
         cr_expect_eq(scenario->precision.reached, round == LEAST_PRECISE_ROUNDS);
     }
 }
@@ -92,7 +92,7 @@ Test(rounds, pooled_intervals_cover_93_percent_though_phases_share_their_timelin
                 shared = round % PHASES ? shared : luck(&random, 0.25);
                 add_round(pool, scenario, 0.2 * shared * luck(&random, 0.3));
             }
-            rounds_summarise(scenario);
+            rounds_summarise(pool, scenario);
             covered += covers(scenario, 0.2) / (3.0 * TRIALS);
         }
         cr_log_info("%d timelines: %.3f", counts[i], covered);
