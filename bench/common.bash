@@ -24,7 +24,7 @@ measure() {
 
 # Usage: ask NAME FILTER
 # In the jq filter, s is the result's first scenario and v(NAME) a variant of it. For a scenario,
-# judged(NAME) gives that variant's errors, in time and in the counters that have enough events.
+# judged(NAME) gives that variant's errors, in time and in the judged counters.
 ask() {
     jq -r 'def s: .scenarios[0];
         def v($name): s.variants[] | select(.name == $name);

@@ -10,5 +10,5 @@ workloads:
   - run: [switchmark-load, duty, "200", "800"]
   - run: [switchmark-load, duty, "1000", "4000"]
   - run: [switchmark-load, duty, "5000", "15000"]
-  - run: [switchmark-load, bursts, "50", "200", "800"]
+  - run: [switchmark-load, bursts, "30", "50", "200", "800"]
   - run: [switchmark-load, hog]

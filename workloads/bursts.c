@@ -4,6 +4,7 @@
 #include "base/random.h"
 
 #include <math.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 struct pattern {
@@ -108,14 +109,20 @@ int mode_random(char **arguments)
 }
 
 /*
- * Most turns only work. About one in four also faults, by a number of pages that is spread evenly
- * over the orders of magnitude up to `most_pages`. So its faults do not follow from its time.
+ * Works in short turns, which come in stretches of about `stretch_turns`. One stretch in four is a
+ * burst, in which each turn also faults. The bursts' sizes are spread evenly over the orders of
+ * magnitude up to `most_pages` a turn. So a task's faults do not follow from its time.
  */
-_Noreturn static void fault_in_bursts(uint64_t state, double most_pages)
+_Noreturn static void fault_in_bursts(uint64_t state, uint64_t stretch_turns, double most_pages)
 {
+    size_t pages = 0;
     for (;;) {
-        if (random_below(&state, 4) == 0)
-            touch_pages((size_t)pow(most_pages, random_unit(&state)));
+        if (random_below(&state, stretch_turns) == 0) {
+            bool is_burst = random_below(&state, 4) == 0;
+            pages = is_burst ? (size_t)pow(most_pages, random_unit(&state)) : 0;
+        }
+
+        touch_pages(pages);
         burn((uint64_t)(-100e3 * log(random_unit(&state))));
         nap((uint64_t)(-1500e3 * log(random_unit(&state))));
     }
@@ -124,10 +131,11 @@ _Noreturn static void fault_in_bursts(uint64_t state, double most_pages)
 int mode_bursts(char **arguments)
 {
     uint64_t state = 1;
-    for (int i = 0; arguments[i]; i++) {
+    uint64_t stretch_turns = MAX(argument(arguments, 0, 1), 1);
+    for (int i = 1; arguments[0] && arguments[i]; i++) {
         uint64_t own = random_next(&state);
         if (in_worker("bursts"))
-            fault_in_bursts(own, (double)argument(arguments, i, 0));
+            fault_in_bursts(own, stretch_turns, (double)argument(arguments, i, 0));
     }
     return await_workers();
 }

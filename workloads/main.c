@@ -19,8 +19,7 @@ static const struct {
      "[PROCESSES [WORK_US]]       each moves to the next CPU after every burst"},
     {"faults", mode_faults, "PAGES WORK_US IDLE_US        faults, works and sleeps by turns"},
     {"bursts", mode_bursts,
-     "PAGES...                     a process for each figure; now and then it faults up to that "
-     "many"},
+     "TURNS PAGES...               each process faults up to PAGES a turn, in bursts of TURNS"},
     {"random", mode_random,
      "SEED [PROCESSES]             a seeded mix of bursts, sleeps and faults"},
     {"churn", mode_churn,

@@ -15,8 +15,8 @@ permissions:
 env:
   SCENARIOS: mixed build churn
   RATES: 0,10,100,1000
-  OPTIONS: --variant exact --variant adaptive --isolate
-  AGENT_OPTIONS: --passes cost,accuracy --duration 9s --isolate
+  OPTIONS: --variant exact --variant adaptive
+  AGENT_OPTIONS: --passes cost,accuracy --duration 9s
 
 jobs:
   sweep:
