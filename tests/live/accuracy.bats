@@ -7,7 +7,7 @@ load live
 
 # bats test_tags=core
 @test "truth agrees with its cross-check, and exact with truth, on thousands of short processes" {
-    score --variant exact --variant probe -- switchmark-load churn 2 "$(emulated && echo 200 || echo 2000)" 100
+    score_together --variant exact --variant probe -- switchmark-load churn 2 "$(emulated && echo 200 || echo 2000)" 100
     holds 'agrees, .complete, v("exact").error.time.wape.value < 0.001'
     holds '[s.processes[] | select(.comm == "short")] | length | IN(200, 2000)'
     holds 'v("probe").error.time.missed.value > 0, v("probe").error.time.wape.low == null'
@@ -16,7 +16,7 @@ load live
 # bats test_tags=core
 @test "every variant loads and attributes, and each is scored on what it counts" {
     variants=(probe sampled:3 late-skip:1 skip:3 window exact paired:3 adaptive tick:200 poll:50 padded:1 totals overflow)
-    score mixed --duration 1500ms --interval 500ms --counters software --by-thread "${variants[@]/#/--variant=}"
+    score_together mixed --duration 1500ms --interval 500ms --counters software --by-thread "${variants[@]/#/--variant=}"
     holds 'agrees, s.counters == "software", (s.variants | length) == 13, (s.rounds[0].load | length) == 3'
     holds 's.variants[] | select(.name != "late-skip:1") | .error.time.coverage.value > 0'
     holds '(v("exact"), v("adaptive")) | .error.time.wape.value < 0.001 and .error_by_thread.time.wape.value < 0.001'
@@ -30,7 +30,7 @@ load live
 }
 
 @test "the scores can be worked out again from the process rows" {
-    score --rates 0,10 --counters none -- bash -c 'for ms in 20 40 60; do switchmark-load loop $ms 0 50 & done; wait'
+    score_together --rates 0,10 --counters none -- bash -c 'for ms in 20 40 60; do switchmark-load loop $ms 0 50 & done; wait'
     holds '(([s.processes[] | (11 * .attributed[1][0] - .true[0]) | fabs] | add) / ([s.processes[].true[0]] | add))
         as $wape | v("sampled:10").error.time.wape.value | near($wape; 1e-6)'
     holds 's.metrics == ["time"], s.lost_switches >= 0, (s.processes | length) == 4'
@@ -127,7 +127,7 @@ load live
     # It sleeps until the round has begun.
     in_background bash -c 'echo $$ >"$0/cgroup.procs"; mkfifo go; read -r <go; exec switchmark-load loop 200 0 50' "$group"
     eventually 20 test -e go
-    in_background score --cgroup "$group" --duration "$(emulated && echo 40 || echo 3)s" --interval 1m --variant paired:1 --variant tick:1000
+    in_background score_together --cgroup "$group" --duration "$(emulated && echo 40 || echo 3)s" --interval 1m --variant paired:1 --variant tick:1000
     eventually 60 bash -c '(($(tricks count-programs sm_truth) > 0))'
     sleep "$(emulated && echo 20 || echo 1)"
     echo >go
@@ -140,7 +140,7 @@ load live
 @test "a task that is running at a drain has its counters by then" {
     needs_two_cpus
     in_background taskset -c "$(($(nproc) - 1))" timeout 60 switchmark-load hog
-    score --system --duration 300ms --counters software --variant adaptive --variant exact
+    score_together --system --duration 300ms --counters software --variant adaptive --variant exact
     kill "$!"
     holds 's.processes | max_by(.true[0]) | .attributed[][1] / .true[1] | near(1; 0.2)'
 }
@@ -152,7 +152,7 @@ load live
     mkdir -p "$group/container"
     in_background timeout 100 switchmark-load duty 1000 1000
     eventually 10 pgrep -P "$!" >worker
-    in_background score --cgroup "$group" --duration 2500ms --interval 1m --variant exact --variant probe
+    in_background score_together --cgroup "$group" --duration 2500ms --interval 1m --variant exact --variant probe
     harness=$!
     eventually 60 bash -c '(($(tricks count-programs sm_truth) > 0))'
     sleep 1.2

@@ -29,9 +29,14 @@ eventually() {
     done
 }
 
-# One short accuracy round into ./out.
+# One short accuracy round for each variant, into ./out.
 score() {
     switchmark run --passes accuracy --rounds 1 --out out --overwrite "$@"
+}
+
+# One round in all, for a test that compares variants on the same processes or acts during the round.
+score_together() {
+    score --side-by-side "$@"
 }
 
 emulated() {
