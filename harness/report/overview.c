@@ -50,14 +50,16 @@ static const char *heading_of(const struct overview *self, const struct figure *
     return figure->heading;
 }
 
+/* Each bound is the highest among the counters, so the interval agrees with the verdict. */
 static struct estimate worst_counter_share(const struct scenario_result *scenario,
                                            const struct variant_result *variant)
 {
     struct estimate worst = NO_ESTIMATE;
     EACH(counter, scenario->judged_counters) {
         struct estimate share = error_share(scenario, variant, *counter);
-        if (!isnan(share.value) && !(share.value <= worst.value))
-            worst = share;
+        worst.value = fmax(worst.value, share.value);
+        worst.low = fmax(worst.low, share.low);
+        worst.high = fmax(worst.high, share.high);
     }
     return worst;
 }

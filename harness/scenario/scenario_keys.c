@@ -153,9 +153,13 @@ bool scenario_parse(struct pool *pool, const char *file, const char *directory, 
     if (!document_parse(pool, file, source, &root, err) ||
         !keys_sort(&keys, &root, names, key_count, found))
         return false;
-    for (size_t i = FIRST_SETTING; i < key_count; i++)
+    for (size_t i = FIRST_SETTING; i < key_count; i++) {
+        enum company earlier = scenario->company;
         if (found[i] && !read_setting(&keys, found[i], &settings[i - FIRST_SETTING]))
             return false;
+        if (earlier != COMPANY_UNSET && earlier != scenario->company)
+            return REJECT_AT(&keys, found[i], "contradicts \"isolate\"; give one of the two");
+    }
     if ((found[NAME] && !keys_text(&keys, found[NAME], &scenario->name)) ||
         (found[DESCRIPTION] && !keys_text(&keys, found[DESCRIPTION], &scenario->description)) ||
         (found[LAYOUT] && !keys_read_layout(&keys, found[LAYOUT])) ||

@@ -78,6 +78,11 @@ END
     refuses 2 "my.yaml:4: the budget names exact, which is not among the variants measured" gate my.yaml
 }
 
+@test "a scenario that is scored both alone and side by side is refused" {
+    printf 'workloads: [{run: [sleep, "1"]}]\nisolate: true\nside_by_side: true\n' >my.yaml
+    refuses 2 'my.yaml:3: side_by_side: contradicts "isolate"' run my.yaml --variant no-such-variant
+}
+
 @test "a scenario file past the size limit is refused" {
     head -c 300000 /dev/zero | tr '\0' '#' >large.yaml
     refuses 2 "larger than the limit of 256 KiB" run large.yaml

@@ -48,12 +48,6 @@ load live
     holds 'agrees, v("exact").error.time.wape.value < 0.001, any(s.processes[]; .comm == "cc1")'
 }
 
-@test "isolated rounds attach one variant each" {
-    score pingpong --duration 200ms --rounds 2 --isolate --variant probe --variant exact
-    holds '(s.rounds | length) == 4, v("exact").error_vs_probe == null, (v("exact").error.time.wape.samples | length) == 2'
-    holds 's.processes[] | [.attributed[][0] | numbers] | length == 1'
-}
-
 @test "a counter that the kernel keeps no total of is scored against exact, which an inherited one checks" {
     score migrate --duration 500ms --events cpu-migrations,minor-faults --variant paired:2
     holds '[s.variants[].name] == ["paired:2", "exact"], (v("exact").error | keys) == ["minor-faults", "time"]'

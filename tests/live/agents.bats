@@ -27,7 +27,7 @@ needs_exporter() {
 }
 
 seconds='name: cpu_seconds_total, label: pid, unit: s'
-costs=(--passes cost --rounds 1 --interval 400ms --out out)
+costs=(--passes cost --blocks 1 --interval 400ms --out out)
 
 # bats test_tags=core
 @test "an agent's programs are found when a child loads them late and keeps only their links" {
@@ -57,7 +57,7 @@ costs=(--passes cost --rounds 1 --interval 400ms --out out)
     scenario "$(exporter time lagging "$seconds" 'settle: 800ms')" \
         "$(exporter groups prompt 'name: cpu_seconds_total, label: cgroup, key: cgroup, unit: s')" \
         "$(exporter joules prompt 'name: joules_total, label: pid, unit: share, match: {mode: dynamic}')"
-    score agents.yaml --duration 1500ms --interval 500ms
+    score_together agents.yaml --duration 1500ms --interval 500ms
     matches_schema out/result.json
     holds 'v("agent:time") | (.error.time.coverage.value | near(1; 0.15)) and .error_by_interval == null'
     holds 'v("agent:groups") | .error == null and (.error_by_cgroup.time.coverage.value | near(1; 0.15))'

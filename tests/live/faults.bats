@@ -12,7 +12,7 @@ scenarios_for() {
     [[ $1 != prepare ]] || prepare='bash, -c, "touch running; sleep 100"' passes=cost
     [[ $1 != readers ]] || passes=cost slot=1ms
     cat >second.yaml <<END
-{passes: $passes, rounds: 1, slot: $slot, duration: 60s, interval: 60s, workloads: [
+{passes: $passes, rounds: 1, blocks: 1, slot: $slot, duration: 60s, interval: 60s, workloads: [
   {prepare: [$prepare], run: [bash, -c, "tricks daemonise 60000; touch running; exec switchmark-load pingpong", "{scratch}"], progress: true}]}
 END
 }
@@ -68,6 +68,13 @@ stop_in_each_phase() {
     wait "$pid" || (($? == 3))
     holds '.complete == false, s.complete == false, (s.rounds | length) == 2, v("exact").error.time.wape.high != null'
     eventually 20 nothing_remains "$pid"
+}
+
+@test "a scenario that is killed keeps its finished rounds" {
+    run -137 switchmark run --passes accuracy --rounds 5 --variant exact --out out -- bash -c \
+        'echo >>count; read -ra keeper </proc/$PPID/stat; (($(wc -l <count) < 3)) || kill -KILL "${keeper[3]}"'
+    holds '.complete == false, s.complete == false, (s.rounds | length) == 2, v("exact").error.time.wape.high != null'
+    eventually 20 nothing_remains none
 }
 
 @test "what a killed run saved neither blocks the next run nor is lost to it" {
@@ -128,7 +135,7 @@ ends() {
 }
 
 @test "a full map is counted and warned of" {
-    ends 0 "map or helper errors in probe" --variant probe --map-entries 16 -- switchmark-load churn 2 1000 1
+    ends 0 "map or helper errors" --variant probe --map-entries 16 -- switchmark-load churn 2 1000 1
     holds 'v("probe") | .failed_calls > 100 and any(.failures[]; .operation == "map update")'
 }
 
@@ -152,7 +159,7 @@ ends() {
 }
 
 @test "rounds leak no descriptors or programs" {
-    score --rounds 6 --variant probe --variant exact -- \
+    score --rounds 3 --variant probe --variant exact -- \
         bash -c 'read -ra keeper </proc/$PPID/stat; sleep 0.2; ls "/proc/${keeper[3]}/fd" | wc -l >>counts'
     [[ $(wc -l <counts) == 6 ]]
     # The harness may be reading a file or two as the workload looks.

@@ -10,8 +10,8 @@ exact='(s.processes[] | .attributed[0][0] == .true[0])'
 
 # bats test_tags=core
 @test "inside a PID namespace, processes have the ids that the namespace gives them" {
-    unshare --pid --fork --mount-proc switchmark run --passes accuracy --rounds 1 --out out --variant exact --variant probe \
-        --variant poll:20 -- bash -c 'echo $$ >pid; switchmark-load loop 200 0 20 & switchmark-load loop 100 0 20; wait'
+    unshare --pid --fork --mount-proc switchmark run --passes accuracy --rounds 1 --side-by-side --out out \
+        --variant exact --variant probe --variant poll:20 -- bash -c 'echo $$ >pid; switchmark-load loop 200 0 20 & switchmark-load loop 100 0 20; wait'
     holds "agrees, $exact, [s.processes[] | select(.comm == \"bash\").pid] == [$(<pid)], all(s.processes[]; .pid < 100)"
     holds 'v("probe", "poll:20").error.time.coverage.value > 0'
 }

@@ -29,7 +29,7 @@ END
 }
 
 @test "an unknown layout still has a cost, and the report says why it has no error" {
-    run -0 switchmark run pingpong --rounds 1 --passes cost,accuracy --variant "$OBJECTS/several.o:program=raw" "${fast[@]}"
+    run -0 switchmark run pingpong --rounds 1 --blocks 1 --passes cost,accuracy --variant "$OBJECTS/several.o:program=raw" "${fast[@]}"
     holds 's.variants[1] | .cost.run_cnt > 0 and .error == null'
     [[ $(tr -s ' \n' ' ' <<<"$output") == *"No error figures: its layout is not Kepler's"* ]]
 }

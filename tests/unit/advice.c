@@ -62,6 +62,22 @@ Test(advice, judges_the_worst_counter_however_few_its_events_unless_asked_for_on
     EXPECT_WINNER(result, "counts");
 }
 
+Test(advice, the_worst_counter_is_at_least_the_highest_lower_bound)
+{
+    SCOPED_POOL(pool);
+    struct result *result = made_result(pool);
+    struct scenario_result *scenario = result->scenarios.items;
+    struct variant_result *variant = made_variant(pool, scenario, "uneven", 0.01, 0.07);
+    made_faults(pool, variant, 0.18);
+    *made_score(variant, FAULTS, SCORE_SHARE) =
+        (struct estimate){.value = 0.18, .low = 0.01, .high = 0.37};
+    advice_on(pool, result);
+    /* Time stands in for a second counter, which is lower but proven to be over the limit. */
+    PUSH(pool, scenario->judged_counters, TIME_METRIC);
+
+    EXPECT_HAS(report_on(pool, result, "text"), "18.0 (6.0–37.0)");
+}
+
 Test(advice, a_counter_that_cannot_decide_proves_nothing)
 {
     SCOPED_POOL(pool);
