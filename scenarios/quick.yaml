@@ -1,7 +1,7 @@
 name: quick
 description: Kepler's rates, exact and adaptive on a mixed load, in about a minute
 duration: 1s
-time_limit: 45s
+time_limit: 40s
 blocks: 14
 slot: 50ms
 variants: [probe, "sampled:10", "sampled:100", "sampled:1000", exact, adaptive]
