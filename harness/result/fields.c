@@ -1,64 +1,8 @@
 #include "result/fields.h"
 
+#include "result/field_rows.h"
+
 #include <string.h>
-
-static const struct shape number = {.kind = SHAPE_NUMBER, .size = sizeof(double)};
-static const struct shape integer = {.kind = SHAPE_INTEGER, .size = sizeof(int64_t)};
-static const struct shape boolean = {.kind = SHAPE_BOOL, .size = sizeof(bool)};
-static const struct shape text = {.kind = SHAPE_TEXT, .size = sizeof(char *)};
-static const struct shape json = {.kind = SHAPE_JSON, .size = sizeof(char *)};
-static const struct shape values = {.kind = SHAPE_VALUES, .size = sizeof(struct values)};
-static const struct shape name_of = {.kind = SHAPE_NAME, .size = sizeof(void *)};
-
-#define CODE_OF(table)                                                                             \
-    (const struct shape)                                                                           \
-    {                                                                                              \
-        .kind = SHAPE_CODE, .names = (table)                                                       \
-    }
-#define LIST_OF(element)                                                                           \
-    (const struct shape)                                                                           \
-    {                                                                                              \
-        .kind = SHAPE_LIST, .item = &(element)                                                     \
-    }
-#define DICTIONARY_OF(element)                                                                     \
-    (const struct shape)                                                                           \
-    {                                                                                              \
-        .kind = SHAPE_DICTIONARY, .item = &(element)                                               \
-    }
-/* Each table first defines OWNER as its struct. */
-#define OBJECT(...)                                                                                \
-    .kind = SHAPE_OBJECT, .size = sizeof(OWNER), .fields = (const struct field[])                  \
-    {                                                                                              \
-        __VA_ARGS__,                                                                               \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
-    }
-#define KEY(name, member, type)                                                                    \
-    {                                                                                              \
-        .key = (name), .offset = offsetof(OWNER, member), .shape = &type                           \
-    }
-#define FIELD(member, type)                                                                        \
-    {                                                                                              \
-        .key = #member, .offset = offsetof(OWNER, member), .shape = &type                          \
-    }
-#define REQUIRED(member, type)                                                                     \
-    {                                                                                              \
-        .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .required = true        \
-    }
-#define IF_ANY(member, type)                                                                       \
-    {                                                                                              \
-        .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .omit_empty = true      \
-    }
-
-#define CONCLUDED(member, type)                                                                    \
-    {                                                                                              \
-        .key = #member, .offset = offsetof(OWNER, member), .shape = &type, .concluded = true       \
-    }
-#define FIGURES(home)                                                                              \
-    {                                                                                              \
-        .key = "", .figures = (home)                                                               \
-    }
 
 // clang-format off
 #define OWNER struct estimate
@@ -107,7 +51,7 @@ static const struct shape work = {OBJECT(FIGURES(HOME_REPLAY)), .nullable = true
 #undef OWNER
 
 #define OWNER struct failure
-static const struct shape failure = {OBJECT(
+const struct shape failure_shape = {OBJECT(
     REQUIRED(operation, text), REQUIRED(cause, text), FIELD(count, number)
 ), .one_line = true};
 #undef OWNER
@@ -194,7 +138,7 @@ const struct shape variant_shape = {OBJECT(
     FIELD(notes, LIST_OF(text)), FIELD(agent, agent), FIELD(cost, cost),
     FIELD(programs, LIST_OF(program_shape)), FIELD(maps, LIST_OF(map_result)),
     FIELD(largest_map_entries, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
-    FIELD(work, work), FIELD(failures, LIST_OF(failure)),
+    FIELD(work, work), FIELD(failures, LIST_OF(failure_shape)),
     KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
     KEY("error_vs_probe", errors[SCOPE_VS_PROBE], DICTIONARY_OF(metric_error_shape)),
     KEY("error_by_thread", errors[SCOPE_THREAD], DICTIONARY_OF(metric_error_shape)),
@@ -292,80 +236,6 @@ static const struct shape counter_result = {OBJECT(
 ), .one_line = true};
 #undef OWNER
 
-#define OWNER struct source_cost
-static const struct shape source_cost = {OBJECT(
-    REQUIRED(source, text), FIELD(calls, number), FIELD(ns_per_call, number),
-    FIELD(cpu_fraction, number)
-), .one_line = true};
-#undef OWNER
-
-#define OWNER struct unclaimed_point
-static const struct shape unclaimed_point = {OBJECT(
-    FIELD(end_ns, number), FIELD(sampled, number), FIELD(traced, number),
-    FIELD(utilisation, number)
-), .one_line = true};
-#undef OWNER
-
-#define OBSERVATION_FIELDS \
-    KEY("wall_ns", common.wall_ns, number), KEY("missing", common.missing, LIST_OF(text)), \
-    KEY("costs", common.costs, LIST_OF(source_cost))
-
-#define OWNER struct unclaimed_result
-const struct shape unclaimed_shape = {OBJECT(
-    OBSERVATION_FIELDS, FIELD(sampled, number),
-    FIELD(traced, number), FIELD(difference, number), FIELD(utilisation, number),
-    FIELD(series, LIST_OF(unclaimed_point))
-), .nullable = true};
-#undef OWNER
-
-#define OWNER struct cpu_frequency
-static const struct shape cpu_frequency = {OBJECT(
-    FIELD(cpu, integer), KEY("cycles_khz", khz[SOURCE_CYCLES], number),
-    KEY("aperf_khz", khz[SOURCE_APERF], number),
-    KEY("tracepoint_khz", khz[SOURCE_TRACEPOINT], number),
-    KEY("sysfs_khz", khz[SOURCE_SYSFS], number), FIELD(disagreement, number), FIELD(busy_ns, number)
-), .one_line = true};
-#undef OWNER
-
-#define OWNER struct process_frequency
-static const struct shape process_frequency = {OBJECT(
-    FIELD(pid, integer), REQUIRED(comm, text), FIELD(cycles, number), FIELD(khz, number)
-), .one_line = true};
-#undef OWNER
-
-#define OWNER struct frequency_result
-const struct shape frequency_shape = {OBJECT(
-    OBSERVATION_FIELDS, FIELD(base_khz, number),
-    FIELD(disagreement, number), FIELD(round_khz, LIST_OF(number)),
-    FIELD(cpus, LIST_OF(cpu_frequency)), FIELD(processes, LIST_OF(process_frequency))
-), .nullable = true};
-#undef OWNER
-
-#define OWNER struct rstat_level
-static const struct shape rstat_level = {OBJECT(
-    FIELD(level, integer), FIELD(locks, number), FIELD(contended, number), FIELD(yielded, number),
-    FIELD(flushes, number), FIELD(flush_ns, number)
-), .one_line = true};
-#undef OWNER
-
-#define OWNER struct rstat_result
-const struct shape rstat_shape = {OBJECT(
-    OBSERVATION_FIELDS, FIELD(locks, number),
-    FIELD(contended, number), FIELD(yielded, number), FIELD(wait_ns, number),
-    FIELD(hold_ns, number), FIELD(flushes, number), FIELD(flush_ns, number),
-    FIELD(flush_function, text), FIELD(cpu_fraction, number), FIELD(levels, LIST_OF(rstat_level)),
-    FIELD(wait_log2_counts, LIST_OF(number)), FIELD(hold_log2_counts, LIST_OF(number)),
-    FIELD(flush_log2_counts, LIST_OF(number)), FIELD(failures, LIST_OF(failure))
-), .nullable = true};
-#undef OWNER
-
-#define OWNER struct observers_result
-static const struct shape observers = {OBJECT(
-    FIELD(unclaimed, unclaimed_shape), FIELD(frequency, frequency_shape),
-    FIELD(rstat, rstat_shape)
-)};
-#undef OWNER
-
 #define OWNER struct timeline_result
 static const struct shape timeline = {OBJECT(
     FIELD(source, text), FIELD(switches, number), FIELD(dropped, number),
@@ -391,7 +261,7 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(until_decided, boolean), FIELD(truth, truth), FIELD(informative, boolean),
     FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)), IF_ANY(judged_counters, LIST_OF(text)),
     FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
-    FIELD(observers, observers), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
+    FIELD(observers, observers_shape), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
     FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),
     FIELD(work_samples, LIST_OF(work_sample)), FIELD(prices, LIST_OF(price)),
     FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(rounds, LIST_OF(round_shape)),
