@@ -1,6 +1,7 @@
 #include "analysis/caveats.h"
 
 #include "analysis/cost.h"
+#include "analysis/rounds.h"
 #include "analysis/work.h"
 #include "base/text.h"
 
@@ -8,6 +9,8 @@
 #define MOST_STOLEN 0.01
 #define MOST_LOST_SWITCHES 0.001
 #define LEAST_RUNNING 0.99
+/* A counter that is read at switches misses a little at the edges. */
+#define MOST_UNCONFIRMED 0.05
 
 /* Which figures a caveat bears on. */
 enum reach {
@@ -34,6 +37,7 @@ static const struct {
     [CAVEAT_SIDE_BY_SIDE] = {EFFECT_QUALIFIES, REACH_ERRORS},
     [CAVEAT_OTHER_COUNTERS] = {EFFECT_QUALIFIES, REACH_MEASURED},
     [CAVEAT_MULTIPLEXED] = {EFFECT_QUALIFIES, REACH_ONE_COUNTER},
+    [CAVEAT_UNCONFIRMED_COUNTER] = {EFFECT_QUALIFIES, REACH_ONE_COUNTER},
     [CAVEAT_LOST_SWITCHES] = {EFFECT_QUALIFIES, REACH_ERRORS},
     [CAVEAT_LOST_RECORDS] = {EFFECT_QUALIFIES, REACH_MEASURED},
     [CAVEAT_SKIPPED_CALLS] = {EFFECT_QUALIFIES, REACH_MEASURED},
@@ -77,6 +81,16 @@ static double lost_part(const struct scenario_result *scenario)
     return scenario->lost_switches / (scenario->switches_per_s * wall_ns / 1e9);
 }
 
+/* Where `exact` stands in for truth, a counter that the workload inherited checks its total. */
+static bool is_unconfirmed(const struct scenario_result *scenario,
+                           const struct counter_result *counter)
+{
+    double gap = fabs(counter->exact_total - counter->inherited_total);
+    return scenario->complete && scenario->rounds.count &&
+           result_variant(scenario, counter->scored_against) && isnan(scenario->timeline.phases) &&
+           !(gap <= MOST_UNCONFIRMED * counter->inherited_total);
+}
+
 static void find_in_rounds(struct finder *finder)
 {
     const struct scenario_result *scenario = finder->scenario;
@@ -92,6 +106,8 @@ static void find_in_rounds(struct finder *finder)
         add_if(finder, counter->uneven, CAVEAT_UNEVEN_COUNTER, counter->name, NAN);
         add_if(finder, counter->running_fraction < LEAST_RUNNING, CAVEAT_MULTIPLEXED, counter->name,
                counter->running_fraction);
+        add_if(finder, is_unconfirmed(scenario, counter), CAVEAT_UNCONFIRMED_COUNTER, counter->name,
+               counter->exact_total / counter->inherited_total);
     }
 }
 
@@ -107,7 +123,7 @@ static void find_in_conditions(struct finder *finder)
            conditions->stolen_fraction);
 }
 
-/* Kepler reads hardware counters where there is a PMU, and else none. */
+/* Kepler reads hardware counters where there is a PMU. Elsewhere it tries to, and gets none. */
 static bool reads_other_counters_than_kepler(const struct finder *finder)
 {
     const struct scenario_result *scenario = finder->scenario;
@@ -118,7 +134,7 @@ static bool reads_other_counters_than_kepler(const struct finder *finder)
         return false;
     if (scenario->conditions.has_pmu)
         return !text_equal(scenario->counters, "hardware");
-    return variant->errors[SCOPE_PROCESS].count > 1;
+    return !scenario->conditions.kepler_reads_in_vain;
 }
 
 /* In Kepler's design, CPUs race to enter one process and to delete the idle task's start. */
@@ -138,6 +154,8 @@ static void find_in_variant(struct finder *finder)
     add_if(finder, short_slots, CAVEAT_FEW_CALLS, NULL, (double)short_slots);
     add_if(finder, cost->recursion_misses > 0, CAVEAT_SKIPPED_CALLS, NULL, cost->recursion_misses);
     add_if(finder, reads_other_counters_than_kepler(finder), CAVEAT_OTHER_COUNTERS, NULL, NAN);
+    add_if(finder, variant->agent.by_cgroup && rounds_have_one_cgroup(finder->scenario),
+           CAVEAT_UNINFORMATIVE, NULL, NAN);
 
     EACH(failure, variant->failures)
         add_if(finder, !is_expected(failure), CAVEAT_LOST_RECORDS,

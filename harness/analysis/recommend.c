@@ -95,17 +95,25 @@ static void advise_agents(struct pool *pool, standing_list by_time, struct recom
     }
 }
 
-/* What the real exporter showed takes the place of what its models did. */
+/*
+ * What the real exporter showed takes the place of what its models did. An object comes last,
+ * since it may have Kepler's layout and still be another program.
+ */
 static standing_list rates_of_kepler(struct pool *pool, standing_list by_time)
 {
-    standing_list rates = {0};
+    standing_list models = {0};
+    standing_list objects = {0};
     EACH(standing, by_time) {
-        if (is_kepler(standing->variant) && standing->variant->agent.name)
+        if (!is_kepler(standing->variant))
+            continue;
+        if (standing->variant->agent.name)
             return rates_of_agent(pool, by_time, standing->variant->agent.name);
-        if (is_kepler(standing->variant))
-            PUSH(pool, rates, *standing);
+        if (standing->variant->sha256)
+            PUSH(pool, objects, *standing);
+        else
+            PUSH(pool, models, *standing);
     }
-    return rates;
+    return models.count ? models : objects;
 }
 
 static bool has_caveat(const struct result *result, enum caveat_code code)

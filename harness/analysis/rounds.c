@@ -2,6 +2,7 @@
 
 #include "analysis/evidence.h"
 #include "analysis/statistics.h"
+#include "base/text.h"
 
 /* Above this, any sampler gets `share` right. */
 #define UNINFORMATIVE_SHARE 0.9
@@ -19,11 +20,13 @@ static number_list independent_samples(struct pool *pool, const struct scenario_
     return means;
 }
 
-static enum sample_count sample_count_of(const struct scenario_result *scenario)
+/* Where time ran out before the samples were first looked at, they had no say in their number. */
+static enum sample_count sample_count_of(const struct scenario_result *scenario, size_t count)
 {
     if (!isnan(scenario->precision.target))
         return COUNT_UNTIL_PRECISE;
-    return scenario->until_decided ? COUNT_UNTIL_DECIDED : COUNT_FIXED;
+    return scenario->until_decided && count >= LEAST_DECIDING_ROUNDS ? COUNT_UNTIL_DECIDED
+                                                                     : COUNT_FIXED;
 }
 
 void rounds_settle(const struct scenario_result *scenario, const struct figure *figure,
@@ -32,7 +35,7 @@ void rounds_settle(const struct scenario_result *scenario, const struct figure *
     SCOPED_POOL(pool);
     number_list samples = estimate->samples;
     *estimate = evidence_for(figure, independent_samples(pool, scenario, samples),
-                             sample_count_of(scenario));
+                             sample_count_of(scenario, samples.count));
     estimate->samples = samples;
 }
 
@@ -74,18 +77,48 @@ static void judge_precision(struct scenario_result *scenario)
     precision->reached = enough_rounds && precision->widest <= precision->target;
 }
 
+static bool has_events(const struct scenario_result *scenario, size_t metric)
+{
+    EACH(row, scenario->processes)
+        if (row->truth.of[metric] > 0)
+            return true;
+    return false;
+}
+
+/* Coverage has a value wherever truth has any events. */
+static bool is_scored_for_all(const struct scenario_result *scenario, const char *metric)
+{
+    EACH(variant, scenario->variants)
+        EACH(error, variant->errors[SCOPE_PROCESS])
+            if (text_equal(error->metric, metric) && isnan(error->scores[SCORE_COVERAGE].value))
+                return false;
+    return true;
+}
+
 text_list rounds_judged_counters(struct pool *pool, const struct scenario_result *scenario)
 {
     text_list counters = {0};
-    for (size_t metric = 1; metric < scenario->metrics.count; metric++) {
-        EACH(row, scenario->processes) {
-            if (row->truth.of[metric] > 0) {
-                PUSH(pool, counters, scenario->metrics.items[metric]);
-                break;
-            }
-        }
-    }
+    for (size_t metric = 1; metric < scenario->metrics.count; metric++)
+        if (has_events(scenario, metric) &&
+            is_scored_for_all(scenario, scenario->metrics.items[metric]))
+            PUSH(pool, counters, scenario->metrics.items[metric]);
     return counters;
+}
+
+bool rounds_have_one_cgroup(const struct scenario_result *scenario)
+{
+    double total_ns = 0;
+    double largest_ns = 0; /* of each round, added up */
+    double round_largest_ns = 0;
+    EACH(row, scenario->cgroups) {
+        double own_ns = row->name ? row->truth.of[0] : 0;
+        if (row > scenario->cgroups.items && row->round != row[-1].round)
+            round_largest_ns = 0;
+        total_ns += own_ns;
+        largest_ns += fmax(0, own_ns - round_largest_ns);
+        round_largest_ns = fmax(round_largest_ns, own_ns);
+    }
+    return largest_ns > UNINFORMATIVE_SHARE * total_ns;
 }
 
 double rounds_idle_share(double idle_ns, double processes_ns)

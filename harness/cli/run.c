@@ -1,3 +1,4 @@
+#include "analysis/rounds.h"
 #include "base/clock.h"
 #include "base/parse.h"
 #include "cli/outcome.h"
@@ -7,17 +8,16 @@
 
 #include <sys/param.h>
 
-/* Fewer rounds never give an interval that allows for stopping. */
-#define LEAST_DECIDING_ROUNDS 4
-/* The default limit is the time of this many rounds of each variant, between the next two. */
-#define LIMIT_ROUNDS 8
+/* The default limit holds the first rounds, even where hardware counters take two for each. */
+#define LIMIT_ROUNDS 10
 #define SHORTEST_LIMIT_NS (120 * SECOND_NS)
-#define LONGEST_LIMIT_NS (600 * SECOND_NS)
+/* The default where the rounds' length is not known, and for --precision. */
+#define OPEN_LIMIT_NS (600 * SECOND_NS)
 
 static const struct option run_options[] = {
     {"precision", "PART", "take rounds until every interval on share is this narrow, such as 5%"},
     {"time-limit", "TIME",
-     "for each scenario's rounds, unless their number is fixed (default 2m to 10m)"},
+     "for each scenario's rounds, unless their number is fixed (default 2m or more)"},
     {0},
 };
 
@@ -30,7 +30,7 @@ static bool plan_precision(const struct arguments *arguments, struct scenario *s
         return REJECT(err,
                       "--precision must be above 0 and at most 100%%, and needs the accuracy pass");
     if (!argument(arguments, "time-limit"))
-        scenario->time_limit_ns = LONGEST_LIMIT_NS;
+        scenario->time_limit_ns = OPEN_LIMIT_NS;
     return true;
 }
 
@@ -40,8 +40,7 @@ static void plan_deciding(struct scenario *scenario)
     scenario->until_decided = true;
     scenario->rounds = LEAST_DECIDING_ROUNDS;
     if (!scenario->time_limit_ns)
-        scenario->time_limit_ns =
-            rounds_ns ? MIN(MAX(rounds_ns, SHORTEST_LIMIT_NS), LONGEST_LIMIT_NS) : LONGEST_LIMIT_NS;
+        scenario->time_limit_ns = rounds_ns ? MAX(rounds_ns, SHORTEST_LIMIT_NS) : OPEN_LIMIT_NS;
 }
 
 static bool plan_run(const struct arguments *arguments, struct scenario *scenario,

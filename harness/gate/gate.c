@@ -160,7 +160,7 @@ static bool end_counting(void *state, struct error *err)
 
 static bool measure_work(struct live_gate *gate, uint64_t limit_ns, struct error *err)
 {
-    static const struct pass_ops counting = {begin_counting, count_block, end_counting};
+    static const struct pass_ops counting = {begin_counting, count_block, end_counting, NULL};
     struct stopping stopping = until_judged(gate, PASS_WORK, LEAST_BLOCKS, gate->deadline_ns);
     stopping.longest_ns = limit_ns;
     return measure_loop(&counting, gate->session, gate, stopping, err);

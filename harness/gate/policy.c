@@ -68,11 +68,24 @@ void doubt_cost(const struct look *look, struct judgement *judgement,
         look_doubt(judgement, CAUSE_LOWER_BOUND);
 }
 
+/* Variants that are scored alone have only a part of the scenario's rounds each. */
+static size_t fewest_rounds(const struct scenario_result *scenario)
+{
+    size_t fewest = scenario->rounds.count;
+    EACH(variant, scenario->variants) {
+        size_t own = result_score(variant, result_main_scope(variant), TIME_METRIC, SCORE_SHARE)
+                         .samples.count;
+        if (result_is_scored(variant) && own < fewest)
+            fewest = own;
+    }
+    return fewest;
+}
+
 void doubt_error(const struct look *look, struct judgement *judgement)
 {
     if (look->scenario->truth.suspect) {
         look_doubt(judgement, CAUSE_SUSPECT_TRUTH);
-    } else if (look->scenario->rounds.count < LEAST_ROUNDS) {
+    } else if (fewest_rounds(look->scenario) < LEAST_ROUNDS) {
         look_doubt(judgement, CAUSE_FEW_ROUNDS);
         judgement->need = NEED_ALWAYS;
     }

@@ -17,6 +17,8 @@ struct rounds {
     struct session *session;
     const bool *wanted; /* for each variant; NULL for all */
     size_t steps;
+    uint64_t *alone_ns;   /* what each variant's last turn took */
+    uint64_t together_ns; /* or the last round of them all */
 };
 
 static void *begin(struct pool *pool, struct session *session, void *options, struct error *err)
@@ -24,6 +26,7 @@ static void *begin(struct pool *pool, struct session *session, void *options, st
     (void)err;
     struct rounds *self = NEW(pool, struct rounds);
     *self = (struct rounds){.session = session, .wanted = options};
+    self->alone_ns = NEW_ARRAY(pool, uint64_t, session->scenario->variants.count);
     return self;
 }
 
@@ -31,6 +34,11 @@ static bool is_scored(const struct rounds *self, size_t index)
 {
     const struct session *session = self->session;
     return session->usable[index] && session->scenario->variants.items[index].totals != TOTALS_NONE;
+}
+
+static bool is_wanted(const struct rounds *self, size_t index)
+{
+    return is_scored(self, index) && (!self->wanted || self->wanted[index]);
 }
 
 static bool take_round(struct session *session, struct round_plan plan, struct error *err)
@@ -85,18 +93,35 @@ static bool take_step(void *state, struct error *err)
                  scenario_turns_ns(scenario));
     if (scenario->company == COMPANY_SIDE_BY_SIDE || !scored_count) {
         session->out->conditions.side_by_side = scored_count > 1;
-        return take_round(session, (struct round_plan){scored, SCORES_ALL}, err);
+        uint64_t began_ns = clock_now_ns();
+        bool taken = take_round(session, (struct round_plan){scored, SCORES_ALL}, err);
+        self->together_ns = clock_now_ns() - began_ns;
+        return taken;
     }
 
     size_t *order = NEW_ARRAY(pool, size_t, count);
     random_permutation(&session->random, order, count);
-    for (const size_t *i = order; i < order + count; i++)
-        if (scored[*i] && (!self->wanted || self->wanted[*i]) && !score_alone(session, *i, err))
+    for (const size_t *i = order; i < order + count; i++) {
+        uint64_t began_ns = clock_now_ns();
+        if (!is_wanted(self, *i))
+            continue;
+        if (!score_alone(session, *i, err))
             return false;
+        self->alone_ns[*i] = clock_now_ns() - began_ns;
+    }
     return true;
 }
 
-const struct pass_ops accuracy_pass = {begin, take_step, NULL};
+static uint64_t next_step_ns(void *state)
+{
+    const struct rounds *self = state;
+    uint64_t total_ns = self->together_ns;
+    for (size_t i = 0; i < self->session->scenario->variants.count; i++)
+        total_ns += is_wanted(self, i) ? self->alone_ns[i] : 0;
+    return total_ns;
+}
+
+const struct pass_ops accuracy_pass = {begin, take_step, NULL, next_step_ns};
 
 static bool has_reference_check(const struct session *session)
 {

@@ -72,4 +72,4 @@ static bool end(void *state, struct error *err)
     return blocks_end(((struct agent_blocks *)state)->blocks, err);
 }
 
-const struct pass_ops agent_pass = {begin, take_block, end};
+const struct pass_ops agent_pass = {begin, take_block, end, NULL};

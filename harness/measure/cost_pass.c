@@ -101,4 +101,4 @@ static bool end(void *state, struct error *err)
     return blocks_end(blocks, err);
 }
 
-const struct pass_ops cost_pass = {begin, take_block, end};
+const struct pass_ops cost_pass = {begin, take_block, end, NULL};

@@ -103,4 +103,4 @@ static bool end(void *state, struct error *err)
     return blocks_end(self->blocks, err);
 }
 
-const struct pass_ops histogram_pass = {begin, take_block, end};
+const struct pass_ops histogram_pass = {begin, take_block, end, NULL};

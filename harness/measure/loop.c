@@ -33,17 +33,19 @@ static bool take_steps(const struct pass_ops *pass, void *state, const struct st
         if (!pass->step(state, err))
             return false;
 
-        /* The next step is taken to last as long as this one, and a quarter more. */
         uint64_t ended_ns = now_ns(stopping);
-        if (ended_ns + (ended_ns - step_began_ns) * 5 / 4 > deadline_ns)
-            break;
-        if (!stopping->wants_more || taken < next_judgement)
-            continue;
+        if (stopping->wants_more && taken >= next_judgement) {
+            bool early = ended_ns + (ended_ns - began_ns) < deadline_ns;
+            if (!stopping->wants_more(stopping->context, early))
+                break;
+            next_judgement = taken + 1 + taken / JUDGEMENTS_PER_DOUBLING;
+        }
 
-        bool early = ended_ns + (ended_ns - began_ns) < deadline_ns;
-        if (!stopping->wants_more(stopping->context, early))
+        /* A step may take a quarter longer than expected. */
+        uint64_t next_ns =
+            pass->next_step_ns ? pass->next_step_ns(state) : ended_ns - step_began_ns;
+        if (ended_ns + next_ns * 5 / 4 > deadline_ns)
             break;
-        next_judgement = taken + 1 + taken / JUDGEMENTS_PER_DOUBLING;
     }
     return true;
 }

@@ -13,6 +13,8 @@ struct pass_ops {
     bool (*step)(void *state, struct error *err);
     /* Follows the last step, unless that failed. May be NULL. */
     bool (*end)(void *state, struct error *err);
+    /* How long the next step should take. NULL if as long as the last. */
+    uint64_t (*next_step_ns)(void *state);
 };
 
 /* When the loop stops. A time of 0 is no limit. */

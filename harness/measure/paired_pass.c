@@ -200,4 +200,4 @@ static bool end(void *state, struct error *err)
     return blocks_end(pass->blocks, err);
 }
 
-const struct pass_ops paired_pass = {begin, take_step, end};
+const struct pass_ops paired_pass = {begin, take_step, end, NULL};

@@ -117,7 +117,7 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
         return NULL;
 
     struct conditions conditions = conditions_before(run.pool);
-    bool spared = spare_kepler_the_stand_ins(scenario, conditions.has_pmu);
+    conditions.kepler_reads_in_vain = spare_kepler_the_stand_ins(scenario, conditions.has_pmu);
     warn_before(session);
     session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
     if (!try_variants(session, pool, &session->why_unusable, err))
@@ -130,7 +130,7 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     session->out->cpus = (double)online.count;
     session->out->conditions = conditions;
     session->out->until_decided = scenario->until_decided;
-    if (spared)
+    if (conditions.kepler_reads_in_vain)
         result_note(run.pool, &session->out->notes,
                     "With no PMU, Kepler reads no counters, so here its variants read none. "
                     "--counters software has them read the stand-ins too.");

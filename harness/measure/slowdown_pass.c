@@ -51,4 +51,4 @@ static bool take_block(void *state, struct error *err)
     return true;
 }
 
-const struct pass_ops slowdown_pass = {begin, take_block, blocks_end};
+const struct pass_ops slowdown_pass = {begin, take_block, blocks_end, NULL};

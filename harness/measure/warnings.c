@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-/* A counter that is read at switches misses a little at the edges. */
-#define COARSE_TOLERANCE 0.05
 #define FREQUENCY_LIMIT 0.02
 
 void warn_before(struct session *session)
@@ -62,17 +60,6 @@ static void warn_about_machine(struct session *session)
              slowest_khz / 1e3, fastest_khz / 1e3);
 }
 
-static void warn_about_counters(struct session *session)
-{
-    EACH(counter, session->out->counter_details) {
-        if (fabs(counter->exact_total - counter->inherited_total) >
-            COARSE_TOLERANCE * counter->inherited_total)
-            WARN(session,
-                 "for %s, exact (%.4g) disagrees with a counter that the workload inherited (%.4g)",
-                 counter->name, counter->exact_total, counter->inherited_total);
-    }
-}
-
 static void warn_about_agent(struct session *session, const struct variant_result *variant)
 {
     const struct variant_spec *spec =
@@ -80,11 +67,6 @@ static void warn_about_agent(struct session *session, const struct variant_resul
     if (result_score(variant, result_main_scope(variant), TIME_METRIC, SCORE_MISSED).value == 1)
         WARN(session,
              "%s billed nothing to the workload; check its \"label\", \"key\" and \"settle\"",
-             variant->name);
-    if (variant->agent.by_cgroup && result_is_scored(variant) &&
-        session->scenario->workloads.count == 1)
-        WARN(session,
-             "%s is scored by cgroup, and one workload is one cgroup, so its share says little",
              variant->name);
     if (spec_settle_ns(spec) && result_is_scored(variant) && !session->scenario->workloads.count)
         WARN(session,
@@ -108,7 +90,6 @@ void warn_after(struct session *session)
     if (session->out->rounds.count)
         warn_about_truth(session);
     warn_about_machine(session);
-    warn_about_counters(session);
     EACH(variant, session->out->variants)
         warn_about_variant(session, variant);
 }

@@ -110,4 +110,4 @@ static bool end(void *state, struct error *err)
     return blocks_end(((struct counted_run *)state)->blocks, err);
 }
 
-const struct pass_ops work_pass = {begin, take_block, end};
+const struct pass_ops work_pass = {begin, take_block, end, NULL};

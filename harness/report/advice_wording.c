@@ -254,13 +254,13 @@ static const char *time_alone_sentence(const struct wording *words)
 static const char *idle_sentence(struct pool *pool, const struct standing *standing)
 {
     if (standing->needs_idle_setting)
-        return pool_printf(
-            pool,
-            " Without the second, which came in v0.8.0, %s of the energy goes to the idle task.",
-            percent(pool, standing->idle_share));
+        return pool_printf(pool,
+                           " Without " KEPLER_IDLE_SETTING
+                           ", which came in v0.8.0, %s of the energy goes to the idle task.",
+                           percent(pool, standing->idle_share));
     if (standing->idle_share > 0 || text_equal(standing->variant->kind, "model"))
-        return " On a host with spare CPU, also set " KEPLER_IDLE_SETTING
-               ", or the idle task is billed.";
+        return " On a host with spare CPU, set " KEPLER_IDLE_SETTING
+               ", or Kepler bills the idle task.";
     return "";
 }
 
@@ -278,18 +278,22 @@ static const char *kepler_sentence(const struct wording *words)
 
     const char *cost = pool_printf(pool, "%s takes %s ns a switch", best->variant->name,
                                    page_number(pool, best->ns_per_call, STYLE_COUNT));
+    const char *whose = best->variant->sha256
+                            ? pool_printf(pool, "Kepler built with %s", best->variant->name)
+                            : "Kepler";
     if (choice->code == ADVICE_USE)
         return pool_printf(pool,
-                           "For Kepler, set " KEPLER_RATE_SETTING
+                           "For %s, set " KEPLER_RATE_SETTING
                            "=%.0f%s.%s As measured, %s, with %s share error in time.",
-                           best->variant->rate,
+                           whose, best->variant->rate,
                            best->needs_idle_setting ? " and " KEPLER_IDLE_SETTING : "",
                            idle_sentence(pool, best), cost, percent(pool, best->worst_share));
     return pool_printf(
-        pool, "For Kepler, no rate measured %s. Rate %.0f comes closest: %s, %s %s.",
+        pool, "For %s, no rate measured %s. Rate %.0f comes closest: %s, %s %s.%s", whose,
         choice->code == ADVICE_UNDECIDED ? "is proven to qualify" : "qualifies",
         best->variant->rate, cost, best->code == STANDING_OVER_LIMIT ? "with" : "and is",
-        best->code == STANDING_BILLS_NOTHING ? "billing nothing" : why_it_lost(words, best));
+        best->code == STANDING_BILLS_NOTHING ? "billing nothing" : why_it_lost(words, best),
+        idle_sentence(pool, best));
 }
 
 static void add_agents(const struct wording *words, text_list *lines)

@@ -21,6 +21,7 @@ static const struct {
     [CAVEAT_OTHER_COUNTERS] = {"not Kepler's counters",
                                "its variants read other counters than Kepler would on this host"},
     [CAVEAT_MULTIPLEXED] = {"multiplexing"},
+    [CAVEAT_UNCONFIRMED_COUNTER] = {"unconfirmed counter"},
     [CAVEAT_LOST_SWITCHES] = {"lost switches"},
     [CAVEAT_LOST_RECORDS] = {"lost records"},
     [CAVEAT_SKIPPED_CALLS] = {"recursion misses"},
@@ -94,6 +95,11 @@ static const char *about_variant(struct pool *pool, const struct caveat *caveat)
     switch (caveat->code) {
     case CAVEAT_LOWER_BOUND:
         return about_lower_bound(pool, caveat);
+    case CAVEAT_UNINFORMATIVE:
+        return pool_printf(pool,
+                           "uninformative for %s: it is scored by cgroup, and one cgroup has over "
+                           "90%% of the workload's time; each workload is a cgroup",
+                           name);
     case CAVEAT_FEW_CALLS:
         return pool_printf(pool,
                            "too few calls: %.0f of %s's slots ended before it had taken enough "
@@ -147,6 +153,15 @@ static const char *about_scenario(struct pool *pool, const struct caveat *caveat
         if (percent == 0)
             return pool_printf(pool, "%s never ran, as other events held the PMU", caveat->about);
         return pool_printf(pool, "%s was multiplexed: it ran %.0f%% of the time, and is scaled up",
+                           caveat->about, percent);
+    case CAVEAT_UNCONFIRMED_COUNTER:
+        if (!isfinite(percent))
+            return pool_printf(
+                pool, "for %s, exact stands in for truth, and no second counter confirms it",
+                caveat->about);
+        return pool_printf(pool,
+                           "for %s, exact stands in for truth, but has %.0f%% of the total of a "
+                           "counter that the workload inherited",
                            caveat->about, percent);
     case CAVEAT_LOST_SWITCHES:
         return pool_printf(

@@ -116,7 +116,7 @@ static void explain_counters(const struct overview *self, text_list *notes)
     for (size_t metric = 1;
          self->scenario->processes.count && metric < self->scenario->metrics.count; metric++)
         if (!text_list_has(judged, self->scenario->metrics.items[metric]))
-            result_note(pool, notes, "Left out, since the workload had none: %s.",
+            result_note(pool, notes, "Left out, since it had too few events to score: %s.",
                         self->scenario->metrics.items[metric]);
 }
 

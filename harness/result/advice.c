@@ -11,6 +11,7 @@ const char *const caveat_names[CAVEAT_COUNT] = {
     [CAVEAT_SIDE_BY_SIDE] = "side_by_side",
     [CAVEAT_OTHER_COUNTERS] = "other_counters",
     [CAVEAT_MULTIPLEXED] = "multiplexed",
+    [CAVEAT_UNCONFIRMED_COUNTER] = "unconfirmed_counter",
     [CAVEAT_LOST_SWITCHES] = "lost_switches",
     [CAVEAT_LOST_RECORDS] = "lost_records",
     [CAVEAT_SKIPPED_CALLS] = "skipped_calls",

@@ -246,8 +246,8 @@ static const struct shape timeline = {OBJECT(
 
 #define OWNER struct conditions
 static const struct shape conditions = {OBJECT(
-    FIELD(side_by_side, boolean), FIELD(has_pmu, boolean), FIELD(cpus_changed, boolean),
-    FIELD(background_fraction, number), FIELD(stolen_fraction, number),
+    FIELD(side_by_side, boolean), FIELD(has_pmu, boolean), FIELD(kepler_reads_in_vain, boolean),
+    FIELD(cpus_changed, boolean), FIELD(background_fraction, number), FIELD(stolen_fraction, number),
     FIELD(other_programs, LIST_OF(text))
 ), .one_line = true};
 #undef OWNER

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static double number_at(json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
@@ -33,7 +36,54 @@ static bool was_side_by_side(json_t *scenario)
     return scored > 1 && !is_replay && !isolated;
 }
 
-static void scenario_from_schema_1(json_t *scenario)
+/* What follows `start` in the text; NULL if the text is NULL or begins otherwise. */
+static const char *after(const char *text, const char *start)
+{
+    return text && start && text_starts(text, start) ? text + strlen(start) : NULL;
+}
+
+static void set_percent(json_t *conditions, const char *key, const char *percent)
+{
+    if (percent)
+        json_object_set_new(conditions, key, json_real(strtod(percent, NULL) / 100));
+}
+
+static void set_programs(json_t *conditions, const char *names)
+{
+    json_t *programs = json_array();
+    for (const char *name = names; *name; name += strspn(name, ", ")) {
+        size_t length = strcspn(name, ",");
+        json_array_append_new(programs, json_stringn(name, length));
+        name += length;
+    }
+    json_object_set_new(conditions, "other_programs", programs);
+}
+
+/* Schema 1 has these facts only as warnings, in the words of the releases that wrote it. */
+static void read_warning(json_t *scenario, const char *warning)
+{
+    json_t *conditions = json_object_get(scenario, "conditions");
+    const char *name = json_string_value(json_object_get(scenario, "name"));
+    const char *said = after(after(warning, name), ": ");
+    if (after(said, "the online CPUs changed"))
+        json_object_set_new(conditions, "cpus_changed", json_true());
+    set_percent(conditions, "background_fraction",
+                after(said, "background load: other processes used "));
+    set_percent(conditions, "stolen_fraction", after(said, "stolen time: the hypervisor took "));
+    const char *programs =
+        after(said, "another program is attached to sched_switch, and slows every switch: ");
+    if (programs)
+        set_programs(conditions, programs);
+
+    size_t index = 0;
+    json_t *counter = NULL;
+    json_array_foreach(json_object_get(scenario, "counter_details"), index, counter)
+        if (after(after(said, json_string_value(json_object_get(counter, "name"))), " ran ") &&
+            strstr(said, "on one CPU"))
+            json_object_set_new(counter, "uneven", json_true());
+}
+
+static void scenario_from_schema_1(json_t *scenario, json_t *warnings)
 {
     size_t index = 0;
     json_t *slot = NULL;
@@ -44,6 +94,10 @@ static void scenario_from_schema_1(json_t *scenario)
     json_object_set_new(
         scenario, "conditions",
         json_pack("{s:b, s:b}", "side_by_side", was_side_by_side(scenario), "has_pmu", has_pmu));
+
+    json_t *warning = NULL;
+    json_array_foreach(warnings, index, warning)
+        read_warning(scenario, json_string_value(warning));
 }
 
 void migrate_json(json_t *result, double schema)
@@ -53,5 +107,5 @@ void migrate_json(json_t *result, double schema)
     if (schema >= 2)
         return;
     json_array_foreach(json_object_get(result, "scenarios"), index, scenario)
-        scenario_from_schema_1(scenario);
+        scenario_from_schema_1(scenario, json_object_get(result, "warnings"));
 }

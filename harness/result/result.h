@@ -315,6 +315,7 @@ struct precision {
 struct conditions {
     bool side_by_side; /* several variants were scored in one round */
     bool has_pmu;
+    bool kepler_reads_in_vain; /* its variants tried for counters that they were not given */
     bool cpus_changed;
     double background_fraction; /* of the machine, as is the next */
     double stolen_fraction;

@@ -17,6 +17,19 @@ sample=$SAMPLES/format-1.json
     holds 's.complete, ([s.processes[] | select(.comm == "short")] | length) == 20, v("exact").error.time.wape.value == 0'
 }
 
+@test "a result of schema 1 gains its idle share, and caveats for what it only warned of" {
+    jq '.warnings += ["mixed: the online CPUs changed from 0-1 to 0 during the run; counters and CPU fractions are suspect",
+        "mixed: page-faults ran 40% of the time on one CPU and 90% on another, so its split among processes is suspect",
+        "mixed: background load: other processes used 35% of the machine",
+        "mixed: stolen time: the hypervisor took 2.5% of the machine",
+        "mixed: another program is attached to sched_switch, and slows every switch: one, two"]' "$sample" >warned.json
+    run -0 switchmark report warned.json
+    [[ ${lines[0]} == "No recommendation: the online CPUs changed"* && $output == *"idle share"* ]]
+    switchmark report warned.json --format bencher -o tracked.json
+    holds '[.[] | keys[] | select(startswith("caveat_"))[7:]] as $marks
+        | ["cpus_changed", "uneven_counter", "background_load", "stolen_time", "other_programs", "side_by_side"] - $marks == []' tracked.json
+}
+
 @test "a truncated, foreign or newer result is refused with its name and the cause" {
     head -c 3000 "$sample" >cut.json
     echo '{"name": "other"}' >foreign.json

@@ -121,6 +121,11 @@ Test(advice, billing_the_idle_task_disqualifies_unless_a_setting_stops_it)
                      "EXPERIMENTAL_BPF_SAMPLE_RATE=0 EXCLUDE_SWAPPER_PROCESS=true");
     EXPECT_HAS(report_on(pool, result, "text"), "idle share");
 
+    *made_score(result_variant(scenario, "probe"), TIME_METRIC, SCORE_SHARE) = about(0.07);
+    EXPECT_HAS(advice_on(pool, result), "Without EXCLUDE_SWAPPER_PROCESS=true, which came in "
+                                        "v0.8.0, 71% of the energy goes to the idle task.");
+
+    *made_score(result_variant(scenario, "probe"), TIME_METRIC, SCORE_SHARE) = about(0.015);
     result_variant(scenario, "probe")->idle_share = about(0.01);
     advice_on(pool, result);
     cr_expect_str_eq(result->recommendation.kepler_setting, "EXPERIMENTAL_BPF_SAMPLE_RATE=0");
@@ -133,6 +138,7 @@ Test(advice, for_kepler_goes_by_time_and_needs_the_counters_that_it_would_read)
     struct scenario_result *scenario = result->scenarios.items;
     made_faults(pool, made_kepler(pool, scenario, 0, 0.05, 0.01), 0.01);
     made_faults(pool, made_kepler(pool, scenario, 10, 0.01, 0.02), 0.50);
+    scenario->conditions.kepler_reads_in_vain = false;
 
     EXPECT_HAS(advice_on(pool, result), "No advice for Kepler: its variants read other counters");
     cr_expect_null(result->recommendation.kepler_setting);
@@ -142,6 +148,42 @@ Test(advice, for_kepler_goes_by_time_and_needs_the_counters_that_it_would_read)
     advice_on(pool, result);
     EXPECT_WINNER(result, "probe");
     cr_expect_str_eq(result->recommendation.kepler_setting, "EXPERIMENTAL_BPF_SAMPLE_RATE=10");
+}
+
+Test(advice, an_object_with_keplers_layout_speaks_only_for_a_kepler_that_has_it)
+{
+    SCOPED_POOL(pool);
+    struct result *result = made_result(pool);
+    struct scenario_result *scenario = result->scenarios.items;
+    struct variant_result *object = made_kepler(pool, scenario, 0, 0.01, 0.01);
+    object->name = "dropin.o";
+    object->kind = "object";
+    object->sha256 = "0123456789abcdef";
+    EXPECT_HAS(advice_on(pool, result), "For Kepler built with dropin.o, set ");
+
+    made_kepler(pool, scenario, 0, 0.05, 0.068);
+    EXPECT_HAS(advice_on(pool, result), "For Kepler, no rate measured qualifies");
+    cr_expect_null(result->recommendation.kepler_setting);
+}
+
+Test(advice, one_that_bills_cgroups_proves_nothing_on_a_single_cgroup)
+{
+    SCOPED_POOL(pool);
+    struct result *result = made_result(pool);
+    struct scenario_result *scenario = result->scenarios.items;
+    struct variant_result *agent = made_variant(pool, scenario, "agent:groups", 0.01, 0.001);
+    agent->agent = (struct agent_result){.name = "groups", .by_cgroup = true};
+    agent->errors[SCOPE_CGROUP] = agent->errors[SCOPE_PROCESS];
+    agent->errors[SCOPE_PROCESS].count = 0;
+    PUSH(pool, scenario->cgroups, (struct cgroup_row){.name = "first", .truth = {1, {1e9}}});
+    PUSH(pool, scenario->cgroups, (struct cgroup_row){.truth = {1, {1e9}}});
+    advice_on(pool, result);
+    cr_expect_null(result->recommendation.variant);
+    cr_expect_eq(result->recommendation.overall.stopped_by, CAVEAT_UNINFORMATIVE);
+
+    PUSH(pool, scenario->cgroups, (struct cgroup_row){.name = "second", .truth = {1, {5e8}}});
+    advice_on(pool, result);
+    EXPECT_WINNER(result, "agent:groups");
 }
 
 Test(advice, an_accurate_exporter_wins_or_is_given_a_reason)

@@ -52,6 +52,9 @@ static void cause(struct pool *pool, struct result *result, enum caveat_code cod
     case CAVEAT_MULTIPLEXED:
         counter.running_fraction = 0.5;
         break;
+    case CAVEAT_UNCONFIRMED_COUNTER:
+        counter = (struct counter_result){FAULTS, variant->name, 1, 700, 1000, false};
+        break;
     case CAVEAT_LOST_SWITCHES:
         scenario->lost_switches = 1000;
         break;

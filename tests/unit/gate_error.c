@@ -54,6 +54,22 @@ static const char *summary_of(struct gate_model *model)
     return pool_printf(model->pool, "%s: %s", result.gate.verdict, result.gate.summary);
 }
 
+Test(gate_error, rounds_that_each_side_had_alone_do_not_add_up_to_enough)
+{
+    SCOPED_POOL(pool);
+    struct gate_model *model = with_errors(pool, 30, 0.6, 1);
+    model->scenario.rounds.count = 4;
+    EACH(variant, model->scenario.variants)
+        EACH(error, variant->errors[SCOPE_PROCESS])
+            error->scores[SCORE_WAPE].samples.count = error->scores[SCORE_SHARE].samples.count = 2;
+
+    size_t doubted = 0;
+    check_list checks = policy_checks(pool, &model->policy, &model->scenario);
+    EACH(check, checks)
+        doubted += check->cause && !strcmp(check->cause, CAUSE_FEW_ROUNDS);
+    cr_expect_eq(doubted, 4);
+}
+
 Test(gate_error, a_counter_that_is_billed_to_nobody_fails_though_its_wape_improves)
 {
     SCOPED_POOL(pool);

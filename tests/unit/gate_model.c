@@ -160,7 +160,8 @@ void gate_model_loop(struct gate_model *model, bool (*take)(void *, struct error
     struct error err;
     struct stopping stopping = {least_blocks, wants_more, limit_ns, .now_ns = now_ns,
                                 .context = model};
-    cr_assert(measure_loop(&(struct pass_ops){begin, take, NULL}, NULL, state, stopping, &err));
+    cr_assert(measure_loop(&(struct pass_ops){.begin = begin, .step = take}, NULL, state, stopping,
+                           &err));
 }
 
 check_list gate_model_run(struct gate_model *model)

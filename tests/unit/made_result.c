@@ -68,6 +68,7 @@ struct variant_result *made_kepler(struct pool *pool, struct scenario_result *sc
     const char *name = rate ? pool_printf(pool, "sampled:%d", rate) : "probe";
     struct variant_result *variant = made_variant(pool, scenario, name, cpu_fraction, share);
     variant->kind = "model";
+    scenario->conditions.kepler_reads_in_vain = true;
     variant->rate = variant->kepler_rate = rate;
     return variant;
 }

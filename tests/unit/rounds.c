@@ -74,6 +74,32 @@ Test(rounds, no_precision_is_reached_in_a_few_rounds_however_alike)
     }
 }
 
+Test(rounds, a_time_limit_that_comes_before_the_first_look_leaves_an_interval)
+{
+    SCOPED_POOL(pool);
+    struct scenario_result *scenario = one_variant(pool);
+    scenario->until_decided = true;
+    for (int round = 0; round < 3; round++)
+        add_round(pool, scenario, 0.010 + 0.001 * round);
+    rounds_summarise(pool, scenario);
+    cr_expect_lt(share_of(scenario)->high, 0.02);
+}
+
+Test(rounds, a_counter_is_left_out_only_if_some_variant_met_no_event_of_it)
+{
+    SCOPED_POOL(pool);
+    struct scenario_result *scenario = one_variant(pool);
+    struct metric_error *error =
+        ADD_BLANK(pool, scenario->variants.items->errors[SCOPE_PROCESS], metric_error_shape);
+    error->metric = "faults";
+    PUSH(pool, scenario->metrics, "faults");
+    PUSH(pool, scenario->processes, (struct process_row){.truth = {2, {1e9, 1}}});
+    cr_expect_eq(rounds_judged_counters(pool, scenario).count, 0);
+
+    error->scores[SCORE_COVERAGE] = EXACTLY(0);
+    cr_expect_eq(rounds_judged_counters(pool, scenario).count, 1);
+}
+
 /* Were each phase taken for a sample of its own, this would cover about half of the time. */
 Test(rounds, pooled_intervals_cover_93_percent_though_phases_share_their_timelines_luck)
 {
