@@ -8,10 +8,11 @@ load ../common
 sample=$SAMPLES/format-1.json
 
 @test "the stored formats still open whole, and fit the schema" {
-    matches_schema "$sample"
-    matches_schema "$PROJECT/results/reference/result.json"
-    switchmark report "$sample" --format csv --table processes -o processes.csv
-    (($(wc -l <processes.csv) == 1 + $(jq '[.scenarios[] | .processes[].attributed, .rounds[].background_attributed | .[][] | numbers] | length' "$sample")))
+    for stored in "$SAMPLES"/format-{1,2}.json "$PROJECT/results/reference/result.json"; do
+        matches_schema "$stored"
+        rows=$(switchmark report "$stored" --format csv --table processes | wc -l)
+        ((rows == 1 + $(jq '[.scenarios[] | .processes[].attributed, .rounds[].background_attributed | .[][] | numbers] | length' "$stored")))
+    done
     switchmark replay "$SAMPLES/format-1.timeline" --variant exact --out out
     matches_schema out/result.json
     holds 's.complete, ([s.processes[] | select(.comm == "short")] | length) == 20, v("exact").error.time.wape.value == 0'

@@ -62,7 +62,7 @@ two_loops() {
 # bats test_tags=slow
 @test "the self-test leaves one file that covers each path that needs hardware" {
     run switchmark doctor --self-test --out report
-    for path in "hybrid CPU" RAPL frequency multiplexing "raw event" overflow "CPUs against the cross-check" '"schema": 1'; do
+    for path in "hybrid CPU" RAPL frequency multiplexing "raw event" overflow "CPUs against the cross-check" '"schema": 2'; do
         grep -q "$path" report/self-test.txt
     done
     run -1 grep -E '^FAIL.*(raw event|overflow|adaptive|CPUs against)' report/self-test.txt

@@ -12,18 +12,18 @@ set errorbars 0.6
 set key at screen 0.5, screen 0.125 center top vertical maxrows 2 Left reverse samplen 1.5 spacing 1.05
 set xlabel "true CPU time (ms)"
 set logscale x
-set xrange [0.691831:14454.4]
+set xrange [0.0691831:1445.44]
 unset mxtics
-set xtics ("" 1)
+set xtics ("" 0.1)
+set xtics add ("0.1" 0.1)
 set xtics add ("1" 1)
 set xtics add ("10" 10)
 set xtics add ("100" 100)
 set xtics add ("1k" 1000)
-set xtics add ("10k" 10000)
-x_at(v) = v < 1 ? 1 : v
+x_at(v) = v < 0.1 ? 0.1 : v
 set label "attributed, scaled up (ms)" at screen 0.025, graph 0.5 center rotate by 90
 set logscale y
-set yrange [0.0047863:2.0893e+06]
+set yrange [0.00524807:190546]
 unset mytics
 set ytics ("" 0.01)
 set ytics add ("0.1" 0.1)
@@ -33,7 +33,6 @@ set ytics add ("100" 100)
 set ytics add ("1k" 1000)
 set ytics add ("10k" 10000)
 set ytics add ("100k" 100000)
-set ytics add ("1M" 1e+06)
 set ytics add ("0" 0.01)
 y_at(v) = v < 0.1 ? 0.01 : v
 plot \

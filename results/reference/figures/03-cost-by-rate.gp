@@ -21,9 +21,9 @@ set xtics add ("1k" 1000)
 set xtics add ("0" 1)
 x_at(v) = v < 10 ? 1 : v
 set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:1836.01]
+set yrange [0:741.728]
 y_at(v) = v
-set ytics 500
+set ytics 100
 plot \
   '03-cost-by-rate.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#888888' notitle, \
   '03-cost-by-rate.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' ps 0 notitle, \

@@ -21,7 +21,7 @@ set xtics add ("1k" 1000)
 set xtics add ("0" 1)
 x_at(v) = v < 10 ? 1 : v
 set label "share error in time (%)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:92.8497]
+set yrange [0:102.928]
 y_at(v) = v
 set ytics 20
 plot \

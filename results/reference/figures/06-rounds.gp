@@ -15,9 +15,9 @@ set xrange [-0.04:15.04]
 x_at(v) = v
 set xtics 2
 set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:1856.76]
+set yrange [0:825.068]
 y_at(v) = v
-set ytics 500
+set ytics 200
 plot \
   '06-rounds.dat' index 0 using (x_at($1)):(y_at($2)) with linespoints lw 1.5 ps 0.5 lc '#888888' pt 1 title "empty", \
   '06-rounds.dat' index 1 using (x_at($1)):(y_at($2)) with linespoints lw 1.5 ps 0.5 lc '#0072B2' pt 7 title "probe", \
