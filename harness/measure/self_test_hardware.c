@@ -50,10 +50,13 @@ static void check_counters(struct tester *tester)
     }
     EACH(variant, scenario->variants) {
         const char *counter = scenario->metrics.items[1];
-        if (!text_equal(variant->name, "exact"))
-            self_test_expect(
-                tester, pool_printf(pool, "%s, %s over exact's", variant->name, counter),
-                result_score(variant, SCOPE_PROCESS, counter, SCORE_COVERAGE).value, 1, 0.1);
+        const char *what = pool_printf(pool, "%s, %s over exact's", variant->name, counter);
+        double coverage = result_score(variant, SCOPE_PROCESS, counter, SCORE_COVERAGE).value;
+        if (variant->cost.lower_bound && result_is_emulated(tester->run.result))
+            SELF_TEST_SAY(tester, "%s: %.3g, not checked, since emulated CPUs miss interrupts",
+                          what, coverage);
+        else if (!text_equal(variant->name, "exact"))
+            self_test_expect(tester, what, coverage, 1, 0.1);
     }
 }
 

@@ -29,6 +29,13 @@ two_loops() {
     holds 'v("paired:1").error.cycles.wape.value < 0.1, v("probe").error.instructions.coverage.value > 0'
 }
 
+# With two busy CPUs, an emulated one misses overflows while the other has its turn.
+@test "overflows add up to a lone loop's cycles" {
+    needs_pmu
+    score --variant overflow -- switchmark-load loop 300 0 20
+    holds 'v("overflow").error.cycles.coverage.value | near(1; 0.1)'
+}
+
 @test "multiplexed counters are scaled, and their running fraction is reported" {
     needs_pmu
     in_background tricks hold-counters 8
@@ -52,7 +59,7 @@ two_loops() {
 # bats test_tags=core
 @test "inherited counters are open in one round of their own, and in none that is scored" {
     # The workload's grandparent is the harness. The kernel keeps no total of migrations for a task.
-    score --rounds 2 --events migrations --variant probe --variant truth=exact -- \
+    score_together --rounds 2 --events migrations --variant probe --variant truth=exact -- \
         bash -c 'read -ra keeper </proc/$PPID/stat; ls -l "/proc/${keeper[3]}/fd" | grep -c perf_event >>open'
     mapfile -t counts <open
     ((${#counts[@]} == 3 && counts[0] == counts[1] && counts[2] == counts[1] + 1))
