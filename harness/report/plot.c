@@ -223,7 +223,7 @@ static void write_series(FILE *stream, const struct series *series, const char *
         fprintf(stream,
                 "  '%s.dat' index %zu using "
                 "(x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with "
-                "xyerrorbars lc '%s' ps 0 notitle, \\\n",
+                "xyerrorbars lc '%s' pt -1 notitle, \\\n",
                 name, block, colour);
     fprintf(stream, "  '%s.dat' index %zu using (x_at($1)):(y_at($2)) with %s lc '%s'", name, block,
             styles[series->style], colour);

@@ -98,6 +98,8 @@ sample=$SAMPLES/format-1.json
     grep -qF '&lt;b&gt;`id`\xff' report.html
     [[ ! -e ran && ! -e figures/ran ]]
     /usr/bin/python3 -c 'import sys, xml.dom.minidom as dom; [dom.parse(path) for path in sys.argv[1:]]' report.junit figures/*.svg
+    # librsvg refuses a whole picture that scales anything to nothing.
+    run -1 grep -F 'scale(0.00)' figures/*.svg
     jq . report.bencher report.github-benchmark >/dev/null
 }
 

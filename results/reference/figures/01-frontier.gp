@@ -33,15 +33,15 @@ set ytics add ("0" 0.001)
 y_at(v) = v < 0.01 ? 0.001 : v
 plot \
   '01-frontier.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#000000' title "frontier", \
-  '01-frontier.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' ps 0 notitle, \
+  '01-frontier.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' pt -1 notitle, \
   '01-frontier.dat' index 1 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#0072B2' pt 7 title "probe (time only)", \
-  '01-frontier.dat' index 2 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#E69F00' ps 0 notitle, \
+  '01-frontier.dat' index 2 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#E69F00' pt -1 notitle, \
   '01-frontier.dat' index 2 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#E69F00' pt 5 title "sampled:10 (time only)", \
-  '01-frontier.dat' index 3 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#009E73' ps 0 notitle, \
+  '01-frontier.dat' index 3 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#009E73' pt -1 notitle, \
   '01-frontier.dat' index 3 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#009E73' pt 9 title "sampled:100 (time only)", \
-  '01-frontier.dat' index 4 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#D55E00' ps 0 notitle, \
+  '01-frontier.dat' index 4 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#D55E00' pt -1 notitle, \
   '01-frontier.dat' index 4 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#D55E00' pt 11 title "sampled:1000 (time only)", \
-  '01-frontier.dat' index 5 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#CC79A7' ps 0 notitle, \
+  '01-frontier.dat' index 5 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#CC79A7' pt -1 notitle, \
   '01-frontier.dat' index 5 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#CC79A7' pt 13 title "exact", \
-  '01-frontier.dat' index 6 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#56B4E9' ps 0 notitle, \
+  '01-frontier.dat' index 6 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#56B4E9' pt -1 notitle, \
   '01-frontier.dat' index 6 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#56B4E9' pt 15 title "adaptive"

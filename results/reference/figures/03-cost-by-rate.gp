@@ -26,11 +26,11 @@ y_at(v) = v
 set ytics 100
 plot \
   '03-cost-by-rate.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#888888' notitle, \
-  '03-cost-by-rate.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' ps 0 notitle, \
+  '03-cost-by-rate.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' pt -1 notitle, \
   '03-cost-by-rate.dat' index 1 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#0072B2' pt 7 title "probe", \
-  '03-cost-by-rate.dat' index 2 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#E69F00' ps 0 notitle, \
+  '03-cost-by-rate.dat' index 2 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#E69F00' pt -1 notitle, \
   '03-cost-by-rate.dat' index 2 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#E69F00' pt 5 title "sampled:10", \
-  '03-cost-by-rate.dat' index 3 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#009E73' ps 0 notitle, \
+  '03-cost-by-rate.dat' index 3 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#009E73' pt -1 notitle, \
   '03-cost-by-rate.dat' index 3 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#009E73' pt 9 title "sampled:100", \
-  '03-cost-by-rate.dat' index 4 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#D55E00' ps 0 notitle, \
+  '03-cost-by-rate.dat' index 4 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#D55E00' pt -1 notitle, \
   '03-cost-by-rate.dat' index 4 using (x_at($1)):(y_at($2)) with points ps 0.9 lc '#D55E00' pt 11 title "sampled:1000"
