@@ -14,13 +14,43 @@ static struct program_result *add_program(struct pool *pool, struct variant_resu
     return program;
 }
 
+static void cause_in_variant(struct pool *pool, struct variant_result *variant,
+                             enum caveat_code code)
+{
+    struct program_result *program = add_program(pool, variant);
+    switch (code) {
+    case CAVEAT_LOWER_BOUND:
+        variant->cost.lower_bound = true;
+        break;
+    case CAVEAT_OTHER_COUNTERS:
+        variant->rate = variant->kepler_rate = 0;
+        break;
+    case CAVEAT_LOST_RECORDS:
+        result_count_failure(pool, &variant->failures, "map update", "E2BIG", 7);
+        break;
+    case CAVEAT_SKIPPED_CALLS:
+        variant->cost.recursion_misses = 7;
+        break;
+    case CAVEAT_PROGRAM_LEFT_OUT:
+        program->role = ROLE_UNUSABLE;
+        break;
+    case CAVEAT_MAIN_PATH:
+        variant->sha256 = "0123456789abcdef";
+        program->work.runs = 100;
+        program->work.missed_work = true;
+        break;
+    default:
+        break;
+    }
+}
+
 /* Gives the result the facts from which that caveat follows. A new caveat needs a case here. */
 static void cause(struct pool *pool, struct result *result, enum caveat_code code)
 {
     struct scenario_result *scenario = result->scenarios.items;
     struct variant_result *variant = scenario->variants.items;
     struct counter_result counter = {FAULTS, "kernel", .running_fraction = 1};
-    struct program_result *program = add_program(pool, variant);
+    cause_in_variant(pool, variant, code);
     switch (code) {
     case CAVEAT_INCOMPLETE:
         result->complete = false;
@@ -40,14 +70,8 @@ static void cause(struct pool *pool, struct result *result, enum caveat_code cod
     case CAVEAT_UNINFORMATIVE:
         scenario->informative = false;
         break;
-    case CAVEAT_LOWER_BOUND:
-        variant->cost.lower_bound = true;
-        break;
     case CAVEAT_SIDE_BY_SIDE:
         scenario->conditions.side_by_side = true;
-        break;
-    case CAVEAT_OTHER_COUNTERS:
-        variant->rate = variant->kepler_rate = 0;
         break;
     case CAVEAT_MULTIPLEXED:
         counter.running_fraction = 0.5;
@@ -58,22 +82,8 @@ static void cause(struct pool *pool, struct result *result, enum caveat_code cod
     case CAVEAT_LOST_SWITCHES:
         scenario->lost_switches = 1000;
         break;
-    case CAVEAT_LOST_RECORDS:
-        result_count_failure(pool, &variant->failures, "map update", "E2BIG", 7);
-        break;
-    case CAVEAT_SKIPPED_CALLS:
-        variant->cost.recursion_misses = 7;
-        break;
     case CAVEAT_FEW_CALLS:
         PUSH(pool, scenario->slots, (struct slot){.variant = variant->name, .too_few_calls = true});
-        break;
-    case CAVEAT_PROGRAM_LEFT_OUT:
-        program->role = ROLE_UNUSABLE;
-        break;
-    case CAVEAT_MAIN_PATH:
-        variant->sha256 = "0123456789abcdef";
-        program->work.runs = 100;
-        program->work.missed_work = true;
         break;
     case CAVEAT_OTHER_PROGRAMS:
         PUSH(pool, scenario->conditions.other_programs, "tracer");
@@ -84,8 +94,7 @@ static void cause(struct pool *pool, struct result *result, enum caveat_code cod
     case CAVEAT_STOLEN_TIME:
         scenario->conditions.stolen_fraction = 0.3;
         break;
-    case CAVEAT_NONE:
-    case CAVEAT_COUNT:
+    default:
         break;
     }
     PUSH(pool, scenario->counter_details, counter);
