@@ -1,10 +1,12 @@
 name: gate
-description: Hundreds of processes switch fast on every allowed CPU, while others fork and make system calls
-duration: 1s
+description: Hundreds of processes and threads switch fast on every allowed CPU and let it go idle, while others fork, exit and make system calls
+duration: 700ms
 slot: 10ms
 workloads:
-  - run: [switchmark-load, pingpong, "100", "1"]
+  - run: [switchmark-load, laps, "12", "1", "16"]
     progress: true
-  - run: [switchmark-load, pingpong, "{cpus*2}", "1"]
+  - run: [switchmark-load, laps, "12", "1", "16"]
     progress: true
-  - run: [switchmark-load, assorted, "{cpus*3}"]
+  - run: [switchmark-load, laps, "4", "4", "16"]
+    progress: true
+  - run: [switchmark-load, assorted, "{cpus}", "300"]

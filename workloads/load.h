@@ -14,6 +14,7 @@ _Noreturn void die(const char *step);
 /* Argument `position` as a whole number, or `otherwise` if there are not that many. */
 uint64_t argument(char **arguments, int position, uint64_t otherwise);
 uint64_t now_ns(void);
+uint64_t thread_cpu_ns(void);
 /* Uses that much of this thread's CPU time. */
 void burn(uint64_t cpu_ns);
 void nap(uint64_t duration_ns);
@@ -34,6 +35,7 @@ void pin_to(size_t nth);
 /* Each takes the arguments after its name, up to a NULL. */
 int mode_pingpong(char **arguments);
 int mode_ring(char **arguments);
+int mode_laps(char **arguments);
 int mode_hog(char **arguments);
 int mode_duty(char **arguments);
 int mode_threads(char **arguments);

@@ -12,6 +12,8 @@ static const struct {
      "[PAIRS [PIN [WORK_US]]]   pairs of processes pass a byte; PIN 1 holds each to a CPU"},
     {"ring", mode_ring,
      "WORK_US...                     a process for each figure; they take turns"},
+    {"laps", mode_laps,
+     "RINGS [THREADS [BUSY [WORK_US]]]   rings of 8 tasks keep each CPU BUSY percent busy"},
     {"hog", mode_hog, "[PROCESSES [THREADS]]           never sleeps"},
     {"duty", mode_duty, "BUSY_US IDLE_US                works and sleeps by turns"},
     {"threads", mode_threads, "COUNT                       threads with different duty cycles"},

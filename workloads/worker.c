@@ -47,15 +47,19 @@ uint64_t now_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t thread_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /*
  * Spins on the wall clock, which takes no system call, and checks the CPU clock only between
  * spins.
  */
 void burn(uint64_t cpu_ns)
 {
-    uint64_t used_ns = cpu_ns ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
-    for (uint64_t goal_ns = used_ns + cpu_ns; used_ns < goal_ns;
-         used_ns = read_clock(CLOCK_THREAD_CPUTIME_ID)) {
+    uint64_t used_ns = cpu_ns ? thread_cpu_ns() : 0;
+    for (uint64_t goal_ns = used_ns + cpu_ns; used_ns < goal_ns; used_ns = thread_cpu_ns()) {
         uint64_t until_ns = now_ns() + goal_ns - used_ns;
         while (now_ns() < until_ns) {
         }
