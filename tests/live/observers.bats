@@ -9,10 +9,10 @@ load live
 @test "threads held to one CPU leave the others unclaimed, by both methods" {
     needs_two_cpus
     score pinned --duration 2s --variant exact --observe unclaimed
-    # Other work on this host may claim the idle CPUs.
-    holds 's.observers.unclaimed | (.traced > 0 and .sampled > 0) or .utilisation > 0.95'
-    holds 's.observers.unclaimed | (.difference | fabs) < 0.25 and .missing == []'
-    holds 's.observers.unclaimed | .traced + .utilisation <= 1.001 and all(.costs[]; .calls > 0)'
+    # Eight threads wait on one CPU, so each idle CPU is unclaimed, up to seven of them.
+    expected='([s.cpus - 1, 7] | min) / s.cpus'
+    holds "([1 - s.observers.unclaimed.utilisation, $expected] | min) as \$idle | s.observers.unclaimed | .traced, .sampled | (. - \$idle | fabs) < 0.1"
+    holds 's.observers.unclaimed | (.difference | fabs) < 0.1 and .missing == [] and all(.costs[]; .calls > 0)'
     [[ $(<out/report.md) == *"Unclaimed idle"* ]]
 }
 

@@ -69,9 +69,13 @@ two_loops() {
 # bats test_tags=slow
 @test "the self-test leaves one file that covers each path that needs hardware" {
     run switchmark doctor --self-test --out report
+    # Under emulation a paused CPU can upset a check of time, and then the exit status must say so.
+    failed=$(grep '^FAIL' report/self-test.txt || true)
+    ((status == (${#failed} > 0 ? 3 : 0)))
+    [[ -z $failed ]] || { emulated && [[ $(grep -cv milliseconds <<<"$failed") == 0 ]]; }
     for path in "hybrid CPU" RAPL frequency multiplexing "raw event" overflow "CPUs against the cross-check" '"schema": 2'; do
         grep -q "$path" report/self-test.txt
     done
-    run -1 grep -E '^FAIL.*(raw event|overflow|adaptive|CPUs against)' report/self-test.txt
+    (($(grep -c '^ok' report/self-test.txt) >= 7))
     refuses 2 "exists already" doctor --self-test --out report
 }

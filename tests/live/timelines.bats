@@ -14,7 +14,9 @@ load live
     holds '(s.rounds | length) == 2, s.timeline.program_ns > 0, [s.cgroups[] | [.round, .name]] - [.live.cgroups[] | [.round, .name]] == [] or .live.cgroups == []' both.json
     holds '[s.processes[] | [.pid, .comm, .true]] - [.live.processes[] | [.pid, .comm, .true]] == []' both.json
     holds 'v("exact").error.time.wape.value < 0.001, v("probe").cost == null, v("probe").work.counter_reads == 3 * s.timeline.switches'
-    holds '(v("probe").error.time.share.value - .live.variants[0].error.time.share.value | fabs) < 0.2' both.json
+    # An emulated call takes many times as long, and by an uneven amount.
+    emulated && gap=0.15 || gap=0.02
+    holds "(\"share\", \"coverage\") as \$score | (v(\"probe\").error.time[\$score].value - .live.variants[0].error.time[\$score].value | fabs) < $gap" both.json
 }
 
 @test "short processes are replayed from fork to exit" {
