@@ -14,7 +14,8 @@ setup() {
 
 # Usage: holds FILTER [FILE]
 # The jq filter must be true of the result. In it, s is the first scenario, v(NAME) a variant,
-# p(NAME) a program of a variant, and c(NAME) a check. Missing data makes it fail.
+# p(NAME) a program of a variant, c(NAME) a check, and every(NAME) that check in each mode.
+# Missing data makes it fail.
 holds() {
     # In jq, null is less than any number, but multiplying it is an error.
     local filter
@@ -25,6 +26,7 @@ holds() {
         def v($name): s.variants | named($name);
         def p($name): .programs | named($name);
         def c($name): .gate.checks | named($name);
+        def every($name): .gate.checks[] | select(.name == $name);
         def all(items; test): [items | test] | length > 0 and all;
         def near($expected; $part): . != null and (. - $expected | fabs) <= $part * $expected;
         # wait4 lacks the end of the last slice of a task, where a busy host may pause an emulated CPU.

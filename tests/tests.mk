@@ -2,8 +2,10 @@
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FUZZ_SECONDS ?= 600
+BILLING_CHANGES := HUGE_MAP TINY_MAP SPLIT RENAMED LRU NO_SOFTIRQ TESTS SYSCALL TIMER
 TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests/objects/*.c)) \
-	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o $(BUILD)/tests/no_lines.o $(BUILD)/tests/example.o
+	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o $(BUILD)/tests/no_lines.o $(BUILD)/tests/example.o \
+	$(BILLING_CHANGES:%=$(BUILD)/tests/billing-%.o)
 BYTECODE_SUPPORT := $(call objects,$(wildcard tests/bytecode/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 C_FILES = $(shell find bpf dropin examples harness include workloads tests -name '*.[ch]')
@@ -38,7 +40,8 @@ format:
 bench: bench-variants
 
 bench-%: test-programs
-	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PATH="$$PATH" bench/$* $(BUILD)
+	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PAIRS=$(PAIRS) COMPILE_BPF='$(CLANG) $(BPF_FLAGS)' \
+		PATH="$$PATH" bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
@@ -77,6 +80,10 @@ $(BUILD)/tests/big_endian.o: tests/objects/refused.c | $(TOOLCHAIN)
 $(BUILD)/tests/renamed.o: tests/objects/exporter.c bpf/kernel.h | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) -Dprocess_run_time=busy_time -c $< -o $@
+
+$(BUILD)/tests/billing-%.o: tests/objects/billing.c bpf/kernel.h tests/objects/steps.h | $(TOOLCHAIN)
+	@mkdir -p $(@D)
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -D$* -c $< -o $@
 
 $(BUILD)/tests/no_lines.o: $(BUILD)/tests/hooks.o
 	@llvm-objcopy --remove-section .BTF.ext --remove-section .rel.BTF.ext $< $@

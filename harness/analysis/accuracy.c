@@ -204,6 +204,8 @@ static void keep_extras(const struct scorer *scorer)
         PUSH(scorer->pool, variant->idle_ns.samples, column->idle_ns);
         PUSH(scorer->pool, variant->idle_share.samples,
              rounds_idle_share(column->idle_ns, column->processes_ns));
+        PUSH(scorer->pool, variant->thread_share.samples,
+             column->threads_ns > 0 ? column->threads_ns / column->processes_ns : 0);
         EACH(point, scorer->round->load)
             attributed_ns += point->attributed_ns.items[index];
         if (scorer->scorings[index].has_standard_error && !scorer->log->is_folded)

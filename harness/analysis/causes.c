@@ -249,8 +249,8 @@ cause_list causes_of_difference(struct pool *pool, struct work_pair pair)
 const struct check *causes_check_to_explain(const struct gate *gate)
 {
     EACH(check, gate->checks)
-        if (text_equal(check->verdict, VERDICT_REGRESSION) && !check->at_least &&
-            (check->per || text_equal(check->kind, CHECK_WORK)))
+        if (check->verdict == VERDICT_REGRESSION && !check->at_least &&
+            (check->per || check->kind == CHECK_WORK))
             return check;
     return NULL;
 }
@@ -269,5 +269,6 @@ struct work_pair causes_pair_of(const struct result *result, const struct check 
 
 const char *causes_program_of(const struct check *check)
 {
-    return text_equal(check->kind, CHECK_HOOKS) ? NULL : check->about;
+    bool is_of_all = check->kind == CHECK_HOOKS || check->reason == REASON_YOUNG;
+    return is_of_all ? NULL : check->about;
 }

@@ -24,7 +24,7 @@ enum reach {
 };
 
 static const struct {
-    enum caveat_effect effect;
+    enum effect effect;
     enum reach reach;
 } rules[CAVEAT_COUNT] = {
     [CAVEAT_INCOMPLETE] = {EFFECT_VOIDS, REACH_ALL},
@@ -248,10 +248,26 @@ caveat_set caveats_of(caveat_list caveats, const struct scenario_result *scenari
     return set;
 }
 
-enum caveat_code caveat_with(caveat_set caveats, enum caveat_effect effect)
+enum caveat_code caveat_with(caveat_set caveats, enum effect effect)
 {
     for (enum caveat_code code = CAVEAT_NONE + 1; code < CAVEAT_COUNT; code++)
         if (caveats & CAVEAT_BIT(code) && rules[code].effect == effect)
             return code;
     return CAVEAT_NONE;
+}
+
+effect_set caveat_effects(caveat_set caveats)
+{
+    effect_set effects = 0;
+    for (enum caveat_code code = CAVEAT_NONE + 1; code < CAVEAT_COUNT; code++)
+        if (caveats & CAVEAT_BIT(code))
+            effects |= BIT(rules[code].effect);
+    return effects;
+}
+
+enum caveat_code caveat_that_stopped(caveat_set caveats, struct decision decision)
+{
+    if (decision.stopped_by == EFFECT_QUALIFIES)
+        return CAVEAT_NONE;
+    return caveat_with(caveats, decision.stopped_by);
 }

@@ -1,13 +1,8 @@
 /* The reasons not to trust a result's figures, found from its facts. All of it is pure. */
 #pragma once
 
+#include "analysis/decide.h"
 #include "result/figures.h"
-
-enum caveat_effect {
-    EFFECT_QUALIFIES, /* the figure stands, and the caveat is said with it */
-    EFFECT_READS_LOW, /* the true figure may be higher, by any amount */
-    EFFECT_VOIDS,
-};
 
 /* A bit for each enum caveat_code. */
 typedef uint32_t caveat_set;
@@ -25,4 +20,7 @@ caveat_set caveats_on(caveat_list caveats, const struct scenario_result *scenari
 caveat_set caveats_of(caveat_list caveats, const struct scenario_result *scenario,
                       const struct variant_result *variant);
 /* The first in the set that has this effect, or CAVEAT_NONE. */
-enum caveat_code caveat_with(caveat_set caveats, enum caveat_effect effect);
+enum caveat_code caveat_with(caveat_set caveats, enum effect effect);
+effect_set caveat_effects(caveat_set caveats);
+/* Which of those that a decision was given left it undecided, or CAVEAT_NONE. */
+enum caveat_code caveat_that_stopped(caveat_set caveats, struct decision decision);

@@ -118,6 +118,9 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
     else if (!thread_only)
         log->columns[column].processes_ns += charge->values[0];
     uint32_t process = has_process ? charge_log_owner(log, charge) : INDEX_NONE;
+    if (process == INDEX_NONE && charge->owner == OWNER_PROCESS && charge->pid &&
+        index_get(&log->by_tid, charge->pid, 0) != INDEX_NONE)
+        log->columns[column].threads_ns += charge->values[0];
     if (process == INDEX_NONE && has_process &&
         !(charge->owner == OWNER_CLAIMED_PID && charge->pid))
         return;

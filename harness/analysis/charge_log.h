@@ -47,6 +47,7 @@ struct logged_charge {
 struct log_column {
     double idle_ns;
     double processes_ns; /* billed to all but the idle task, known to the log or not */
+    double threads_ns;   /* the part of that under an id which only a thread has */
     double squares_ns2;  /* over the workload's tasks */
 };
 

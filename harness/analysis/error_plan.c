@@ -58,9 +58,10 @@ static struct error_check check_of(const struct question *question,
                                    ? error_share(scenario, owner.variant, owner.metric)
                                    : figure_value(figure, owner);
     caveat_set caveats = caveats_on(question->caveats, scenario, figure, owner);
-    return (struct error_check){
-        figure, owner.metric, evidence,
-        decide(evidence, (struct limit){question->max_error, false}, caveats, excuse)};
+    struct decision decision = decide(evidence, (struct limit){question->max_error, false},
+                                      caveat_effects(caveats), BIT(excuse));
+    return (struct error_check){figure, owner.metric, evidence, decision,
+                                caveat_that_stopped(caveats, decision)};
 }
 
 struct error_plan error_plan(const struct question *question,

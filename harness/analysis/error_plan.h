@@ -1,7 +1,7 @@
 /* The checks that --max-error stands for, for one variant in one scenario. */
 #pragma once
 
-#include "analysis/decide.h"
+#include "analysis/caveats.h"
 
 /* What the error is judged by, besides TIME_METRIC or the name of a counter. */
 #define BY_ALL "all"
@@ -20,6 +20,7 @@ struct error_check {
     const char *metric;
     struct estimate evidence;
     struct decision decision;
+    enum caveat_code stopped_by; /* what left it undecided, whatever its interval */
 };
 
 /* `share` in each metric that is judged and that it bills, then `idle_share`. */

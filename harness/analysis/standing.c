@@ -24,14 +24,14 @@ static void weigh(struct standing *standing, const struct scenario_result *scena
     standing->metric = check->metric;
     standing->evidence =
         (struct estimate){check->evidence.value, check->evidence.low, check->evidence.high, {0}};
-    standing->stopped_by = check->decision.stopped_by;
+    standing->stopped_by = check->stopped_by;
 }
 
 static bool bills_nothing(const struct variant_result *variant, const struct error_check *check)
 {
     struct estimate missed =
         figure_value(&figures[FIGURE_MISSED], figure_owner_of(variant, TIME_METRIC));
-    return missed.value == 1 && !check->decision.stopped_by;
+    return missed.value == 1 && !check->stopped_by;
 }
 
 static void add_errors(const struct question *question, const struct scenario_result *scenario,

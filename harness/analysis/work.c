@@ -75,14 +75,6 @@ bool work_missed_main_path(const struct program_result *program,
     return !program->work.had_effect || (now.reached < LEAST_REACHED * now.kept && !only_added);
 }
 
-static double unreached_in(const struct program_result *program, struct source_place place)
-{
-    double unreached = 0;
-    EACH(line, program->work.lines)
-        unreached += work_same_place(line->place, place) ? line->kept - line->reached : 0;
-    return unreached;
-}
-
 struct line_range {
     struct source_place first;
     int64_t last;
@@ -103,15 +95,12 @@ static void add_to_ranges(struct pool *pool, range_list *ranges, struct source_p
     PUSH(pool, *ranges, (struct line_range){place, place.line});
 }
 
-const char *work_unreached_lines(struct pool *pool, const struct program_result *program,
-                                 const struct program_result *before)
+const char *work_name_places(struct pool *pool, place_list places)
 {
     range_list ranges = {0};
     text_list names = {0};
-    EACH(line, program->work.lines)
-        if (line->reached < line->kept &&
-            (!before || unreached_in(program, line->place) > unreached_in(before, line->place)))
-            add_to_ranges(pool, &ranges, line->place);
+    EACH(place, places)
+        add_to_ranges(pool, &ranges, *place);
     EACH(range, ranges) {
         if (names.count == MOST_RANGES_NAMED) {
             PUSH(pool, names, pool_printf(pool, "%zu more", ranges.count - MOST_RANGES_NAMED));
@@ -124,6 +113,15 @@ const char *work_unreached_lines(struct pool *pool, const struct program_result 
                  : pool_printf(pool, "%s-%" PRId64, first, range->last));
     }
     return names.count ? text_join(pool, names, ", ") : NULL;
+}
+
+const char *work_unreached_lines(struct pool *pool, const struct program_result *program)
+{
+    place_list places = {0};
+    EACH(line, program->work.lines)
+        if (line->reached < line->kept)
+            PUSH(pool, places, line->place);
+    return work_name_places(pool, places);
 }
 
 static double price_of(const struct scenario_result *scenario, const char *helper,

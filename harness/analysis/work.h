@@ -25,9 +25,10 @@ bool work_same_place(struct source_place left, struct source_place right);
  */
 bool work_missed_main_path(const struct program_result *program,
                            const struct program_result *before);
-/* The lines with code that never ran; with `before`, only those that are new. NULL if none. */
-const char *work_unreached_lines(struct pool *pool, const struct program_result *program,
-                                 const struct program_result *before);
+/* Such as "a.c:10-14, a.c:30", for the first few. NULL for none. */
+const char *work_name_places(struct pool *pool, place_list places);
+/* Those with code that never ran. */
+const char *work_unreached_lines(struct pool *pool, const struct program_result *program);
 
 /* NAN for a helper that has no price. */
 double work_call_price(const struct scenario_result *scenario, const struct variant_result *variant,

@@ -54,7 +54,7 @@ bool insn_set_distance(struct bpf_insn *insn, int64_t distance)
     return insn_distance(insn) == distance;
 }
 
-static bool is_atomic(const struct bpf_insn *insn)
+bool insn_is_atomic(const struct bpf_insn *insn)
 {
     return BPF_CLASS(insn->code) == BPF_STX && BPF_MODE(insn->code) == BPF_ATOMIC;
 }
@@ -97,7 +97,8 @@ static struct access access_of(const struct bpf_insn *insn)
     case BPF_ST:
         return (struct access){destination, 0, 0};
     case BPF_STX:
-        return is_atomic(insn) ? atomic_access(insn) : (struct access){destination | source, 0, 0};
+        return insn_is_atomic(insn) ? atomic_access(insn)
+                                    : (struct access){destination | source, 0, 0};
     default:
         if (!insn_is_jump(insn))
             return insn->code == CALL ? (struct access){ARGUMENTS, REGISTER(0), CALL_CLOBBERS}
@@ -107,11 +108,17 @@ static struct access access_of(const struct bpf_insn *insn)
     }
 }
 
+uint16_t insn_changes(const struct bpf_insn *insn)
+{
+    struct access access = access_of(insn);
+    return access.writes | access.clobbers;
+}
+
 bool flow_writes_memory(const struct flow *flow, uint32_t at)
 {
     const struct bpf_insn *insn = &flow->code.items[at];
     return (BPF_CLASS(insn->code) == BPF_ST || BPF_CLASS(insn->code) == BPF_STX) &&
-           !(is_atomic(insn) && insn->imm == LOAD_ACQUIRE) &&
+           !(insn_is_atomic(insn) && insn->imm == LOAD_ACQUIRE) &&
            flow->before[at].holds[insn->dst_reg] != HOLDS_STACK;
 }
 

@@ -49,6 +49,9 @@ bool flow_build(struct pool *pool, code_list code, offset_list functions, struct
 /* The place after it: loading a 64-bit constant takes two. */
 uint32_t insn_next(code_list code, uint32_t at);
 bool insn_is_jump(const struct bpf_insn *insn);
+bool insn_is_atomic(const struct bpf_insn *insn);
+/* A bit for each register that no longer holds what it held. */
+uint16_t insn_changes(const struct bpf_insn *insn);
 /* Of a helper or a kfunc, and not of a subprogram. */
 bool insn_calls_kernel(const struct bpf_insn *insn);
 /* Whether it refers to another instruction: a jump, a call, or the address of a callback. */

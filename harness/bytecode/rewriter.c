@@ -1,5 +1,8 @@
 #include "bytecode/rewriter.h"
 
+#include "bytecode/helpers.h"
+
+#include <string.h>
 #include <sys/param.h>
 
 #define STACK_LIMIT 512
@@ -8,6 +11,7 @@
 #define GENERAL_REGISTERS ((uint16_t)0x3ff)
 /* One for the count's address, and one for the 1 that is added. */
 #define SCRATCH_COUNT 2
+#define INCREMENT_INSNS 4
 
 struct rewriter {
     struct pool *pool;
@@ -44,6 +48,14 @@ static void emit(struct rewriter *self, uint8_t code, int destination, int sourc
                            constant});
 }
 
+static void emit_increment(struct rewriter *self, uint32_t word, int address, int one)
+{
+    emit(self, WIDE_LOAD, address, BPF_PSEUDO_MAP_VALUE, 0, self->counts_fd);
+    emit(self, 0, 0, 0, 0, (int32_t)(word * sizeof(uint64_t)));
+    emit(self, BPF_ALU64 | BPF_MOV | BPF_K, one, 0, 0, 1);
+    emit(self, BPF_STX | BPF_ATOMIC | BPF_DW, address, one, 0, BPF_ADD);
+}
+
 /* A register that is in use is borrowed, and kept meanwhile below the program's own stack. */
 static bool emit_count(struct rewriter *self, uint32_t at, struct error *err)
 {
@@ -64,14 +76,71 @@ static bool emit_count(struct rewriter *self, uint32_t at, struct error *err)
         if (saved_at[i])
             emit(self, BPF_STX | BPF_MEM | BPF_DW, BPF_REG_10, scratch[i], saved_at[i], 0);
     }
-    emit(self, WIDE_LOAD, scratch[0], BPF_PSEUDO_MAP_VALUE, 0, self->counts_fd);
-    emit(self, 0, 0, 0, 0, (int32_t)(self->flow->basic_block_of[at] * sizeof(uint64_t)));
-    emit(self, BPF_ALU64 | BPF_MOV | BPF_K, scratch[1], 0, 0, 1);
-    emit(self, BPF_STX | BPF_ATOMIC | BPF_DW, scratch[0], scratch[1], 0, BPF_ADD);
+    emit_increment(self, self->flow->basic_block_of[at], scratch[0], scratch[1]);
     for (int i = 0; i < SCRATCH_COUNT; i++)
         if (saved_at[i])
             emit(self, BPF_LDX | BPF_MEM | BPF_DW, scratch[i], BPF_REG_10, saved_at[i], 0);
     return true;
+}
+
+/* Before the call. These helpers have under five arguments, so r0 and r5 are free. */
+static void emit_wake_ups(struct rewriter *self, int flags, uint32_t word)
+{
+    emit(self, BPF_JMP | BPF_JSET | BPF_K, flags, 0, INCREMENT_INSNS, BPF_RB_NO_WAKEUP);
+    emit_increment(self, word, BPF_REG_0, BPF_REG_5);
+    emit(self, BPF_JMP | BPF_JNE | BPF_K, flags, 0, INCREMENT_INSNS, BPF_RB_FORCE_WAKEUP);
+    emit_increment(self, word, BPF_REG_0, BPF_REG_5);
+}
+
+/* After the call, which has freed r1 and r2. Before Linux 6.4, an error may fill only 32 bits. */
+static void emit_failures(struct rewriter *self, enum failure_sign sign, uint32_t word)
+{
+    uint8_t succeeded = sign == SIGN_NULL ? BPF_JMP | BPF_JNE : BPF_JMP32 | BPF_JSGE;
+    emit(self, succeeded | BPF_K, BPF_REG_0, 0, INCREMENT_INSNS, 0);
+    emit_increment(self, word, BPF_REG_1, BPF_REG_2);
+}
+
+static bool has_outcomes(struct helper helper)
+{
+    return helper.stores || helper.wake_flags;
+}
+
+size_t rewrite_word_count(const struct flow *flow)
+{
+    size_t count = flow->basic_blocks.count;
+    for (uint32_t at = 0; at < flow->code.count; at = insn_next(flow->code, at))
+        if (has_outcomes(helper_called_by(&flow->code.items[at])))
+            count += OUTCOME_WORDS;
+    return count;
+}
+
+static uint32_t *number_outcomes(struct pool *pool, const struct flow *flow)
+{
+    uint32_t *outcomes = NEW_ARRAY(pool, uint32_t, flow->code.count);
+    uint32_t word = (uint32_t)flow->basic_blocks.count;
+    memset(outcomes, 0xff, flow->code.count * sizeof *outcomes);
+    for (uint32_t at = 0; at < flow->code.count; at = insn_next(flow->code, at)) {
+        if (has_outcomes(helper_called_by(&flow->code.items[at]))) {
+            outcomes[at] = word;
+            word += OUTCOME_WORDS;
+        }
+    }
+    return outcomes;
+}
+
+/* Returns where the instruction itself now stands. */
+static uint32_t emit_original(struct rewriter *self, uint32_t at, uint32_t outcomes)
+{
+    const struct bpf_insn *insn = &self->flow->code.items[at];
+    struct helper helper = outcomes == NOWHERE ? (struct helper){0} : helper_called_by(insn);
+    if (helper.wake_flags)
+        emit_wake_ups(self, helper.wake_flags, outcomes + WORD_WAKE_UPS);
+
+    uint32_t place = (uint32_t)self->code.count;
+    PUSH(self->pool, self->code, *insn);
+    if (helper.stores)
+        emit_failures(self, helper.sign, outcomes + WORD_FAILURES);
+    return place;
 }
 
 bool rewrite(struct pool *pool, const struct flow *flow, int counts_fd, uint32_t stack_bytes,
@@ -81,14 +150,14 @@ bool rewrite(struct pool *pool, const struct flow *flow, int counts_fd, uint32_t
     struct rewriter self = {pool, flow, counts_fd, MIN(stack_bytes, STACK_LIMIT), {0}};
     uint32_t *placed = NEW_ARRAY(scope, uint32_t, flow->code.count);
     uint32_t *moved = NEW_ARRAY(pool, uint32_t, flow->code.count);
+    uint32_t *outcomes = number_outcomes(pool, flow);
     EACH(basic_block, flow->basic_blocks) {
         uint32_t counted_at = place_for_count(flow, basic_block);
         for (uint32_t at = basic_block->start; at < basic_block->end; at++) {
             moved[at] = (uint32_t)self.code.count;
             if (at == counted_at && !emit_count(&self, at, err))
                 return false;
-            placed[at] = (uint32_t)self.code.count;
-            PUSH(pool, self.code, flow->code.items[at]);
+            placed[at] = emit_original(&self, at, outcomes[at]);
         }
     }
     for (uint32_t at = 0; at < flow->code.count; at = insn_next(flow->code, at)) {
@@ -98,7 +167,7 @@ bool rewrite(struct pool *pool, const struct flow *flow, int counts_fd, uint32_t
             return REJECT(err, "with counts added, the jump at instruction %u would be too long",
                           at);
     }
-    *rewriting = (struct rewriting){self.code, moved};
+    *rewriting = (struct rewriting){self.code, moved, outcomes};
     return true;
 }
 

@@ -10,12 +10,11 @@
 #include <sys/param.h>
 
 #define DEFAULT_MARGIN 0.05
+#define DEFAULT_MEMORY_MARGIN 0.25
 #define DEFAULT_LIMIT_NS (60 * SECOND_NS)
 #define DEFAULT_LIMIT_WITH_AGENTS_NS (300 * SECOND_NS)
 /* For writing the result and drawing its figures. */
 #define REPORTING_NS SECOND_NS
-/* Without --time-limit. Starting up comes on top, and under emulation takes far longer. */
-#define COUNTING_LIMIT_NS (10 * SECOND_NS)
 
 static const struct option gate_options[] = {
     {"base", "SPEC", "the variant, object or agent as it was"},
@@ -26,9 +25,10 @@ static const struct option gate_options[] = {
     {"by", "WHAT", "time (default), or work: counts alone, which hold on a noisy host"},
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
     {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
-    {"accept", "LIST", "programs, counters, time, cgroup, totals or hooks that may go uncompared"},
+    {"memory-margin", "PART", "how much more memory it may take (default 25%)"},
+    {"accept", "LIST", "what may go unmeasured or be lost, by the names that the verdict gives"},
     {"time-limit", "TIME",
-     "for the whole gate (default 60s, or 5m with agents, for each variant scored alone)"},
+     "for the whole gate (default 60s a mode, or 5m with agents, for each variant scored alone)"},
     {"self-check", NULL, "find the smallest regression that this machine resolves"},
     {0},
 };
@@ -37,7 +37,6 @@ static bool read_margin(const struct arguments *arguments, const char *option, d
                         struct error *err)
 {
     const char *text = argument(arguments, option);
-    *margin = DEFAULT_MARGIN;
     return !text || parse_fraction(text, 0.999, margin, err) || CONTEXT(err, "--%s", option);
 }
 
@@ -47,38 +46,43 @@ static bool has_side(const struct arguments *arguments, const char *side)
            argument(arguments, pool_printf(arguments->pool, "%s-cmd", side));
 }
 
-static bool read_limits(const struct arguments *arguments, struct gate_options *options,
-                        uint64_t *time_limit_ns, struct error *err)
+static bool read_demands(const struct arguments *arguments, struct demands *demands,
+                         struct error *err)
 {
-    const char *time_limit = argument(arguments, "time-limit");
     static const char *const ways[] = {"time", "work"};
     size_t way = 0;
     if (argument(arguments, "by") &&
         !PARSE_NAME(argument(arguments, "by"), "measure", ways, &way, err))
         return CONTEXT(err, "--by");
-    *options = (struct gate_options){.by_work = way == 1,
-                                     .counting_limit_ns = time_limit ? 0 : COUNTING_LIMIT_NS};
-    if (options->by_work && argument(arguments, "self-check"))
-        return REJECT(err, "--self-check is of the timed gate; leave out --by work");
-    *time_limit_ns = DEFAULT_LIMIT_NS;
-    if (!read_margin(arguments, "margin", &options->margin, err) ||
-        !read_margin(arguments, "error-margin", &options->error_margin, err))
+    *demands =
+        (struct demands){DEFAULT_MARGIN, DEFAULT_MARGIN, DEFAULT_MEMORY_MARGIN, way == 1, {0}};
+    if (!read_margin(arguments, "margin", &demands->margin, err) ||
+        !read_margin(arguments, "error-margin", &demands->error_margin, err) ||
+        !read_margin(arguments, "memory-margin", &demands->memory_margin, err))
         return false;
+
     EACH(given, arguments->options) {
-        text_list names = text_equal(given->name, "accept")
-                              ? parse_split(arguments->pool, given->value, ',')
-                              : (text_list){0};
+        if (!text_equal(given->name, "accept"))
+            continue;
+        text_list names = parse_split(arguments->pool, given->value, ',');
         EACH(name, names)
             if (**name)
-                PUSH(arguments->pool, options->accepted, *name);
+                PUSH(arguments->pool, demands->accepted, *name);
     }
+    return true;
+}
+
+static bool check_usage(const struct arguments *arguments, const struct demands *demands,
+                        struct error *err)
+{
     if (has_side(arguments, "base") != has_side(arguments, "candidate"))
         return REJECT(err, "--base and --candidate go together");
-    if (argument(arguments, "self-check") &&
-        (has_side(arguments, "base") || arguments->operands.count > 1))
-        return REJECT(err, "--self-check brings its own programs, and takes at most one scenario");
-    return !time_limit || parse_duration(time_limit, time_limit_ns, err) ||
-           CONTEXT(err, "--time-limit");
+    if (!argument(arguments, "self-check"))
+        return true;
+    if (demands->by_work)
+        return REJECT(err, "--self-check is of the timed gate; leave out --by work");
+    return (!has_side(arguments, "base") && arguments->operands.count <= 1) ||
+           REJECT(err, "--self-check brings its own programs, and takes at most one scenario");
 }
 
 static bool read_side(const struct arguments *arguments, const char *side,
@@ -101,9 +105,9 @@ static bool read_side(const struct arguments *arguments, const char *side,
 }
 
 /* An object is read afresh for each scenario, since each may name its own layout. */
-static bool read_sides(const struct arguments *arguments, struct scenario *scenario,
-                       struct gate_options *options, struct error *err)
+static bool read_sides(const struct arguments *arguments, struct gate_part *part, struct error *err)
 {
+    struct scenario *scenario = &part->scenario;
     struct variant_spec *sides = NEW_ARRAY(arguments->pool, struct variant_spec, 2);
     if (!has_side(arguments, "base"))
         return true;
@@ -112,26 +116,101 @@ static bool read_sides(const struct arguments *arguments, struct scenario *scena
         return false;
     if (text_equal(sides[0].name, sides[1].name))
         sides[1].name = pool_printf(arguments->pool, "%s (candidate)", sides[1].name);
-    if (plan_names_variants(arguments) && !scenario->budgets.count)
-        return REJECT(
-            err, "--variant, --rates and --object do not apply to --base and --candidate; "
-                 "give each side its rate, as sampled:N, agent:NAME:N or PATH.o:SAMPLE_RATE=N");
-    options->base = &sides[0];
-    options->candidate = &sides[1];
+    if ((argument(arguments, "variant") || argument(arguments, "object")) &&
+        !scenario->budgets.count)
+        return REJECT(err, "--variant and --object do not apply to --base and --candidate");
+    part->base = &sides[0];
+    part->candidate = &sides[1];
     return true;
 }
 
-/* Each scenario gets an equal part of the time that is left. */
-static bool judge(struct run run, scenario_list scenarios, const struct gate_options *each,
-                  uint64_t deadline_ns, struct error *err)
+static bool read_parts(const struct arguments *arguments, scenario_list scenarios,
+                       struct demands demands, part_list *parts, struct error *err)
 {
-    for (size_t i = 0; i < scenarios.count; i++) {
-        uint64_t now_ns = MIN(clock_now_ns(), deadline_ns);
-        if (!gate_scenario(run, &scenarios.items[i], &each[i],
-                           now_ns + (deadline_ns - now_ns) / (scenarios.count - i), err))
+    struct pool *pool = arguments->pool;
+    rate_list rates = {0};
+    EACH(given, arguments->options)
+        if (text_equal(given->name, "rates") && !rates_parse(pool, given->value, &rates, err))
+            return CONTEXT(err, "--rates");
+
+    EACH(scenario, scenarios) {
+        struct gate_part part = {.scenario = *scenario, .policy = {.demands = demands}};
+        if (scenarios.count > 1)
+            part.policy.where = pool_printf(pool, "on %s", scenario->name);
+        if (!read_sides(arguments, &part, err) || !gate_add_modes(pool, part, rates, parts, err))
             return false;
     }
-    gate_conclude(run.pool, run.result, each);
+    return true;
+}
+
+/* With no limit given, each mode has the default, for each variant that is scored alone. */
+static bool plan_parts(struct pool *pool, part_list parts, size_t scenario_count,
+                       uint64_t *time_limit_ns, struct error *err)
+{
+    bool is_default = !*time_limit_ns;
+    uint64_t default_ns = DEFAULT_LIMIT_NS;
+    EACH(part, parts)
+        if (part->scenario.setup.agents.count)
+            default_ns = DEFAULT_LIMIT_WITH_AGENTS_NS;
+    if (is_default)
+        *time_limit_ns = default_ns * parts.count / scenario_count;
+
+    size_t turns = 1;
+    EACH(part, parts) {
+        if (!gate_plan(pool, part, *time_limit_ns / parts.count, err))
+            return false;
+        if (is_default && part->scenario.passes[PASS_ACCURACY])
+            turns = MAX(turns, scenario_turns(&part->scenario));
+    }
+    *time_limit_ns *= turns;
+    return true;
+}
+
+/* What the command line asks for. With no parts, it is the self-check. */
+struct request {
+    struct demands demands;
+    scenario_list scenarios;
+    part_list parts;
+    uint64_t time_limit_ns;
+};
+
+static bool read_request(const struct arguments *arguments, uint64_t seed, struct request *request,
+                         struct error *err)
+{
+    const char *time_limit = argument(arguments, "time-limit");
+    if (!read_demands(arguments, &request->demands, err) ||
+        !check_usage(arguments, &request->demands, err))
+        return false;
+    if (time_limit && !parse_duration(time_limit, &request->time_limit_ns, err))
+        return CONTEXT(err, "--time-limit");
+    if (!plan_scenarios(arguments, "gate", seed, &request->scenarios, err))
+        return false;
+
+    if (argument(arguments, "self-check")) {
+        request->time_limit_ns = time_limit ? request->time_limit_ns : DEFAULT_LIMIT_NS;
+        return true;
+    }
+    if (!read_parts(arguments, request->scenarios, request->demands, &request->parts, err))
+        return false;
+    return plan_parts(arguments->pool, request->parts, request->scenarios.count,
+                      &request->time_limit_ns, err);
+}
+
+static bool judge(struct run run, const struct request *request, struct error *err)
+{
+    uint64_t limit_ns = request->time_limit_ns;
+    uint64_t deadline_ns =
+        clock_now_ns() + limit_ns - MIN(limit_ns / 8, REPORTING_NS + limit_ns / 100);
+    if (!request->parts.count) {
+        if (!gate_self_check(run, request->scenarios.items, request->demands, deadline_ns, err))
+            return false;
+        word_self_check(run.pool, run.result, limit_ns);
+        return true;
+    }
+
+    if (!gate_measure(run, request->parts, deadline_ns, &run.result->gate.checks, err))
+        return false;
+    gate_conclude(run.pool, run.result, request->parts);
     word_gate(run.pool, run.result);
     return true;
 }
@@ -139,63 +218,34 @@ static bool judge(struct run run, scenario_list scenarios, const struct gate_opt
 static enum status run_gate(const struct arguments *arguments, struct error *err)
 {
     struct outcome outcome;
-    struct gate_options options;
-    uint64_t time_limit_ns = 0;
-    scenario_list scenarios = {0};
-    bool self_check = argument(arguments, "self-check");
+    struct request request = {0};
     if (!outcome_begin(arguments, &outcome, err) ||
-        !read_limits(arguments, &options, &time_limit_ns, err) ||
-        !plan_scenarios(arguments, "gate", (uint64_t)outcome.result.seed, &scenarios, err))
+        !read_request(arguments, (uint64_t)outcome.result.seed, &request, err))
         return err->status;
-    struct gate_options *each = NEW_ARRAY(arguments->pool, struct gate_options, scenarios.count);
-    options.scenario_count = scenarios.count;
-    for (size_t i = 0; !self_check && i < scenarios.count; i++) {
-        each[i] = options;
-        if (!read_sides(arguments, &scenarios.items[i], &each[i], err))
-            return err->status;
-        if (scenarios.items[i].setup.agents.count && !argument(arguments, "time-limit"))
-            time_limit_ns = DEFAULT_LIMIT_WITH_AGENTS_NS;
-    }
-    size_t turns = 1;
-    for (size_t i = 0; !self_check && i < scenarios.count; i++) {
-        struct scenario *scenario = &scenarios.items[i];
-        if (!gate_plan(arguments->pool, scenario, &each[i], time_limit_ns / scenarios.count, err))
-            return err->status;
-        turns = MAX(turns, scenario->passes[PASS_ACCURACY] ? scenario_turns(scenario) : 1);
-    }
-    /* Variants that are scored alone take that many more rounds. */
-    time_limit_ns *= argument(arguments, "time-limit") ? 1 : turns;
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
     struct gate *gate = &outcome.result.gate;
-    struct run run = {arguments->pool, &outcome.result, progress_begin(time_limit_ns, true),
+    struct run run = {arguments->pool, &outcome.result, progress_begin(request.time_limit_ns, true),
                       .checkpoint = outcome_checkpoint, .checkpoint_context = &outcome};
-    uint64_t deadline_ns =
-        clock_now_ns() + time_limit_ns - MIN(time_limit_ns / 8, REPORTING_NS + time_limit_ns / 100);
     gate->verdict = VERDICT_INCONCLUSIVE;
     gate->summary = "the gate did not finish, so there is no verdict.";
-    bool complete = self_check ? gate_self_check(run, scenarios.items, &options, deadline_ns, err)
-                               : judge(run, scenarios, each, deadline_ns, err);
-    if (complete && self_check)
-        word_self_check(run.pool, run.result, time_limit_ns);
-    enum status status = outcome_publish(&outcome, complete, err);
-    if (status != STATUS_OK || text_equal(gate->verdict, VERDICT_PASS))
+    enum status status = outcome_publish(&outcome, judge(run, &request, err), err);
+    if (status != STATUS_OK || gate->verdict == VERDICT_PASS)
         return status;
-    return text_equal(gate->verdict, VERDICT_REGRESSION) ? STATUS_REGRESSION : STATUS_INCONCLUSIVE;
+    return gate->verdict == VERDICT_REGRESSION ? STATUS_REGRESSION : STATUS_INCONCLUSIVE;
 }
 
 const struct command gate_command = {
     .name = "gate",
     .operands = "[SCENARIO...] [--base SPEC --candidate SPEC] [-- COMMAND...]",
     .summary = "Judge a candidate against its base, and check budgets",
-    .examples =
-        "  sudo switchmark gate --base old.o --candidate new.o\n"
-        "  sudo switchmark gate --base old.o:SAMPLE_RATE=1000 --candidate new.o:SAMPLE_RATE=1000\n"
-        "  sudo switchmark gate --by work --margin 1% --base old.o --candidate new.o\n"
-        "  sudo switchmark gate --base-cmd 'old/agent -v' --candidate-cmd 'new/agent -v'\n"
-        "  sudo switchmark gate budgets.yaml\n"
-        "  sudo switchmark gate --self-check\n",
+    .examples = "  sudo switchmark gate --base old.o --candidate new.o\n"
+                "  sudo switchmark gate --base old.o --candidate new.o --rates 0,100\n"
+                "  sudo switchmark gate --by work --margin 1% --base old.o --candidate new.o\n"
+                "  sudo switchmark gate --base-cmd 'old/agent -v' --candidate-cmd 'new/agent -v'\n"
+                "  sudo switchmark gate budgets.yaml\n"
+                "  sudo switchmark gate --self-check\n",
     .most_operands = SIZE_MAX,
     .options = {gate_options, variant_options, live_options, outcome_options},
     .measures = true,

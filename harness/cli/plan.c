@@ -64,8 +64,7 @@ static bool add_rates(struct pool *pool, const char *rates, const struct variant
 
 static bool takes_rate(const struct variant_spec *spec)
 {
-    return spec->agent && !isnan(spec->rate) &&
-           !strchr(spec_text(spec) + strlen(AGENT_PREFIX), ':');
+    return spec->agent && spec_has_open_rate(spec);
 }
 
 static bool names_agent(const struct given *given)

@@ -2,162 +2,262 @@
 #include "gate/checks.h"
 
 #include "analysis/cost.h"
+#include "analysis/evidence.h"
+#include "analysis/work.h"
 #include "base/text.h"
-#include "gate/cost_evidence.h"
+#include "gate/work_evidence.h"
 
-#include <sys/param.h>
+/* One budget, while its grounds are gathered. */
+struct claim {
+    const struct planner *planner;
+    const struct budget *budget;
+    const struct variant_result *variant;
+    struct check check;
+};
 
-static struct evidence cpu_fraction(const struct look *look, slot_list own, const char *variant)
+static struct grounds grounds_for(const struct claim *claim, const struct evidence *evidence)
+{
+    const struct budget *budget = claim->budget;
+    struct grounds grounds = grounds_of(evidence, (struct limit){budget->limit, budget->at_least},
+                                        NAN, claim->planner->alpha[claim->check.pass]);
+    grounds.interval = evidence_within(&figures[budget->figure], grounds.interval);
+
+    /* What makes a cost a lower bound has a reason of its own, which can be accepted. */
+    grounds.caveats = caveats_for(claim->planner, budget->figure, claim->variant, budget->counter) &
+                      ~CAVEAT_BIT(CAVEAT_LOWER_BOUND);
+    return grounds;
+}
+
+static bool is_on_switch(const struct program_result *program)
+{
+    return text_equal(program->role, ROLE_ATTACHED) && hook_is_switch(hook_of(program->hook));
+}
+
+static bool switch_has_tail_calls(const struct variant_result *variant)
+{
+    EACH(program, variant->programs)
+        EACH(call, program->work.calls)
+            if (is_on_switch(program) && text_equal(call->helper, "bpf_tail_call") &&
+                call->calls > 0)
+                return true;
+    return false;
+}
+
+/* With no program named, it is all that runs for each switch: on that hook, or by a tail call. */
+static bool is_in_budget(const struct claim *claim, const struct program_result *program)
+{
+    if (claim->budget->program)
+        return text_equal(program->name, claim->budget->program);
+    return is_on_switch(program) ||
+           (text_equal(program->role, ROLE_TAIL_CALLED) && switch_has_tail_calls(claim->variant));
+}
+
+/* Unless the user has accepted `about`, it becomes the check's. Returns `reason`, or none. */
+static enum reason unless_accepted(struct claim *claim, enum reason reason, const char *about,
+                                   const char *detail)
+{
+    if (is_accepted(claim->planner, about))
+        return REASON_NONE;
+    claim->check.about = about;
+    claim->check.detail = detail;
+    return reason;
+}
+
+/* A program whose main path never ran looks cheap, whatever follows. */
+static enum reason reason_in_programs(struct claim *claim)
+{
+    enum reason reason = REASON_NONE;
+    EACH(program, claim->variant->programs) {
+        if (reason || !is_in_budget(claim, program))
+            continue;
+        if (program->not_counted && claim->check.pass == PASS_WORK)
+            reason =
+                unless_accepted(claim, REASON_NOT_COUNTED, program->name, program->not_counted);
+        else if (work_missed_main_path(program, NULL))
+            reason = unless_accepted(claim, REASON_MAIN_PATH, program->name,
+                                     work_unreached_lines(claim->planner->pool, program));
+    }
+    return reason;
+}
+
+/* What a fraction of the machine leaves out. */
+static enum reason reason_in_fraction(struct claim *claim)
+{
+    const struct variant_result *variant = claim->variant;
+    enum reason reason = variant->can.in_interrupts ? REASON_LOWER_BOUND : REASON_NONE;
+    EACH(program, variant->programs) {
+        if (!reason && text_equal(program->role, ROLE_UNUSABLE) &&
+            !program_on_event(variant, program->hook))
+            reason = unless_accepted(claim, REASON_LEFT_OUT, program->name, program->reason);
+        if (!reason && program_takes_part(program) && program->defers_work)
+            reason =
+                unless_accepted(claim, REASON_LOWER_BOUND, ACCEPT_TIMERS, "it leaves out timers");
+    }
+    if (!reason && variant->unreadable)
+        reason = unless_accepted(claim, REASON_LOWER_BOUND, ACCEPT_TOTALS,
+                                 "it leaves out the reading of totals, which have no layout");
+    return reason;
+}
+
+static struct evidence cpu_fraction(const struct claim *claim, slot_list own)
 {
     SCOPED_POOL(pool);
+    const struct scenario_result *scenario = claim->planner->scenario;
     struct evidence whole =
-        evidence_of(cost_fractions(pool, own, NULL, look->scenario->cpus), SAMPLING_MANY);
-    struct evidence reader =
-        evidence_of(cost_drain_fractions(pool, look->scenario, variant), SAMPLING_FEW);
-    if (result_variant(look->scenario, variant)->agent.name)
+        evidence_of(cost_fractions(pool, own, NULL, scenario->cpus), SAMPLING_MANY);
+    if (claim->variant->can.drains_itself)
         return whole;
+
+    struct evidence reader =
+        evidence_of(cost_drain_fractions(pool, scenario, claim->variant->name), SAMPLING_FEW);
     whole.mean += reader.mean;
-    whole.slack = evidence_radius(&reader, look->alpha);
+    whole.slack = evidence_radius(&reader, claim->planner->alpha[PASS_COST]);
     return whole;
 }
 
-static struct evidence cost_evidence(const struct look *look, enum figure_id metric,
-                                     const struct variant_result *variant, slot_list slots)
+static struct evidence cost_in(const struct claim *claim, slot_list slots)
 {
     SCOPED_POOL(pool);
-    slot_list own = cost_slots(pool, slots, variant->name);
+    slot_list own = cost_slots(pool, slots, claim->variant->name);
+    if (claim->budget->figure == FIGURE_CPU_FRACTION)
+        return cpu_fraction(claim, own);
     number_list costs = cost_per_call(pool, own);
-    number_list baseline = cost_per_call(pool, cost_slots(pool, slots, variant->baseline));
-    for (size_t i = 0; metric == FIGURE_COST_VS_PROBE && i < costs.count; i++)
+    if (claim->budget->figure != FIGURE_COST_VS_PROBE)
+        return evidence_of(costs, SAMPLING_MANY);
+
+    number_list baseline = cost_per_call(pool, cost_slots(pool, slots, claim->variant->baseline));
+    for (size_t i = 0; i < costs.count; i++)
         costs.items[i] = i < baseline.count ? log(costs.items[i] / baseline.items[i]) : NAN;
-    struct evidence evidence = metric == FIGURE_CPU_FRACTION
-                                   ? cpu_fraction(look, own, variant->name)
-                                   : evidence_of(costs, SAMPLING_MANY);
-    evidence.logarithmic = metric == FIGURE_COST_VS_PROBE;
-    return evidence;
+    struct evidence ratio = evidence_of(costs, SAMPLING_MANY);
+    ratio.logarithmic = true;
+    return ratio;
 }
 
 /* Those in which a long-lived load ran alone, in the later half of its life; or agents' long ones.
  */
-static slot_list aged_slots(struct pool *pool, const struct look *look)
+static slot_list aged_slots(const struct planner *planner)
 {
-    const struct scenario_result *scenario = look->scenario;
+    const struct scenario_result *scenario = planner->scenario;
     slot_list slots = {0};
-    size_t count = scenario->long_lived_slots.count;
+    int64_t half_way = planner->policy->with_agents ? 0 : long_lived_half_way(scenario);
     EACH(kept, scenario->long_lived_slots)
-        if (kept->alone &&
-            (look->policy->with_agents ||
-             2 * kept->slot.block >= scenario->long_lived_slots.items[count - 1].slot.block))
-            PUSH(pool, slots, kept->slot);
+        if (kept->alone && kept->slot.block >= half_way)
+            PUSH(planner->pool, slots, kept->slot);
     return slots;
 }
 
-static const struct program_result *missing_program(const struct look *look,
-                                                    const struct variant_result *variant)
+/* A maximum must hold for a copy that has run a while. Accepting youth leaves the rest to decide.
+ */
+static void require_age(struct claim *claim, struct grounds *grounds)
 {
-    EACH(program, variant->programs)
-        if (text_equal(program->role, ROLE_UNUSABLE) && !program_on_event(variant, program->hook) &&
-            !text_list_has(look->policy->accepted, program->name))
-            return program;
-    return NULL;
+    if (!claim->budget->at_least && !is_accepted(claim->planner, ACCEPT_YOUNG))
+        note_youth(claim->planner, claim->variant, &claim->check, grounds);
 }
 
-/* A fraction that reads too low can show an excess, but never that there is none. */
-static void doubt_fraction(const struct look *look, const struct variant_result *variant,
-                           struct judgement *judgement)
+/* The long-lived load decides where it is dearer than chance would make one load. */
+static struct grounds cost_grounds(struct claim *claim)
 {
-    const struct program_result *missing = missing_program(look, variant);
-    if (!check_is(&judgement->check, judgement->check.at_least ? VERDICT_REGRESSION : VERDICT_PASS))
-        return;
-    if (missing) {
-        look_doubt(judgement, CAUSE_LEFT_OUT);
-        judgement->check.about = missing->name;
-        judgement->check.detail = missing->reason;
-    } else if (variant->unreadable && !text_list_has(look->policy->accepted, ACCEPT_TOTALS)) {
-        look_doubt(judgement, CAUSE_UNREADABLE);
-        judgement->check.about = ACCEPT_TOTALS;
-    } else if ((variant->cost.lower_bound && !variant->sha256) ||
-               variant->agent.other_programs.count) {
-        look_doubt(judgement, CAUSE_LOWER_BOUND);
+    const struct planner *planner = claim->planner;
+    const struct scenario_result *scenario = planner->scenario;
+    struct evidence fresh = cost_in(claim, scenario->slots);
+    struct evidence aged = cost_in(claim, aged_slots(planner));
+    double calls = long_lived_calls(scenario, claim->variant->name);
+    claim->check.long_lived =
+        !claim->budget->at_least && evidence_usual_range(&aged).value >
+                                        (1 + LOAD_ALLOWANCE) * evidence_usual_range(&fresh).value;
+    claim->check.calls = claim->check.long_lived ? calls : NAN;
+
+    struct grounds grounds = grounds_for(claim, claim->check.long_lived ? &aged : &fresh);
+    if (has_few_blocks(planner, claim->variant)) {
+        grounds.reason = REASON_FEW_BLOCKS;
+        grounds.is_early = true;
+        return grounds;
     }
+
+    const char *other =
+        claim->budget->figure == FIGURE_COST_VS_PROBE ? claim->variant->baseline : NULL;
+    grounds.reason =
+        isnan(grounds.interval.value)
+            ? REASON_FEW_CALLS
+            : reason_against_cost(planner, claim->variant, result_variant(scenario, other));
+    if (!grounds.reason)
+        grounds.reason = reason_in_programs(claim);
+    if (!grounds.reason && claim->budget->figure == FIGURE_CPU_FRACTION)
+        grounds.reason = reason_in_fraction(claim);
+    if (!planner->policy->with_agents)
+        require_age(claim, &grounds);
+    return grounds;
 }
 
-static void judge_cost(const struct look *look, const struct budget *budget,
-                       const struct variant_result *variant, struct judgement *judgement)
+static struct grounds error_grounds(struct claim *claim)
 {
-    SCOPED_POOL(pool);
-    const struct scenario_result *scenario = look->scenario;
-    struct check *check = &judgement->check;
-    struct check later = *check;
-    struct evidence fresh = cost_evidence(look, budget->figure, variant, scenario->slots);
-    struct evidence aged = cost_evidence(look, budget->figure, variant, aged_slots(pool, look));
-    bool few_blocks = cost_slots(pool, scenario->slots, variant->name).count < least_blocks(look);
-    fresh.slack = few_blocks ? INFINITY : fresh.slack;
-    evidence_judge(&fresh, look->alpha, check);
-    evidence_judge(&aged, look->alpha, &later);
-    if (!few_blocks && !check->at_least && check_is(check, VERDICT_PASS) &&
-        later.value > LOAD_ALLOWANCE * check->value) {
-        *check = later;
-        check->long_lived = true;
-        check->calls = long_lived_calls(scenario, variant->name);
-    }
-    if (check_is(check, VERDICT_INCONCLUSIVE))
-        judgement->need = NEED_ALWAYS;
-    else if (!look->policy->with_agents &&
-             long_lived_calls(scenario, variant->name) < mature_calls(variant))
-        judgement->need = NEED_IF_TIME;
-    if (few_blocks || isnan(check->value)) {
-        check->cause = few_blocks || (!scenario->drains.count && !variant->agent.name)
-                           ? CAUSE_FEW_BLOCKS
-                           : CAUSE_FEW_CALLS;
-        return;
-    }
-    doubt_reach(look, budget, variant, judgement);
-    if (budget->figure == FIGURE_CPU_FRACTION)
-        doubt_fraction(look, variant, judgement);
-    doubt_cost(look, judgement, variant,
-               budget->figure == FIGURE_COST_VS_PROBE ? result_variant(scenario, variant->baseline)
-                                                      : NULL);
+    struct figure_owner owner = figure_owner_of(claim->variant, claim->budget->counter);
+    number_list samples = figure_value(&figures[claim->budget->figure], owner).samples;
+    struct evidence evidence = evidence_of(samples, SAMPLING_FEW);
+    struct grounds grounds = grounds_for(claim, &evidence);
+    grounds.reason = isnan(evidence.mean) ? REASON_NO_TRUTH : REASON_NONE;
+
+    /* A variant that stands in for a counter's truth gets no samples in it, however many rounds. */
+    owner.metric = TIME_METRIC;
+    note_few_rounds(&grounds, error_samples(claim->planner, FIGURE_SHARE, owner).count);
+    return grounds;
 }
 
-static void judge_error(const struct look *look, const struct budget *budget,
-                        const struct variant_result *variant, struct judgement *judgement)
+static struct grounds work_grounds(struct claim *claim)
 {
-    struct check *check = &judgement->check;
-    struct estimate measured =
-        figure_value(&figures[budget->figure], figure_owner_of(variant, budget->counter));
-    struct evidence evidence = evidence_of(measured.samples, SAMPLING_FEW);
-    evidence_judge(&evidence, look->alpha, check);
-    judgement->need =
-        check_is(check, VERDICT_INCONCLUSIVE) && !isnan(check->value) ? NEED_ALWAYS : NEED_NONE;
-    if (isnan(check->value))
-        check->cause = CAUSE_NO_TRUTH;
-    else if (budget->figure == FIGURE_SHARE && !look->scenario->informative)
-        check->cause = CAUSE_UNINFORMATIVE;
-    doubt_error(look, judgement);
-}
-
-void add_budget_checks(struct look *look, enum pass pass)
-{
-    static void (*const judges[PASS_COUNT])(const struct look *, const struct budget *,
-                                            const struct variant_result *, struct judgement *) = {
-        [PASS_COST] = judge_cost, [PASS_ACCURACY] = judge_error, [PASS_WORK] = judge_work_budget};
-    for (size_t i = 0; i < look->policy->budget_count; i++) {
-        const struct budget *budget = &look->policy->budgets[i];
-        const struct variant_result *variant = result_variant(look->scenario, budget->variant.name);
-        if (figures[budget->figure].pass != pass)
+    const struct planner *planner = claim->planner;
+    const struct budget *budget = claim->budget;
+    struct work_series whole =
+        work_series_of(planner->pool, planner->scenario, claim->variant, NULL, budget->figure);
+    EACH(program, claim->variant->programs) {
+        if (!is_in_budget(claim, program))
             continue;
-        const char *within = budget->counter ? budget->counter : budget->program;
-        const char *name = pool_printf(look->pool, "%s%s%s of %s", figures[budget->figure].name,
-                                       within ? " in " : "", within ? within : "", variant->name);
-        struct judgement *judgement = look_add(look, CHECK_BUDGET, name, budget->program);
-        struct check *check = &judgement->check;
-        check->variant = variant->name;
-        check->per = pass == PASS_ACCURACY ? NULL : "call";
-        check->unit = unit_names[figures[budget->figure].unit];
-        check->limit = budget->limit;
-        check->at_least = budget->at_least;
-        judges[pass](look, budget, variant, judgement);
-        check_within(check, figures[budget->figure].least, figures[budget->figure].most);
+        struct work_series own = work_series_of(planner->pool, planner->scenario, claim->variant,
+                                                program, budget->figure);
+        for (size_t block = 0; block < own.count; block++) {
+            whole.amounts[block] += own.amounts[block];
+            if (budget->program || is_on_switch(program))
+                whole.runs[block] = fmax(whole.runs[block], own.runs[block]);
+        }
     }
+
+    struct evidence per_run = work_ratio(whole.amounts, whole.runs, whole.count);
+    struct grounds grounds = grounds_for(claim, &per_run);
+    grounds.reason = reason_in_programs(claim);
+    grounds.is_early = grounds.reason == REASON_MAIN_PATH && is_counting_early(planner);
+    if (has_few_work_blocks(planner)) {
+        grounds.reason = REASON_FEW_BLOCKS;
+        grounds.is_early = true;
+    } else if (!grounds.reason && isnan(grounds.interval.high)) {
+        grounds.reason = REASON_FEW_CALLS;
+        grounds.is_early = is_counting_early(planner);
+    }
+    require_age(claim, &grounds);
+    return grounds;
+}
+
+static void add_budget(struct planner *planner, const struct budget *budget)
+{
+    static struct grounds (*const gatherers[PASS_COUNT])(struct claim *) = {
+        [PASS_COST] = cost_grounds, [PASS_ACCURACY] = error_grounds, [PASS_WORK] = work_grounds};
+    const struct figure *figure = &figures[budget->figure];
+    const struct variant_result *variant = result_variant(planner->scenario, budget->variant.name);
+    const char *within = budget->counter ? budget->counter : budget->program;
+    const char *name = pool_printf(planner->pool, "%s%s%s of %s", figure->name,
+                                   within ? " in " : "", within ? within : "", variant->name);
+
+    struct claim claim = {planner, budget, variant,
+                          new_check(CHECK_BUDGET, name, budget->program, figure->pass)};
+    claim.check.figure = figure->name;
+    claim.check.variant = variant->name;
+    claim.check.per = figure->pass == PASS_ACCURACY ? NULL : "call";
+    claim.check.unit = unit_names[figure->unit];
+    struct grounds grounds = gatherers[figure->pass](&claim);
+    add_check(planner, claim.check, grounds);
+}
+
+void add_budget_checks(struct planner *planner)
+{
+    for (size_t i = 0; i < planner->policy->budget_count; i++)
+        add_budget(planner, &planner->policy->budgets[i]);
 }

@@ -1,6 +1,10 @@
-/* What the kinds of check share. Private to this folder. */
+/*
+ * What the kinds of check share. Private to this folder. Each kind says what its check is of and
+ * gathers its grounds; add_check() then has decide() give the verdict, which nothing changes.
+ */
 #pragma once
 
+#include "analysis/caveats.h"
 #include "analysis/pairing.h"
 #include "gate/cost_evidence.h"
 #include "gate/policy.h"
@@ -8,54 +12,110 @@
 /* Shared by the checks of one pass, and at most half of it lies on the side of a regression. */
 #define REGRESSION_ALPHA 0.01
 
-/* One look at a scenario's samples. */
-struct look {
+/* Makes one scenario's checks. */
+struct planner {
     struct pool *pool;
     const struct policy *policy;
+    const struct result *result;
     const struct scenario_result *scenario;
     const struct variant_result *base; /* NULL, as is the next, for budgets alone */
     const struct variant_result *candidate;
-    double alpha; /* each check's chance of a false regression */
-    judgement_list judgements;
+    caveat_list caveats;
+    double alpha[PASS_COUNT]; /* each check's chance of a false regression */
+    check_list checks;
 };
 
-/* Adds an inconclusive check with no figure. The pointer holds until the next is added. */
-struct judgement *look_add(struct look *look, const char *kind, const char *name,
-                           const char *about);
-/* Makes it inconclusive, whatever its figure: more samples would not help. */
-void look_doubt(struct judgement *judgement, const char *cause);
-/* Cuts its interval to what its figure can be. */
-void check_within(struct check *check, double least, double most);
-bool check_is(const struct check *check, const char *verdict);
+/* All that a verdict rests on. */
+struct grounds {
+    struct estimate interval;
+    struct limit limit;
+    bool looks_worse;  /* the estimate is past the limit by more than its usual noise */
+    bool looks_better; /* likewise, past as large a gain */
+    caveat_set caveats;
+    enum reason reason;
+    bool is_early; /* more samples may remove that reason */
+    excuse_set excuses;
+    enum excuse if_accepted; /* the excuse that --accept gives it, if any */
+};
 
-void add_cost_checks(struct look *look);
-void add_agent_checks(struct look *look);
-/* Adds a ratio of costs. `programs` are both NULL for the whole cost. */
-struct judgement *add_cost_ratio(struct look *look, const char *name, struct pairing programs,
-                                 const struct evidence *ratio);
-/* After the check of the whole cost. `base_ns` is the base's for each unit of work. */
-void add_hook_check(struct look *look, double base_ns);
-/* With fewer blocks than this, their luck would decide. */
-size_t least_blocks(const struct look *look);
-/* For a gate by work, which cannot tell what a dearer kind of hook costs. */
-void add_untimed_hooks(struct look *look);
-void add_program_gaps(struct look *look);
-void add_reach_gaps(struct look *look);
-void add_work_checks(struct look *look);
-void add_totals_gap(struct look *look);
-void add_error_checks(struct look *look);
-void add_budget_checks(struct look *look, enum pass pass);
+struct check new_check(enum check_kind kind, const char *name, const char *about, enum pass pass);
+/* `neutral` is the figure for no change; NAN if there is no such thing. */
+struct grounds grounds_of(const struct evidence *evidence, struct limit limit, double neutral,
+                          double alpha);
+/* For a ratio of the candidate's to the base's, against the margin. */
+struct grounds grounds_of_ratio(const struct planner *planner, const struct evidence *ratio,
+                                enum pass pass);
+/* Returns the check as it was added. */
+struct check add_check(struct planner *planner, struct check check, struct grounds grounds);
+/* For a fact with no figure: a loss that is certain, or something that could not be measured. */
+void add_loss(struct planner *planner, struct check check, struct grounds grounds);
+void add_unknown(struct planner *planner, struct check check, struct grounds grounds);
 
-/* Whether the base has no program of the same code, maps, constants and role. */
-bool program_changed(const struct look *look, const struct program_result *program);
-/* Gives a cost check the doubts that come with the variants it rests on; `other` may be NULL. */
-void doubt_cost(const struct look *look, struct judgement *judgement,
-                const struct variant_result *variant, const struct variant_result *other);
-void doubt_error(const struct look *look, struct judgement *judgement);
-/* A budget is not met by a program whose main path never ran. */
-void doubt_reach(const struct look *look, const struct budget *budget,
-                 const struct variant_result *variant, struct judgement *judgement);
-void judge_work_budget(const struct look *look, const struct budget *budget,
-                       const struct variant_result *variant, struct judgement *judgement);
-/* NEED_IF_TIME for the first seconds of the work pass, and after them NEED_NONE. */
-enum need work_patience(const struct look *look);
+caveat_set caveats_for(const struct planner *planner, enum figure_id figure,
+                       const struct variant_result *variant, const char *metric);
+bool is_accepted(const struct planner *planner, const char *name);
+/* Whether another workload or mode could settle it. */
+bool depends_on_workload(const struct check *check);
+/* Whether a count could grow to `needed` in the time that the pass has left. */
+bool can_reach(const struct planner *planner, enum pass pass, double count, double needed);
+/* Stops a check of cost or work whose copies of the variant are too young to judge, if they are. */
+void note_youth(const struct planner *planner, const struct variant_result *variant,
+                struct check *check, struct grounds *grounds);
+/* Whether the other side has no program of the same code, maps, constants and role. */
+bool program_differs(const struct program_result *program, const struct variant_result *other);
+bool program_changed(const struct planner *planner, const struct program_result *program);
+bool sides_are_same(const struct planner *planner);
+
+/* The check of the whole cost or work, which the checks of its parts are weighed against. */
+struct whole_cost {
+    double high;       /* of its interval */
+    double base_total; /* over all the base's samples */
+    double base_ns;    /* for each unit of progress; NAN by work */
+};
+
+/* One program's share in that. */
+struct program_part {
+    double base_total;
+    double base_per_call;
+    double high; /* of its ratio */
+};
+
+/* Those that a program's cost or work has. */
+excuse_set excuses_of_program(const struct planner *planner, const struct program_result *program,
+                              struct program_part part, struct whole_cost whole);
+
+struct whole_cost add_whole_cost_checks(struct planner *planner);
+struct whole_cost add_whole_agent_checks(struct planner *planner);
+struct whole_cost add_whole_work_checks(struct planner *planner);
+void add_program_cost_checks(struct planner *planner, struct whole_cost whole);
+void add_program_work_checks(struct planner *planner, struct whole_cost whole);
+void add_hidden_cost_checks(struct planner *planner, struct whole_cost whole);
+void add_error_checks(struct planner *planner);
+void add_memory_checks(struct planner *planner);
+void add_job_checks(struct planner *planner);
+void add_map_checks(struct planner *planner);
+void add_reach_checks(struct planner *planner);
+void add_budget_checks(struct planner *planner);
+
+/* Such as "growth of starts". */
+struct check new_job_check(const struct planner *planner, const char *what, const char *about,
+                           enum pass pass);
+/* For a loss that --accept can allow. */
+struct grounds lost_because(enum reason reason);
+/* Why a cost from these slots cannot be trusted, if there is a reason. `other` may be NULL. */
+enum reason reason_against_cost(const struct planner *planner, const struct variant_result *variant,
+                                const struct variant_result *other);
+/* Whether the cost pass has yet to take so many blocks that their luck does not decide. */
+bool has_few_blocks(const struct planner *planner, const struct variant_result *variant);
+/* The time that the variant's slots give one program, or with NULL all; and that one's calls. */
+struct component slot_total(const struct planner *planner, const struct variant_result *variant,
+                            const char *program);
+/* One of a variant's errors, round by round. */
+number_list error_samples(const struct planner *planner, enum figure_id figure,
+                          struct figure_owner owner);
+/* Marks the grounds of an error with too few rounds behind it. */
+void note_few_rounds(struct grounds *grounds, size_t rounds);
+/* Whether the work pass has yet to count for long enough that a rare line would have run. */
+bool is_counting_early(const struct planner *planner);
+/* Or for so many blocks that their luck does not decide. */
+bool has_few_work_blocks(const struct planner *planner);

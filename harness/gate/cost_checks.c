@@ -5,229 +5,203 @@
 #include "analysis/statistics.h"
 #include "base/text.h"
 
-/* A program with less of the whole cost than this is called too seldom to resolve the margin... */
-#define MINOR_PART 0.05
-/* ...so when time is up, it is enough that it is less than this much dearer. */
-#define MINOR_LIMIT 1.5
-/* Generous even for a return probe that traps. */
-#define DEAREST_HOOK_NS 3000
+/* A program's interval takes about this many batches of calls. */
+#define LEAST_BATCHES 6
 
-static struct pairing sides_of(const struct look *look)
+static struct pairing sides_of(const struct planner *planner)
 {
-    return (struct pairing){look->base->name, look->candidate->name};
+    return (struct pairing){planner->base->name, planner->candidate->name};
 }
 
-struct judgement *add_cost_ratio(struct look *look, const char *name, struct pairing programs,
-                                 const struct evidence *ratio)
+struct component slot_total(const struct planner *planner, const struct variant_result *variant,
+                            const char *program)
 {
-    struct judgement *judgement =
-        look_add(look, programs.base ? CHECK_PROGRAM : CHECK_COST, name, programs.candidate);
-    struct check *check = &judgement->check;
-    check->unit = "ratio";
-    check->limit = 1 + look->policy->margin;
-    check->per = cost_counts_progress(look->scenario) ? "unit of progress" : "switch";
-    check->per = programs.base ? "call" : check->per;
-    evidence_judge(ratio, look->alpha, check);
-    judgement->need = check_is(check, VERDICT_INCONCLUSIVE) ? NEED_UNLESS_FAILED : NEED_NONE;
-    return judgement;
+    struct component total = {program, 0, 0};
+    EACH(slot, planner->scenario->slots) {
+        if (text_equal(slot->variant, variant->name)) {
+            total.ns += cost_of(slot, program).ns;
+            total.calls += cost_of(slot, program).calls;
+        }
+    }
+    return total;
 }
 
-size_t least_blocks(const struct look *look)
-{
-    return look->policy->with_agents ? LEAST_AGENT_BLOCKS : LEAST_BLOCKS;
-}
-
-static bool has_few_samples(const struct look *look)
+bool has_few_blocks(const struct planner *planner, const struct variant_result *variant)
 {
     SCOPED_POOL(pool);
-    return cost_slots(pool, look->scenario->slots, look->base->name).count < LEAST_BLOCKS ||
-           !look->scenario->drains.count;
+    size_t blocks = cost_slots(pool, planner->scenario->slots, variant->name).count;
+    if (planner->policy->with_agents)
+        return blocks < LEAST_AGENT_BLOCKS;
+    return blocks < LEAST_BLOCKS || !planner->scenario->drains.count;
 }
 
-static void add_total(struct look *look, const struct cost_evidence *total)
+static bool defers_work(const struct variant_result *variant)
 {
-    struct judgement *judgement = add_cost_ratio(look, "cost", (struct pairing){0}, &total->ratio);
-    judgement->check.change_ns = EXACTLY(total->base_ns * (judgement->check.value - 1));
-    if (has_few_samples(look)) {
-        judgement->check.cause = CAUSE_FEW_BLOCKS;
-        judgement->need = NEED_ALWAYS;
-    } else if (isnan(judgement->check.high)) {
-        judgement->check.cause = CAUSE_FEW_CALLS;
-    }
-    enum need need = judgement->need;
-    doubt_cost(look, judgement, look->candidate, look->base);
-    judgement->need = need == NEED_ALWAYS ? need : judgement->need;
+    EACH(program, variant->programs)
+        if (program_takes_part(program) && program->defers_work)
+            return true;
+    return variant->can.in_interrupts;
+}
+
+static bool reads_low(const struct planner *planner, const struct variant_result *variant,
+                      bool hides_more)
+{
+    SCOPED_POOL(pool);
+    return hides_more || variant->agent.other_programs.count ||
+           cost_overflows(cost_slots(pool, planner->scenario->slots, variant->name));
+}
+
+static bool has_short_slots(const struct planner *planner, const struct variant_result *variant)
+{
+    SCOPED_POOL(pool);
+    slot_list slots = cost_slots(pool, planner->scenario->slots, variant->name);
+    return cost_short_slots(slots) * 2 > slots.count;
 }
 
 /*
- * A few loads cannot resolve the margin, so this holds up a pass only while it looks worse. Of a
- * single program it is reported only then.
+ * Where both sides work in interrupts, what can be seen of each stands for the whole. A candidate's
+ * own timers have a check to themselves, in hidden_costs.c.
  */
-static void add_long_lived(struct look *look, const char *name, struct pairing programs,
-                           const struct evidence *ratio, bool changed)
+enum reason reason_against_cost(const struct planner *planner, const struct variant_result *variant,
+                                const struct variant_result *other)
 {
-    struct judgement *judgement =
-        add_cost_ratio(look, pool_printf(look->pool, "%s, long-lived", name), programs, ratio);
-    struct check *check = &judgement->check;
-    bool worse = evidence_looks_worse(ratio, check) ||
-                 (!programs.base && check->value > LOAD_ALLOWANCE * check->limit);
-    check->long_lived = true;
-    check->calls = long_lived_calls(look->scenario, look->candidate->name);
-    check->advisory = !(worse && changed);
-    bool young = check->calls < mature_calls(look->candidate);
-    check->cause = young && !worse ? CAUSE_YOUNG : NULL;
-    if (!worse || check_is(check, VERDICT_REGRESSION))
-        judgement->need = young ? NEED_IF_TIME : NEED_NONE;
-    if (programs.base && !worse)
-        look->judgements.count--;
-    else if (worse)
-        doubt_cost(look, judgement, look->candidate, look->base);
+    if (has_short_slots(planner, variant) || (other && has_short_slots(planner, other)))
+        return REASON_FEW_CALLS;
+    if (reads_low(planner, variant,
+                  other && variant->can.in_interrupts && !other->can.in_interrupts))
+        return other && reads_low(planner, other, false) ? REASON_BOTH_LOWER_BOUNDS
+                                                         : REASON_LOWER_BOUND;
+    if (other && reads_low(planner, other, defers_work(other) && !defers_work(variant)))
+        return REASON_BASE_LOWER_BOUND;
+    return REASON_NONE;
 }
 
-static bool is_minor(const struct look *look, const struct variant_result *variant,
-                     const char *program)
+static struct check new_cost_check(const struct planner *planner, const char *name,
+                                   const char *program)
 {
-    double own_ns = 0;
-    double all_ns = 0;
-    EACH(slot, look->scenario->slots) {
-        if (text_equal(slot->variant, variant->name)) {
-            own_ns += cost_of(slot, program).ns;
-            all_ns += cost_of(slot, NULL).ns;
-        }
+    struct check check = new_check(program ? CHECK_PROGRAM : CHECK_COST, name, program, PASS_COST);
+    check.unit = "ratio";
+    if (program)
+        check.per = "call";
+    else
+        check.per = cost_counts_progress(planner->scenario) ? "unit of progress" : "switch";
+    return check;
+}
+
+static struct grounds cost_grounds(const struct planner *planner, const struct evidence *ratio,
+                                   double allowance)
+{
+    struct limit limit = {1 + planner->policy->demands.margin + allowance, false};
+    struct grounds grounds = grounds_of(ratio, limit, 1, planner->alpha[PASS_COST]);
+    grounds.caveats = caveats_for(planner, FIGURE_NS_PER_CALL, planner->candidate, NULL);
+    grounds.is_early = has_few_blocks(planner, planner->candidate);
+    grounds.reason = grounds.is_early
+                         ? REASON_FEW_BLOCKS
+                         : reason_against_cost(planner, planner->candidate, planner->base);
+    return grounds;
+}
+
+static struct check new_long_lived_check(const struct planner *planner, const char *name,
+                                         const char *program)
+{
+    struct check check =
+        new_cost_check(planner, pool_printf(planner->pool, "%s, long-lived", name), program);
+    check.long_lived = true;
+    check.calls = long_lived_calls(planner->scenario, planner->candidate->name);
+    return check;
+}
+
+static void add_whole_long_lived(struct planner *planner)
+{
+    struct evidence ratio =
+        long_lived_evidence(planner->scenario, sides_of(planner), (struct pairing){0});
+    struct check check = new_long_lived_check(planner, "cost", NULL);
+    struct grounds grounds = cost_grounds(planner, &ratio, LOAD_ALLOWANCE);
+    if (!planner->base->programs.count || !planner->candidate->programs.count)
+        return;
+
+    note_youth(planner, planner->candidate, &check, &grounds);
+    if (sides_are_same(planner))
+        grounds.excuses = BIT(EXCUSE_SAME_CODE);
+    add_check(planner, check, grounds);
+}
+
+struct whole_cost add_whole_cost_checks(struct planner *planner)
+{
+    struct cost_evidence total = fresh_evidence(planner->scenario, sides_of(planner),
+                                                (struct pairing){0}, planner->alpha[PASS_COST]);
+    struct check check = new_cost_check(planner, "cost", NULL);
+    struct grounds grounds = cost_grounds(planner, &total.ratio, 0);
+    check.change_ns = EXACTLY(total.base_ns * (grounds.interval.value - 1));
+    if (!grounds.reason && isnan(grounds.interval.high)) {
+        grounds.reason = REASON_FEW_CALLS;
+        grounds.is_early = can_reach(planner, PASS_COST, total.ratio.count, LEAST_BATCHES);
     }
-    return own_ns < MINOR_PART * all_ns;
+    add_check(planner, check, grounds);
+
+    add_whole_long_lived(planner);
+    return (struct whole_cost){grounds.interval.high, slot_total(planner, planner->base, NULL).ns,
+                               total.base_ns};
 }
 
-/* A program's time holds that of the programs that it tail-calls. */
-static bool may_have_changed(const struct look *look, const struct program_result *program)
+/* The scenario that calls it most is never excused, so it must be proven there. */
+static bool is_called_more_elsewhere(const struct planner *planner, const char *program)
 {
-    EACH(other, look->candidate->programs)
-        if (text_equal(other->role, ROLE_TAIL_CALLED) && program_changed(look, other))
+    EACH(other, planner->result->scenarios)
+        if (cost_calls(other, planner->candidate->name, program) >
+            cost_calls(planner->scenario, planner->candidate->name, program))
             return true;
-    return program_changed(look, program);
+    return false;
 }
 
-static void add_program(struct look *look, const struct program_result *base,
-                        const struct program_result *candidate)
+static void add_program(struct planner *planner, const struct program_result *before,
+                        const struct program_result *program, struct whole_cost whole)
 {
-    struct pairing programs = {base->name, candidate->name};
-    const char *name = pool_printf(look->pool, "cost of %s", candidate->name);
-    bool changed = may_have_changed(look, candidate);
-    if (!cost_calls(look->scenario, look->base->name, base->name) ||
-        !cost_calls(look->scenario, look->candidate->name, candidate->name))
-        return;
-    struct cost_evidence fresh =
-        fresh_evidence(look->scenario, sides_of(look), programs, look->alpha);
-    struct evidence aged = long_lived_evidence(look->scenario, sides_of(look), programs);
-    struct judgement *judgement = add_cost_ratio(look, name, programs, &fresh.ratio);
-    struct check *check = &judgement->check;
-    check->change_ns = EXACTLY(fresh.base_ns * (check->value - 1));
-    if (!changed) {
-        check->cause = CAUSE_UNCHANGED;
-        check->advisory = true;
-        if (!evidence_looks_worse(&fresh.ratio, check))
-            judgement->need = NEED_NONE;
-    } else if (check_is(check, VERDICT_INCONCLUSIVE) &&
-               is_minor(look, look->candidate, candidate->name)) {
-        double high = fmin(check->high, exp(aged.mean + evidence_radius(&aged, ALPHA_95)));
-        check->advisory = high < MINOR_LIMIT && !evidence_looks_worse(&fresh.ratio, check);
-        check->cause = check->advisory ? CAUSE_MINOR : CAUSE_FEW_CALLS;
-    } else if (isnan(check->high)) {
-        check->cause = has_few_samples(look) ? CAUSE_FEW_BLOCKS : CAUSE_FEW_CALLS;
+    const struct scenario_result *scenario = planner->scenario;
+    struct pairing programs = {before->name, program->name};
+    struct evidence aged = long_lived_evidence(scenario, sides_of(planner), programs);
+    struct evidence fresh =
+        planner->policy->with_agents
+            ? agent_evidence(scenario, scenario->slots, sides_of(planner), programs, SAMPLING_SOME)
+            : fresh_evidence(scenario, sides_of(planner), programs, 0).ratio;
+    struct component base = slot_total(planner, planner->base, before->name);
+    struct program_part part = {base.ns, base.ns / base.calls, NAN};
+
+    const char *name = pool_printf(planner->pool, "cost of %s", program->name);
+    struct check check = new_cost_check(planner, name, program->name);
+    struct grounds grounds = cost_grounds(planner, &fresh, 0);
+    struct grounds later = cost_grounds(planner, &aged, LOAD_ALLOWANCE);
+    check.change_ns = EXACTLY(part.base_per_call * (grounds.interval.value - 1));
+    if (!grounds.reason && isnan(grounds.interval.high)) {
+        grounds.reason = REASON_FEW_CALLS;
+        grounds.is_early =
+            can_reach(planner, PASS_COST, base.calls / LEAST_IN_BATCH, LEAST_BATCHES);
+        grounds.if_accepted = EXCUSE_ACCEPTED;
     }
-    doubt_cost(look, judgement, look->candidate, look->base);
-    add_long_lived(look, name, programs, &aged, changed);
+
+    /* The long-lived loads have had many more calls, so they may bound a rare program first. */
+    part.high = isnan(grounds.interval.high) ? later.interval.high : grounds.interval.high;
+    grounds.excuses = excuses_of_program(planner, program, part, whole);
+    if (grounds.reason == REASON_FEW_CALLS && is_called_more_elsewhere(planner, program->name))
+        grounds.excuses |= BIT(EXCUSE_OTHER_SCENARIO);
+    add_check(planner, check, grounds);
+
+    /* Without an interval, the program is too rare for its state to have changed. */
+    part.high = later.interval.high;
+    later.excuses = excuses_of_program(planner, program, part, whole);
+    if (!planner->policy->with_agents && !isnan(part.high))
+        add_check(planner, new_long_lived_check(planner, name, program->name), later);
 }
 
-struct hook_changes {
-    text_list described;
-    double dearer_calls; /* by hooks that are dearer or new, in the fresh slots */
-    bool dearer;
-};
-
-static struct hook_changes hook_changes(const struct look *look)
+/* reach_checks.c has those that were never called. */
+void add_program_cost_checks(struct planner *planner, struct whole_cost whole)
 {
-    struct hook_changes changes = {0};
-    EACH(program, look->candidate->programs) {
+    EACH(program, planner->candidate->programs) {
         const struct program_result *before =
-            program_counterpart(look->candidate, program, look->base);
-        struct hook hook = hook_of(program->hook);
-        before = before ? before : program_on_event(look->base, program->hook);
-        if (!text_equal(program->role, ROLE_ATTACHED) || hook.kind == HOOK_NONE ||
-            (before ? hook_of(before->hook).kind == hook.kind : hook_is_raw(hook)))
-            continue;
-        text_list_add_new(look->pool, &changes.described,
-                          before
-                              ? pool_printf(look->pool, "%s became %s", before->hook, program->hook)
-                              : pool_printf(look->pool, "%s was added", program->hook));
-        if (before && !hook_is_dearer(hook, hook_of(before->hook)))
-            continue;
-        changes.dearer = true;
-        EACH(slot, look->scenario->slots)
-            changes.dearer_calls += text_equal(slot->variant, look->candidate->name)
-                                        ? cost_of(slot, program->name).calls
-                                        : 0;
-    }
-    return changes;
-}
-
-/* Whether they are called so seldom that the cost would pass even at the dearest that hooks get. */
-static bool are_harmless(const struct look *look, struct hook_changes changes)
-{
-    const struct check *total = &look->judgements.items->check;
-    double base_ns = 0;
-    EACH(slot, look->scenario->slots)
-        base_ns += text_equal(slot->variant, look->base->name) ? cost_of(slot, NULL).ns : 0;
-    return !changes.dearer ||
-           total->high + changes.dearer_calls * DEAREST_HOOK_NS / base_ns <= total->limit;
-}
-
-/* The kernel's statistics leave out the call into a program, but the workload pays for it. */
-void add_hook_check(struct look *look, double base_ns)
-{
-    struct hook_changes changes = hook_changes(look);
-    if (!changes.described.count)
-        return;
-    bool harmless = are_harmless(look, changes);
-    struct evidence difference = workload_evidence(look->scenario, sides_of(look));
-    struct evidence ratio = difference;
-    ratio.mean = 1 + difference.mean / base_ns;
-    ratio.standard_error /= base_ns;
-    struct judgement *judgement =
-        add_cost_ratio(look, "cost with hooks", (struct pairing){0}, &ratio);
-    struct check *check = &judgement->check;
-    check->kind = CHECK_HOOKS;
-    check->about = ACCEPT_HOOKS;
-    check->detail = text_join(look->pool, changes.described, ", ");
-    check->change_ns = (struct estimate){
-        difference.mean, (check->low - 1) * base_ns, (check->high - 1) * base_ns, {0}};
-    check->advisory = harmless;
-    judgement->need = harmless ? NEED_NONE : judgement->need;
-    doubt_cost(look, judgement, look->candidate, look->base);
-}
-
-void add_untimed_hooks(struct look *look)
-{
-    struct hook_changes changes = hook_changes(look);
-    if (!changes.described.count)
-        return;
-    struct check *check = &look_add(look, CHECK_HOOKS, "cost with hooks", ACCEPT_HOOKS)->check;
-    check->detail = text_join(look->pool, changes.described, ", ");
-    check->advisory = !changes.dearer;
-}
-
-void add_cost_checks(struct look *look)
-{
-    struct pairing whole = {0};
-    struct cost_evidence total = fresh_evidence(look->scenario, sides_of(look), whole, look->alpha);
-    struct evidence aged = long_lived_evidence(look->scenario, sides_of(look), whole);
-    add_total(look, &total);
-    add_long_lived(look, "cost", whole, &aged, true);
-    add_hook_check(look, total.base_ns);
-    EACH(program, look->candidate->programs) {
-        const struct program_result *before =
-            program_counterpart(look->candidate, program, look->base);
-        if (before && text_equal(program->role, ROLE_ATTACHED))
-            add_program(look, before, program);
+            program_counterpart(planner->candidate, program, planner->base);
+        if (before && text_equal(program->role, ROLE_ATTACHED) &&
+            cost_calls(planner->scenario, planner->base->name, before->name) &&
+            cost_calls(planner->scenario, planner->candidate->name, program->name))
+            add_program(planner, before, program, whole);
     }
 }

@@ -86,7 +86,7 @@ static double add_reader(struct pool *pool, const struct scenario_result *scenar
         evidence_of(cost_drain_fractions(pool, scenario, variant), SAMPLING_FEW);
     struct evidence rest =
         evidence_of(cost_fractions(pool, side->slots, NULL, scenario->cpus), SAMPLING_MANY);
-    if (result_variant(scenario, variant)->agent.name)
+    if (result_variant(scenario, variant)->can.drains_itself)
         return 0;
     side->reader_cpus = reader.mean * scenario->cpus;
     return evidence_radius(&reader, alpha) / (reader.mean + rest.mean);
@@ -122,6 +122,17 @@ struct evidence workload_evidence(const struct scenario_result *scenario, struct
     return difference;
 }
 
+int64_t long_lived_half_way(const struct scenario_result *scenario)
+{
+    double left_ns = 0;
+    EACH(kept, scenario->long_lived_slots)
+        left_ns += kept->slot.wall_ns / 2;
+    EACH(kept, scenario->long_lived_slots)
+        if ((left_ns -= kept->slot.wall_ns) < 0)
+            return kept->slot.block;
+    return 0;
+}
+
 /* The logarithm of the loads' mean cost. They ran together, and so on the same units of work. */
 static struct evidence load_costs(const struct scenario_result *scenario, const char *variant,
                                   const char *program)
@@ -131,9 +142,9 @@ static struct evidence load_costs(const struct scenario_result *scenario, const 
     number_list costs = {0};
     size_t count = scenario->long_lived_slots.count;
     int64_t blocks = count ? scenario->long_lived_slots.items[count - 1].slot.block + 1 : 0;
+    int64_t half_way = long_lived_half_way(scenario);
     EACH(kept, scenario->long_lived_slots) {
-        if (kept->alone || kept->slot.block < blocks / 2 ||
-            !text_equal(kept->slot.variant, variant))
+        if (kept->alone || kept->slot.block < half_way || !text_equal(kept->slot.variant, variant))
             continue;
         struct component component = cost_of(&kept->slot, program);
         if ((size_t)kept->load >= loads.count)
@@ -164,9 +175,10 @@ struct evidence long_lived_evidence(const struct scenario_result *scenario, stru
                              .logarithmic = true};
 }
 
-double long_lived_calls(const struct scenario_result *scenario, const char *variant)
+/* The calls of its busiest program, and its time attached, for the variant's first such load. */
+static struct amount life_of(const struct scenario_result *scenario, const char *variant)
 {
-    double calls = 0;
+    struct amount life = {0};
     int64_t load = -1;
     EACH(kept, scenario->long_lived_slots) {
         double most = 0;
@@ -175,9 +187,19 @@ double long_lived_calls(const struct scenario_result *scenario, const char *vari
         load = kept->load;
         EACH(component, kept->slot.components)
             most = fmax(most, component->calls);
-        calls += most;
+        add_amount(&life, (struct amount){kept->slot.wall_ns, most});
     }
-    return calls;
+    return life;
+}
+
+double long_lived_calls(const struct scenario_result *scenario, const char *variant)
+{
+    return life_of(scenario, variant).count;
+}
+
+double long_lived_wall_ns(const struct scenario_result *scenario, const char *variant)
+{
+    return life_of(scenario, variant).ns;
 }
 
 /* Only the later half of its life is judged, so a map must be able to fill in the first. */

@@ -1,4 +1,4 @@
-/* The candidate's errors less the base's, and what the base bills that the candidate does not. */
+/* The candidate's errors less the base's, round by round. */
 #include "gate/checks.h"
 
 #include "analysis/statistics.h"
@@ -6,124 +6,135 @@
 
 #include <sys/param.h>
 
-/* If the sides billed alike, the base would have this many to none once in a thousand gates. */
-#define CONVINCING_ROWS 10
+/* With fewer, an interval on an error resolves nothing. */
+#define LEAST_ROUNDS 3
+/* A base whose own share error is proven over this says little of a candidate's. */
+#define WRONG_SHARE 0.2
 
-/* A variant's score in each round. One that is itself the truth for a counter has no error. */
-static number_list error_samples(const struct look *look, const struct variant_result *variant,
-                                 enum scope scope, const char *metric, enum score score)
+/* One that is itself the truth for a counter has no error in it. */
+number_list error_samples(const struct planner *planner, enum figure_id figure,
+                          struct figure_owner owner)
 {
-    number_list samples = result_score(variant, scope, metric, score).samples;
-    bool is_truth = result_is_truth_for(look->scenario, variant, metric);
-    for (size_t round = 0; is_truth && round < look->scenario->rounds.count; round++)
-        PUSH(look->pool, samples, 0);
-    return samples;
+    if (!result_is_truth_for(planner->scenario, owner.variant, owner.metric))
+        return figure_value(&figures[figure], owner).samples;
+    number_list zeros = {0};
+    EXTEND(planner->pool, zeros, planner->scenario->rounds.count);
+    return zeros;
 }
 
-static void add_difference(struct look *look, enum scope scope, const char *metric,
-                           enum score score)
+void note_few_rounds(struct grounds *grounds, size_t rounds)
 {
-    number_list base = error_samples(look, look->base, scope, metric, score);
-    number_list candidate = error_samples(look, look->candidate, scope, metric, score);
+    if (rounds < LEAST_ROUNDS) {
+        grounds->reason = REASON_FEW_ROUNDS;
+        grounds->is_early = true;
+    }
+}
+
+static bool base_is_wrong(const struct planner *planner)
+{
+    struct figure_owner owner = figure_owner_of(planner->base, TIME_METRIC);
+    struct evidence share = evidence_of(error_samples(planner, FIGURE_SHARE, owner), SAMPLING_FEW);
+    effect_set effects = caveat_effects(caveats_for(planner, FIGURE_SHARE, planner->base, NULL));
+    return decide(evidence_interval(&share, true, ALPHA_95), (struct limit){WRONG_SHARE, true},
+                  effects, 0)
+               .finding == FINDING_MET;
+}
+
+/* Variants that are scored alone have only a part of the scenario's rounds each. */
+static size_t rounds_of_both(const struct planner *planner)
+{
+    return MIN(
+        error_samples(planner, FIGURE_SHARE, figure_owner_of(planner->base, TIME_METRIC)).count,
+        error_samples(planner, FIGURE_SHARE, figure_owner_of(planner->candidate, TIME_METRIC))
+            .count);
+}
+
+struct error_subject {
+    enum figure_id figure;
+    enum scope scope;
+    const char *metric;
+};
+
+static struct check new_error_check(const struct planner *planner, struct error_subject subject)
+{
+    const char *figure = figures[subject.figure].name;
+    struct check check = new_check(CHECK_ERROR, figure, subject.metric, PASS_ACCURACY);
+    check.figure = figure;
+    check.unit = "fraction";
+    if (subject.figure == FIGURE_IDLE_SHARE) {
+        check.about = ACCEPT_IDLE;
+    } else if (subject.scope == SCOPE_CGROUP) {
+        check.name = pool_printf(planner->pool, "%s by cgroup", figure);
+        check.about = BILLS_CGROUP;
+    } else if (!text_equal(subject.metric, TIME_METRIC)) {
+        check.name = pool_printf(planner->pool, "%s in %s", figure, subject.metric);
+    }
+    return check;
+}
+
+/* `is_required` is false where the workload may rightly give nothing to score, as for a counter. */
+static void add_difference(struct planner *planner, struct error_subject subject, bool is_required)
+{
+    struct figure_owner owner = {planner->base, subject.metric, subject.scope, NULL};
+    number_list base = error_samples(planner, subject.figure, owner);
+    owner.variant = planner->candidate;
+    number_list candidate = error_samples(planner, subject.figure, owner);
     number_list differences = {0};
-    bool is_main = scope == result_main_scope(look->base) && text_equal(metric, TIME_METRIC);
     for (size_t round = 0; round < MIN(base.count, candidate.count); round++)
-        PUSH(look->pool, differences, candidate.items[round] - base.items[round]);
+        PUSH(planner->pool, differences, candidate.items[round] - base.items[round]);
     struct evidence evidence = evidence_of(differences, SAMPLING_FEW);
-    /* A counter may count nothing on this workload, and a workload may have no cgroup. */
-    if (isnan(evidence.mean) && !is_main)
+    if (isnan(evidence.mean) && !is_required)
         return;
-    const char *name = figure_of_score(score)->name;
-    if (!is_main || scope == SCOPE_CGROUP)
-        name = scope == SCOPE_CGROUP ? pool_printf(look->pool, "%s by cgroup", name)
-                                     : pool_printf(look->pool, "%s in %s", name, metric);
-    struct judgement *judgement = look_add(look, CHECK_ERROR, name, metric);
-    struct check *check = &judgement->check;
-    check->unit = "fraction";
-    check->limit = look->policy->error_margin;
-    evidence_judge(&evidence, look->alpha, check);
-    double span = figure_of_score(score)->most - figure_of_score(score)->least;
-    check_within(check, -span, span);
-    /* Two noisy samplers may never be told apart, and then cost decides. */
-    check->advisory = !check_is(check, VERDICT_INCONCLUSIVE) ||
-                      evidence.mean - evidence_radius(&evidence, ALPHA_95) <= check->limit;
-    /* A counter that is merely noisy would take the time that cost needs. */
-    if (check_is(check, VERDICT_INCONCLUSIVE) && (is_main || check->value > check->limit))
-        judgement->need = NEED_UNLESS_FAILED;
-    if (score == SCORE_SHARE && look->scenario->rounds.count && !look->scenario->informative)
-        check->cause = CAUSE_UNINFORMATIVE;
-    doubt_error(look, judgement);
+
+    struct limit limit = {planner->policy->demands.error_margin, false};
+    struct grounds grounds = grounds_of(&evidence, limit, 0, planner->alpha[PASS_ACCURACY]);
+    double span = figures[subject.figure].most - figures[subject.figure].least;
+    grounds.interval = estimate_within(grounds.interval, -span, span);
+    grounds.reason = isnan(evidence.mean) ? REASON_NO_TRUTH : REASON_NONE;
+    note_few_rounds(&grounds, rounds_of_both(planner));
+
+    /* A difference is measured truly even where one process has nearly all the time. */
+    grounds.caveats = caveats_for(planner, subject.figure, planner->candidate, subject.metric) &
+                      ~CAVEAT_BIT(CAVEAT_UNINFORMATIVE);
+    grounds.if_accepted = EXCUSE_ACCEPTED_LOSS;
+    if (base_is_wrong(planner))
+        grounds.excuses |= BIT(EXCUSE_BASE_IS_WRONG);
+    if (sides_are_same(planner) && !grounds.is_early)
+        grounds.excuses |= BIT(EXCUSE_SAME_CODE);
+
+    struct check check = new_error_check(planner, subject);
+    check.before = mean_of(base);
+    check.after = mean_of(candidate);
+    add_check(planner, check, grounds);
 }
 
-/* The workload's processes, round by round, to which the variant billed any of the metric. */
-static size_t rows_billed(const struct look *look, const struct variant_result *variant,
-                          size_t metric)
+static void add_scores(struct planner *planner, enum scope scope, const char *metric,
+                       bool with_wape, bool is_required)
 {
-    size_t column = (size_t)(variant - look->scenario->variants.items);
-    size_t rows = 0;
-    EACH(row, look->scenario->processes)
-        rows += row->attributed.items[column].of[metric] > 0;
-    return rows;
+    bool are_amounts = !planner->base->agent.split_only && !planner->candidate->agent.split_only;
+    if (with_wape && are_amounts)
+        add_difference(planner, (struct error_subject){FIGURE_WAPE, scope, metric}, is_required);
+    add_difference(planner, (struct error_subject){FIGURE_SHARE, scope, metric}, is_required);
 }
 
-static struct judgement *add_gap(struct look *look, const char *about, const char *cause)
+void add_error_checks(struct planner *planner)
 {
-    const char *name =
-        text_equal(about, ACCEPT_TOTALS) ? about : pool_printf(look->pool, "billing of %s", about);
-    struct judgement *judgement = look_add(look, CHECK_GAP, name, about);
-    judgement->check.verdict = VERDICT_REGRESSION;
-    judgement->check.cause = cause;
-    return judgement;
-}
-
-static void add_billing_gap(struct look *look, size_t metric)
-{
-    size_t base_rows = rows_billed(look, look->base, metric);
-    if (!base_rows || rows_billed(look, look->candidate, metric))
+    const struct variant_result *base = planner->base;
+    const struct variant_result *candidate = planner->candidate;
+    if (!base->bills.count || !candidate->bills.count)
         return;
-    struct judgement *judgement =
-        add_gap(look, look->scenario->metrics.items[metric], CAUSE_BILLS_NOTHING);
-    if (base_rows < CONVINCING_ROWS) {
-        judgement->check.verdict = VERDICT_INCONCLUSIVE;
-        judgement->need = NEED_UNLESS_FAILED;
-    }
-}
 
-static bool is_accepted(const struct look *look, const char *about)
-{
-    return text_list_has(look->policy->accepted, about);
-}
+    bool by_process =
+        result_main_scope(base) == SCOPE_PROCESS && result_main_scope(candidate) == SCOPE_PROCESS;
+    EACH(metric, planner->scenario->metrics)
+        if (by_process && text_list_has(base->bills, *metric))
+            add_scores(planner, SCOPE_PROCESS, *metric, true, text_equal(*metric, TIME_METRIC));
+    if (by_process)
+        add_difference(planner,
+                       (struct error_subject){FIGURE_IDLE_SHARE, SCOPE_PROCESS, TIME_METRIC}, true);
 
-void add_totals_gap(struct look *look)
-{
-    if (look->base->bills.count && !look->candidate->bills.count)
-        add_gap(look, ACCEPT_TOTALS, CAUSE_UNREADABLE)->check.detail = look->candidate->unreadable;
-}
-
-void add_error_checks(struct look *look)
-{
-    text_list metrics = look->scenario->metrics;
-    if (!look->base->bills.count || !look->candidate->bills.count)
-        return;
-    for (size_t metric = 0; metric < metrics.count; metric++) {
-        bool dropped =
-            is_accepted(look, metrics.items[metric]) && !rows_billed(look, look->candidate, metric);
-        if (dropped || !text_list_has(look->base->bills, metrics.items[metric]))
-            continue;
-        if (!look->base->agent.split_only && !look->candidate->agent.split_only)
-            add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_WAPE);
-        add_difference(look, SCOPE_PROCESS, metrics.items[metric], SCORE_SHARE);
-    }
-    if ((look->base->agent.by_cgroup || look->candidate->agent.by_cgroup) &&
-        !look->base->agent.split_only && !look->candidate->agent.split_only)
-        add_difference(look, SCOPE_CGROUP, TIME_METRIC, SCORE_WAPE);
-    /* A built-in variant that keeps no cgroup is scored by the true one, as an exporter looks it
-     * up. */
-    if (text_list_has(look->base->bills, BILLS_CGROUP) && look->candidate->sha256 &&
-        !text_list_has(look->candidate->bills, BILLS_CGROUP))
-        add_gap(look, BILLS_CGROUP, CAUSE_UNREADABLE);
-    else if (text_list_has(look->candidate->bills, BILLS_CGROUP) || look->base->agent.by_cgroup)
-        add_difference(look, SCOPE_CGROUP, TIME_METRIC, SCORE_SHARE);
-    for (size_t metric = 0; metric < metrics.count; metric++)
-        add_billing_gap(look, metric);
+    /* Someone's own cgroup ids must be checked, even on a host that gives workloads no cgroups. */
+    if (!by_process || text_list_has(candidate->bills, BILLS_CGROUP))
+        add_scores(planner, SCOPE_CGROUP, TIME_METRIC, !by_process,
+                   !by_process || candidate->can.has_other_users);
 }

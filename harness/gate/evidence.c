@@ -1,6 +1,5 @@
 #include "gate/evidence.h"
 
-#include "analysis/decide.h"
 #include "analysis/statistics.h"
 
 #define USUAL_NOISE_ERRORS 1.5
@@ -45,23 +44,18 @@ static double figure_at(const struct evidence *evidence, double offset)
     return isfinite(offset) && isfinite(figure) ? figure : NAN;
 }
 
-void evidence_judge(const struct evidence *evidence, double regression_alpha, struct check *check)
+struct estimate evidence_interval(const struct evidence *evidence, bool at_least,
+                                  double regression_alpha)
 {
-    check->value = figure_at(evidence, 0);
-    check->low = figure_at(
-        evidence, -evidence_radius(evidence, check->at_least ? ALPHA_95 : regression_alpha));
-    check->high = figure_at(
-        evidence, evidence_radius(evidence, check->at_least ? regression_alpha : ALPHA_95));
-
-    static const char *const verdicts[] = {[FINDING_UNDECIDED] = VERDICT_INCONCLUSIVE,
-                                           [FINDING_MET] = VERDICT_PASS,
-                                           [FINDING_BROKEN] = VERDICT_REGRESSION};
-    struct estimate interval = {check->value, check->low, check->high, {0}};
-    struct limit limit = {check->limit, check->at_least};
-    check->verdict = verdicts[decide(interval, limit, 0, EXCUSE_NONE).finding];
+    double below = evidence_radius(evidence, at_least ? ALPHA_95 : regression_alpha);
+    double above = evidence_radius(evidence, at_least ? regression_alpha : ALPHA_95);
+    return (struct estimate){
+        figure_at(evidence, 0), figure_at(evidence, -below), figure_at(evidence, above), {0}};
 }
 
-bool evidence_looks_worse(const struct evidence *evidence, const struct check *check)
+struct estimate evidence_usual_range(const struct evidence *evidence)
 {
-    return figure_at(evidence, -USUAL_NOISE_ERRORS * evidence->standard_error) > check->limit;
+    double noise = USUAL_NOISE_ERRORS * evidence->standard_error;
+    return (struct estimate){
+        figure_at(evidence, 0), figure_at(evidence, -noise), figure_at(evidence, noise), {0}};
 }

@@ -1,4 +1,4 @@
-/* What samples say of one figure, and the verdict that follows from it. */
+/* What samples say of one figure. */
 #pragma once
 
 #include "result/result.h"
@@ -27,10 +27,10 @@ struct evidence evidence_of(number_list samples, enum sampling sampling);
 /* Half the width of its interval, on the scale of its samples. INFINITY if it has none. */
 double evidence_radius(const struct evidence *evidence, double alpha);
 /*
- * Gives the check its figure and verdict. A pass needs every check to pass, so that end of the
- * interval is always at 95%. The other end is at `regression_alpha`, a share of a smaller chance.
+ * A pass needs every check to pass, so the end that decides one is always at 95%. The other end is
+ * at `regression_alpha`, a share of a smaller chance. `at_least` is whether the limit is a minimum.
  */
-void evidence_judge(const struct evidence *evidence, double regression_alpha, struct check *check);
-/* Whether the figure lies past the limit by more than its usual noise, though it may not be proven.
- */
-bool evidence_looks_worse(const struct evidence *evidence, const struct check *check);
+struct estimate evidence_interval(const struct evidence *evidence, bool at_least,
+                                  double regression_alpha);
+/* The figure, give or take its usual noise. It proves nothing. */
+struct estimate evidence_usual_range(const struct evidence *evidence);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "gate/cost_evidence.h"
-#include "gate/policy.h"
+#include "gate/work_evidence.h"
 #include "measure/agent_pass.h"
 #include "measure/paired_pass.h"
 #include "measure/passes.h"
@@ -19,16 +19,20 @@
 /* For ending a workload, which gets half a second between SIGTERM and SIGKILL. */
 #define STOPPING_NS (700 * MILLISECOND_NS)
 /* What a timed gate keeps for counting work. */
-#define COUNTING_NS (4 * SECOND_NS)
+#define COUNTING_NS (6 * SECOND_NS)
 
 struct live_gate {
     struct session *session;
-    struct policy policy;
-    enum pass pass;       /* that is being taken */
-    void *counting;       /* the work pass's state */
-    uint64_t deadline_ns; /* of the whole scenario */
-    bool failed;
-    bool failed_once_aged;
+    struct policy *policy;
+    enum verdict earlier; /* with which an earlier part has lost the gate, if one has */
+    uint64_t deadline_ns; /* of this one */
+
+    enum pass pass; /* that is being taken */
+    uint64_t pass_began_ns;
+    uint64_t pass_ends_ns;
+    bool waits_for_age;
+    void *counting;        /* the work pass's state */
+    bool failed_once_aged; /* and not when fresh */
 };
 
 static uint64_t left_ns(uint64_t deadline_ns)
@@ -36,18 +40,32 @@ static uint64_t left_ns(uint64_t deadline_ns)
     return deadline_ns - MIN(clock_now_ns(), deadline_ns);
 }
 
-static bool wants_more(void *context, bool early)
+static check_list checks_now(struct pool *pool, const struct live_gate *gate)
+{
+    return policy_checks(pool, gate->policy, gate->session->run.result, gate->session->out);
+}
+
+static bool wants_more(void *context)
 {
     SCOPED_POOL(pool);
-    const struct live_gate *gate = context;
-    return policy_wants_more(policy_judge(pool, &gate->policy, gate->session->out, gate->pass),
-                             gate->failed, early);
+    struct live_gate *gate = context;
+    if (gate->pass == PASS_ACCURACY)
+        session_summarise(gate->session);
+    gate->policy->left_ns[gate->pass] = (double)left_ns(gate->pass_ends_ns);
+    gate->policy->spent[gate->pass] = (double)(clock_now_ns() - gate->pass_began_ns) /
+                                      (double)(gate->pass_ends_ns - gate->pass_began_ns);
+
+    check_list checks = checks_now(pool, gate);
+    gate->waits_for_age = policy_waits_only_for_age(checks);
+    return policy_wants_more(gate->policy, checks, gate->pass, gate->earlier);
 }
 
 static struct stopping until_judged(struct live_gate *gate, enum pass pass, size_t least_steps,
                                     uint64_t cutoff_ns)
 {
     gate->pass = pass;
+    gate->pass_began_ns = clock_now_ns();
+    gate->pass_ends_ns = MAX(cutoff_ns, gate->pass_began_ns + 1);
     return (struct stopping){least_steps, wants_more, .cutoff_ns = cutoff_ns, .context = gate};
 }
 
@@ -71,6 +89,21 @@ static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct 
         return false;
 
     stopping.longest_ns = MAX(left_ns(deadline_ns - 2 * third_ns), 1);
+    gate->pass_ends_ns = clock_now_ns() + stopping.longest_ns;
+    return measure_loop(&accuracy_pass, gate->session, NULL, stopping, err);
+}
+
+/* Errors that are still undecided get the time that the other passes have left. */
+static bool measure_more_errors(struct live_gate *gate, struct error *err)
+{
+    SCOPED_POOL(pool);
+    bool has_time = left_ns(gate->deadline_ns) > scenario_turns_ns(gate->session->scenario);
+    if (!has_time ||
+        !policy_wants_more(gate->policy, checks_now(pool, gate), PASS_ACCURACY, gate->earlier))
+        return true;
+
+    struct stopping stopping = until_judged(gate, PASS_ACCURACY, 1, gate->deadline_ns);
+    gate->pass_began_ns = gate->session->opened_ns;
     return measure_loop(&accuracy_pass, gate->session, NULL, stopping, err);
 }
 
@@ -79,9 +112,10 @@ static struct paired_options plan_pairing(struct pool *pool, const struct live_g
 {
     const struct scenario *scenario = gate->session->scenario;
     size_t *loads = NEW_ARRAY(pool, size_t, scenario->variants.count);
-    struct paired_options options = {loads, MIN(scenario->interval_ns, time_ns / 8), false};
+    struct paired_options options = {loads, MIN(scenario->interval_ns, time_ns / 8), false,
+                                     &gate->waits_for_age};
     for (size_t i = 0; i < scenario->variants.count; i++)
-        loads[i] = gate->policy.base && i < 2 ? LONG_LIVED_LOADS : 1;
+        loads[i] = gate->policy->base && i < 2 ? LONG_LIVED_LOADS : 1;
     EACH(budget, scenario->budgets)
         options.alone_too = options.alone_too || figures[budget->figure].pass == PASS_COST;
     if (options.drain_period_ns < scenario->interval_ns)
@@ -94,8 +128,9 @@ static struct paired_options plan_pairing(struct pool *pool, const struct live_g
 
 static bool wants_long_block(void *context)
 {
+    SCOPED_POOL(pool);
     const struct live_gate *gate = context;
-    return policy_wants_long_block(&gate->policy, gate->session->out);
+    return policy_wants_long_block(gate->session->out, checks_now(pool, gate));
 }
 
 static bool measure_cost(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
@@ -103,7 +138,7 @@ static bool measure_cost(struct live_gate *gate, uint64_t deadline_ns, struct er
     SCOPED_POOL(pool);
     struct stopping stopping =
         until_judged(gate, PASS_COST, gate->session->scenario->blocks, deadline_ns);
-    if (gate->policy.with_agents) {
+    if (gate->policy->with_agents) {
         struct agent_pass_options options = {wants_long_block, gate};
         return measure_loop(&agent_pass, gate->session, &options, stopping, err);
     }
@@ -158,60 +193,64 @@ static bool end_counting(void *state, struct error *err)
     return work_pass.end(gate->counting, err);
 }
 
-static bool measure_work(struct live_gate *gate, uint64_t limit_ns, struct error *err)
-{
-    static const struct pass_ops counting = {begin_counting, count_block, end_counting, NULL};
-    struct stopping stopping = until_judged(gate, PASS_WORK, LEAST_BLOCKS, gate->deadline_ns);
-    stopping.longest_ns = limit_ns;
-    return measure_loop(&counting, gate->session, gate, stopping, err);
-}
-
-/* Once one pass has found a regression, the next need not resolve its comparisons. */
-static void note_failure(struct live_gate *gate, enum pass pass)
+static bool has_failed_only_once_aged(const struct live_gate *gate)
 {
     SCOPED_POOL(pool);
-    judgement_list judgements = policy_judge(pool, &gate->policy, gate->session->out, pass);
-    bool failed_fresh = false;
-    EACH(judgement, judgements) {
-        bool failed = text_equal(judgement->check.verdict, VERDICT_REGRESSION);
-        failed_fresh = failed_fresh || (failed && !judgement->check.long_lived);
-        gate->failed_once_aged = gate->failed_once_aged || failed;
-        gate->failed = gate->failed || failed;
+    check_list checks = checks_now(pool, gate);
+    bool any = false;
+    EACH(check, checks) {
+        if (check->verdict != VERDICT_REGRESSION || check->pass != PASS_COST)
+            continue;
+        if (!check->long_lived)
+            return false;
+        any = true;
     }
-    gate->failed_once_aged = gate->failed_once_aged && !failed_fresh;
+    return any;
 }
 
-static bool measure(struct live_gate *gate, const struct gate_options *options, struct error *err)
+static bool measure_work(struct live_gate *gate, struct error *err)
+{
+    static const struct pass_ops counting = {begin_counting, count_block, end_counting, NULL};
+    gate->failed_once_aged = has_failed_only_once_aged(gate);
+    return measure_loop(&counting, gate->session, gate,
+                        until_judged(gate, PASS_WORK, LEAST_WORK_BLOCKS, gate->deadline_ns), err);
+}
+
+static bool measure(struct live_gate *gate, struct error *err)
 {
     uint64_t deadline_ns = gate->deadline_ns;
     const bool *passes = gate->session->scenario->passes;
-    uint64_t kept_ns = passes[PASS_WORK] ? MIN(COUNTING_NS, left_ns(deadline_ns) / 3) : 0;
-    if (passes[PASS_ACCURACY]) {
-        if (!measure_errors(gate, deadline_ns, err))
-            return false;
-        note_failure(gate, PASS_ACCURACY);
-    }
-    if (passes[PASS_COST]) {
-        if (!measure_cost(gate, deadline_ns - kept_ns, err))
-            return false;
-        note_failure(gate, PASS_COST);
-    }
-    return !passes[PASS_WORK] || measure_work(gate, options->counting_limit_ns, err);
+    uint64_t kept_ns = passes[PASS_WORK] ? MIN(COUNTING_NS, left_ns(deadline_ns) / 4) : 0;
+    if (passes[PASS_ACCURACY] && !measure_errors(gate, deadline_ns, err))
+        return false;
+    if (passes[PASS_COST] && !measure_cost(gate, deadline_ns - kept_ns, err))
+        return false;
+    if (passes[PASS_WORK] && !measure_work(gate, err))
+        return false;
+    return !passes[PASS_ACCURACY] || measure_more_errors(gate, err);
 }
 
 static bool can_accept(const struct session *session, const char *name)
 {
-    /* An agent's programs are not known yet. */
-    EACH(variant, session->out->variants)
-        if (result_program(variant, name) || variant->agent.name)
+    static const char *const words[] = {
+        ACCEPT_TOTALS, ACCEPT_IDLE,      ACCEPT_HOOKS, ACCEPT_TIMERS, ACCEPT_WAKE_UPS,
+        ACCEPT_MEMORY, ACCEPT_PROCESSES, ACCEPT_MAPS,  ACCEPT_YOUNG,  BILLS_CGROUP};
+    EACH(variant, session->out->variants) {
+        if (result_program(variant, name))
             return true;
-    return text_equal(name, ACCEPT_TOTALS) || text_equal(name, ACCEPT_HOOKS) ||
-           text_equal(name, BILLS_CGROUP) || text_list_has(session->out->metrics, name);
+        EACH(map, variant->maps)
+            if (text_equal(map->name, name))
+                return true;
+    }
+    EACH(spec, session->scenario->variants)
+        if (text_list_has(spec->map_names, name))
+            return true;
+    return text_list_has((text_list){(const char **)words, COUNT_OF(words), 0}, name) ||
+           text_list_has(session->out->metrics, name);
 }
 
 /* What can be told only once the counters are open and the variants have been tried. */
-static bool check_session(const struct session *session, const struct gate_options *options,
-                          struct error *err)
+static bool check_session(const struct session *session, struct error *err)
 {
     const struct scenario_result *out = session->out;
     struct pool *pool = session->run.pool;
@@ -230,60 +269,92 @@ static bool check_session(const struct session *session, const struct gate_optio
                 budget->where, variant->name, budget->counter,
                 text_join(pool, variant->bills, ", "));
     }
-    /* Left in a workflow after the program has gone, it must not stop the gate. */
-    EACH(name, options->accepted)
-        if (!can_accept(session, *name))
-            WARN(session, "--accept %s names no program or counter of this gate", *name);
     return true;
 }
 
-bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_options *options,
-                   uint64_t deadline_ns, struct error *err)
+static bool measure_part(struct run run, struct gate_part *part, enum verdict earlier,
+                         uint64_t deadline_ns, struct error *err)
 {
     SCOPED_POOL(pool);
     /* An agent that never becomes ready must not outlast the limit either. */
-    clock_limit_waits(scenario_has_agents(scenario) ? deadline_ns : UINT64_MAX);
-    struct live_gate gate = {
-        .session = session_open(pool, run, scenario, err),
-        .policy = {.base = options->base ? options->base->name : NULL,
-                   .candidate = options->base ? options->candidate->name : NULL,
-                   .margin = options->margin,
-                   .error_margin = options->error_margin,
-                   .by_work = options->by_work,
-                   .with_agents = scenario_has_agents(scenario),
-                   .compares_error = options->compares_error,
-                   .emulated = result_is_emulated(run.result),
-                   .budgets = scenario->budgets.items,
-                   .budget_count = scenario->budgets.count,
-                   .accepted = options->accepted,
-                   .scenario_count = options->scenario_count}};
+    clock_limit_waits(part->policy.with_agents ? deadline_ns : UINT64_MAX);
+    struct live_gate gate = {.session = session_open(pool, run, &part->scenario, err),
+                             .policy = &part->policy,
+                             .earlier = earlier};
     clock_limit_waits(UINT64_MAX);
     if (!gate.session)
         return false;
+
     gate.deadline_ns = deadline_ns - MIN(STOPPING_NS, left_ns(deadline_ns) / 4);
-    bool complete = check_session(gate.session, options, err) && measure(&gate, options, err);
+    bool complete = check_session(gate.session, err) && measure(&gate, err);
     session_finish(gate.session, complete);
     if (!complete)
-        return CONTEXT(err, "%s", scenario->name);
-    check_list checks = policy_checks(run.pool, &gate.policy, gate.session->out);
-    EACH(check, checks)
-        PUSH(run.pool, run.result->gate.checks, *check);
+        return CONTEXT(err, "%s", part->scenario.name);
+
+    /* Left in a workflow after the program has gone, it must not stop the gate. */
+    EACH(name, part->policy.demands.accepted)
+        if (!part->is_further_mode && !can_accept(gate.session, *name))
+            WARN(gate.session, "--accept %s names no program, map or counter of this gate", *name);
     return session_checkpoint(gate.session, err);
 }
 
-void gate_conclude(struct pool *pool, struct result *result, const struct gate_options *options)
+/* A later scenario can settle a check of an earlier one, so all are made afresh. */
+static check_list checks_of(struct run run, part_list parts)
+{
+    check_list all = {0};
+    EACH(part, parts) {
+        const struct scenario_result *measured = NULL;
+        EACH(scenario, run.result->scenarios)
+            if (text_equal(scenario->name, part->scenario.name))
+                measured = scenario;
+        if (!measured) {
+            PUSH(run.pool, all, policy_skipped_mode(run.pool, &part->policy, part->scenario.name));
+            continue;
+        }
+
+        check_list own = policy_checks(run.pool, &part->policy, run.result, measured);
+        EACH(check, own)
+            PUSH(run.pool, all, *check);
+    }
+    return all;
+}
+
+/* Each part gets an equal share of the time that is left. */
+bool gate_measure(struct run run, part_list parts, uint64_t deadline_ns, check_list *checks,
+                  struct error *err)
+{
+    enum verdict lost_with = VERDICT_NONE;
+    for (size_t i = 0; i < parts.count; i++) {
+        struct gate_part *part = &parts.items[i];
+        part->policy.scenario_count = parts.count;
+        part->policy.has_later_scenarios = i + 1 < parts.count;
+
+        /* What can never be settled is said now, and not after every mode. */
+        bool skips = part->is_further_mode && lost_with == VERDICT_INCONCLUSIVE;
+        uint64_t ends_ns = clock_now_ns() + left_ns(deadline_ns) / (parts.count - i);
+        if (!skips && !measure_part(run, part, lost_with, ends_ns, err))
+            return false;
+
+        *checks = checks_of(run, (part_list){parts.items, i + 1, 0});
+        lost_with = policy_is_lost(&part->policy, *checks) ? policy_verdict(*checks) : VERDICT_NONE;
+    }
+    return true;
+}
+
+void gate_conclude(struct pool *pool, struct result *result, part_list parts)
 {
     struct gate *gate = &result->gate;
-    policy_reconcile(result);
+    const struct policy *policy = &parts.items->policy;
     gate->verdict = policy_verdict(gate->checks);
-    gate->by = options->by_work ? "work" : "time";
-    if (options->base) {
-        gate->base = options->base->name;
-        gate->candidate = options->candidate->name;
-        gate->identical = spec_same(options->base, options->candidate, NULL);
-    }
+    gate->by = policy->demands.by_work ? "work" : "time";
+    gate->base = policy->base;
+    gate->candidate = policy->candidate;
+    gate->identical = true;
+    EACH(part, parts)
+        gate->identical = gate->identical && part->policy.identical;
+
     const struct check *check = causes_check_to_explain(gate);
-    if (check && !causes_pair_of(result, check).after->agent.name)
+    if (check && causes_pair_of(result, check).after->can.countable)
         gate->causes =
             causes_likeliest(pool, causes_pair_of(result, check), causes_program_of(check));
 }

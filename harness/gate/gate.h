@@ -1,29 +1,41 @@
-/* The gate: measures a scenario until its checks are decided or its time is up. */
+/*
+ * The gate: measures each of its parts until the checks are decided or the time is up. Call
+ * gate_add_modes() for each scenario, gate_plan() for each part, and then gate_measure().
+ */
 #pragma once
 
 #include "gate/policy.h"
 #include "measure/session.h"
+#include "scenario/rates.h"
 
-struct gate_options {
+/* One scenario, with both sides in one mode. */
+struct gate_part {
+    struct scenario scenario;
     const struct variant_spec *base; /* NULL, with `candidate`, to check budgets alone */
     const struct variant_spec *candidate;
-    double margin;
-    double error_margin;
-    bool by_work;
-    uint64_t counting_limit_ns; /* for a gate by work, within its time limit; 0 for none */
-    text_list accepted;
-    size_t scenario_count;
-    bool compares_error; /* set by gate_plan() */
+    bool is_further_mode; /* of the scenario of the part before */
+    struct policy policy;
 };
 
-/* Chooses the variants and passes that the checks need, and settles the scenario. Loads nothing. */
-bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options *options,
-               uint64_t time_limit_ns, struct error *err);
-/* Adds the scenario and its checks to the result. Nothing is still running at the deadline. */
-bool gate_scenario(struct run run, struct scenario *scenario, const struct gate_options *options,
-                   uint64_t deadline_ns, struct error *err);
+typedef LIST(struct gate_part) part_list;
+
+/*
+ * Adds a part for each mode of the sides of `given`: each sample rate, and their fallback programs
+ * if those have changed. With no `rates`, a side that takes one is gated at 0 and 1000.
+ */
+bool gate_add_modes(struct pool *pool, struct gate_part given, rate_list rates, part_list *parts,
+                    struct error *err);
+/* Chooses the variants and passes that its checks need, and settles its scenario. Loads nothing. */
+bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns,
+               struct error *err);
+/*
+ * Adds each part's scenario to the result, and keeps `checks` up to date with them. Nothing is
+ * still running at the deadline.
+ */
+bool gate_measure(struct run run, part_list parts, uint64_t deadline_ns, check_list *checks,
+                  struct error *err);
 /* Gives the result its verdict, from its checks, and a regression its likeliest causes. */
-void gate_conclude(struct pool *pool, struct result *result, const struct gate_options *options);
+void gate_conclude(struct pool *pool, struct result *result, part_list parts);
 /* Gates identical programs, then known added costs, to find the least that it resolves. */
-bool gate_self_check(struct run run, const struct scenario *scenario,
-                     const struct gate_options *options, uint64_t deadline_ns, struct error *err);
+bool gate_self_check(struct run run, const struct scenario *scenario, struct demands demands,
+                     uint64_t deadline_ns, struct error *err);

@@ -67,20 +67,24 @@ static bool check_side(const struct variant_spec *spec, bool by_work, struct err
     return !by_work || spec_check_countable(spec, err);
 }
 
-static void plan_sides(struct pool *pool, struct scenario *scenario,
-                       const struct gate_options *options)
+static void plan_sides(struct pool *pool, struct gate_part *part)
 {
-    scenario->rates_from = "--base and --candidate";
-    scenario->passes[PASS_COST] = !options->by_work;
+    struct scenario *scenario = &part->scenario;
+    struct policy *policy = &part->policy;
+    policy->base = part->base->name;
+    policy->candidate = part->candidate->name;
+    policy->identical = spec_same(part->base, part->candidate, NULL);
+
     /* Counts show what a change reached, and why it costs more. Without one they show nothing. */
-    scenario->passes[PASS_WORK] =
-        (options->by_work || !spec_same(options->base, options->candidate, NULL)) &&
-        !options->base->agent && !options->candidate->agent;
-    scenario->passes[PASS_ACCURACY] = options->compares_error &&
-                                      options->base->totals != TOTALS_NONE &&
-                                      options->candidate->totals != TOTALS_NONE;
-    PUSH(pool, scenario->variants, *options->base);
-    PUSH(pool, scenario->variants, *options->candidate);
+    policy->counts_work = (policy->demands.by_work || !policy->identical) && !part->base->agent &&
+                          !part->candidate->agent;
+    scenario->rates_from = "--base and --candidate";
+    scenario->passes[PASS_COST] = !policy->demands.by_work;
+    scenario->passes[PASS_WORK] = policy->counts_work;
+    scenario->passes[PASS_ACCURACY] = policy->compares_error && part->base->totals != TOTALS_NONE &&
+                                      part->candidate->totals != TOTALS_NONE;
+    PUSH(pool, scenario->variants, *part->base);
+    PUSH(pool, scenario->variants, *part->candidate);
 }
 
 static bool has_error_budget(const struct scenario *scenario)
@@ -91,43 +95,44 @@ static bool has_error_budget(const struct scenario *scenario)
     return false;
 }
 
-bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options *options,
-               uint64_t time_limit_ns, struct error *err)
+bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns, struct error *err)
 {
+    struct scenario *scenario = &part->scenario;
+    bool by_work = part->policy.demands.by_work;
     struct scenario as_given = *scenario;
     if (!scenario_fill_defaults(pool, &as_given, err))
         return false;
-    if (!options->base && !scenario->budgets.count)
+    if (!part->base && !scenario->budgets.count)
         return REJECT(
             err, "%s has no budgets, so there is nothing to check; give --base and --candidate",
             scenario->name);
     /* Rounds are cut so that five fit the third of the time that comparing errors may take. */
-    if (options->base && !scenario->budgets.count && scenario->duration_ns != DURATION_ONCE)
+    if (part->base && !scenario->budgets.count && scenario->duration_ns != DURATION_ONCE)
         scenario->duration_ns = MIN(scenario->duration_ns, MAX(time_limit_ns / 20, SECOND_NS));
     scenario->variants = (spec_list){0};
     memset(scenario->passes, 0, sizeof scenario->passes);
-    options->compares_error = as_given.passes[PASS_ACCURACY] && !options->by_work;
-    if (options->base && !(check_side(options->base, options->by_work, err) &&
-                           check_side(options->candidate, options->by_work, err)))
+    part->policy.compares_error = as_given.passes[PASS_ACCURACY];
+    if (part->base &&
+        !(check_side(part->base, by_work, err) && check_side(part->candidate, by_work, err)))
         return false;
-    if (options->base)
-        plan_sides(pool, scenario, options);
+    if (part->base)
+        plan_sides(pool, part);
     /* A difference is best taken on the same switches. A budget is on a variant as deployed. */
-    if (options->base && scenario->company == COMPANY_UNSET && !has_error_budget(scenario))
+    if (part->base && scenario->company == COMPANY_UNSET && !has_error_budget(scenario))
         scenario->company = COMPANY_SIDE_BY_SIDE;
     for (int observer = 0; observer < OBSERVER_COUNT; observer++)
         scenario->passes[PASS_ACCURACY] =
             scenario->passes[PASS_ACCURACY] || scenario->observers[observer];
     EACH(budget, scenario->budgets) {
-        if (options->by_work && figures[budget->figure].pass == PASS_COST)
+        if (by_work && figures[budget->figure].pass == PASS_COST)
             return REJECT(err,
-                          "%s: --by work times nothing, so it cannot check %s; use helper_calls or "
-                          "instructions",
+                          "%s: --by work times nothing, so it cannot check %s; use work, "
+                          "helper_calls or instructions",
                           budget->where, figures[budget->figure].name);
         if (!plan_budget(pool, scenario, as_given.variants, budget, err))
             return CONTEXT(err, "%s", budget->where);
     }
-    if (options->base && !options->base->agent && !options->candidate->agent &&
+    if (part->base && !part->base->agent && !part->candidate->agent &&
         scenario_has_agents(scenario))
         return REJECT(err, "agents are timed in another way than these two sides, so their budgets "
                            "need a gate of their own");
@@ -135,6 +140,9 @@ bool gate_plan(struct pool *pool, struct scenario *scenario, struct gate_options
     scenario->passes[PASS_WORK] =
         scenario->passes[PASS_WORK] || (scenario->budgets.count && scenario->passes[PASS_COST]);
     scenario->rates_from = scenario->rates_from ? scenario->rates_from : as_given.rates_from;
+    part->policy.with_agents = scenario_has_agents(scenario);
+    part->policy.budgets = scenario->budgets.items;
+    part->policy.budget_count = scenario->budgets.count;
     return scenario_fill_defaults(pool, scenario, err) &&
            object_maps_check_names(&scenario->setup, scenario->variants, err);
 }

@@ -1,57 +1,54 @@
 /*
- * The gate's policy: which checks there are, their verdicts, and whether to go on measuring. All
- * of it is pure functions of a scenario's samples, so a stored result can be judged again.
+ * The gate's policy. A gate passes only if every check is proven within its limit, or excused by
+ * the table in analysis/decide.c. All of it is pure functions of a result's samples.
  */
 #pragma once
 
 #include "result/result.h"
 #include "scenario/scenario.h"
 
-/* What --accept takes, besides the names of programs and metrics. */
-#define ACCEPT_TOTALS "totals"
-#define ACCEPT_HOOKS "hooks"
-
-struct policy {
-    const char *base; /* variants by name; NULL, both, to check budgets alone */
-    const char *candidate;
+/* What the user asked of the whole gate. */
+struct demands {
     double margin;
     double error_margin;
-    bool by_work;     /* counts decide, and nothing is timed */
-    bool with_agents; /* so the blocks are few and long */
-    bool compares_error;
-    bool emulated;
+    double memory_margin;
+    bool by_work; /* counts decide, and nothing is timed */
+    text_list accepted;
+};
+
+/* That, for one scenario in one mode. */
+struct policy {
+    struct demands demands;
+    const char *base; /* variants by name; NULL, both, to check budgets alone */
+    const char *candidate;
     const struct budget *budgets;
     size_t budget_count;
-    text_list accepted;
-    size_t scenario_count; /* in the whole gate, which share the chance of a false regression */
+    bool identical;   /* the sides are the same bytes or command, with the same settings */
+    bool with_agents; /* so the blocks are few and long */
+    bool compares_error;
+    bool counts_work;
+
+    const char *where;            /* as in struct check */
+    size_t scenario_count;        /* in the gate, which share the chance of a false regression */
+    bool has_later_scenarios;     /* in which a program or a line may yet run */
+    text_list attached_elsewhere; /* the candidate's programs that any mode attaches */
+    double spent[PASS_COUNT];     /* the part of each pass's time that has gone */
+    double left_ns[PASS_COUNT];   /* and what is left of it */
 };
 
-/* How much a check wants more samples. */
-enum need {
-    NEED_NONE,
-    NEED_IF_TIME,       /* for what may never come, and so for half of the time only */
-    NEED_UNLESS_FAILED, /* until it is decided, or another check has failed */
-    NEED_ALWAYS,
-};
-
-struct judgement {
-    struct check check;
-    enum need need;
-};
-
-typedef LIST(struct judgement) judgement_list;
-
-/* The checks that rest on one pass, of cost, accuracy or work, given the samples so far. */
-judgement_list policy_judge(struct pool *pool, const struct policy *policy,
-                            const struct scenario_result *scenario, enum pass pass);
-/* `failed` is whether another pass has found a regression, and `early` the first half of the time.
- */
-bool policy_wants_more(judgement_list judgements, bool failed, bool early);
-/* With agents: whether the next block should be a long one. */
-bool policy_wants_long_block(const struct policy *policy, const struct scenario_result *scenario);
-/* All of a scenario's checks, in the order of a report. */
+/* All the checks of one of the result's scenarios, given the samples so far. */
 check_list policy_checks(struct pool *pool, const struct policy *policy,
-                         const struct scenario_result *scenario);
-/* A program that one scenario never called holds up nothing if another did call it. */
-void policy_reconcile(struct result *result);
-const char *policy_verdict(check_list checks);
+                         const struct result *result, const struct scenario_result *scenario);
+enum verdict policy_verdict(check_list checks);
+/* Whether no more measuring can give a pass. */
+bool policy_is_lost(const struct policy *policy, check_list checks);
+/* `earlier` is the verdict with which an earlier scenario has lost the gate, or VERDICT_NONE. */
+bool policy_wants_more(const struct policy *policy, check_list checks, enum pass pass,
+                       enum verdict earlier);
+/* Whether all that the cost pass still lacks is older copies. */
+bool policy_waits_only_for_age(check_list checks);
+/* With agents: whether the next block should be a long one. */
+bool policy_wants_long_block(const struct scenario_result *scenario, check_list checks);
+/* Stands for a mode that was not measured. */
+struct check policy_skipped_mode(struct pool *pool, const struct policy *policy,
+                                 const char *scenario);

@@ -81,6 +81,12 @@ bool hook_is_switch(struct hook hook)
     return hook_same_event(hook, (struct hook){HOOK_TP_BTF, "sched_switch", NULL});
 }
 
+bool hook_is_syscall(struct hook hook)
+{
+    return (hook_is_raw(hook) || hook.kind == HOOK_TRACEPOINT) &&
+           (text_starts(hook.event, "sys_enter") || text_starts(hook.event, "sys_exit"));
+}
+
 bool hook_is_dearer(struct hook hook, struct hook other)
 {
     return hook.kind > other.kind && !hook_is_raw(hook);

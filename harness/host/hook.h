@@ -26,5 +26,7 @@ struct hook hook_of(const char *section);
 bool hook_same_event(struct hook left, struct hook right);
 bool hook_is_raw(struct hook hook);
 bool hook_is_switch(struct hook hook);
+/* Whether attaching it sends every system call down the kernel's slower, traced path. */
+bool hook_is_syscall(struct hook hook);
 /* Whether calling a program this way takes time that it would not take the other way. */
 bool hook_is_dearer(struct hook hook, struct hook other);

@@ -35,8 +35,7 @@ static bool take_steps(const struct pass_ops *pass, void *state, const struct st
 
         uint64_t ended_ns = now_ns(stopping);
         if (stopping->wants_more && taken >= next_judgement) {
-            bool early = ended_ns + (ended_ns - began_ns) < deadline_ns;
-            if (!stopping->wants_more(stopping->context, early))
+            if (!stopping->wants_more(stopping->context))
                 break;
             next_judgement = taken + 1 + taken / JUDGEMENTS_PER_DOUBLING;
         }

@@ -20,8 +20,8 @@ struct pass_ops {
 /* When the loop stops. A time of 0 is no limit. */
 struct stopping {
     size_t least_steps; /* before the judge is first asked */
-    /* The judge. `early` is true in the first half of the time. With none, least_steps are all. */
-    bool (*wants_more)(void *context, bool early);
+    /* The judge. With none, least_steps are all. */
+    bool (*wants_more)(void *context);
     uint64_t longest_ns; /* after the first step, none starts that would take the steps past this */
     uint64_t cutoff_ns;  /* the moment at which even a step that has begun is given up */
     uint64_t (*now_ns)(void *context); /* NULL for the real clock */

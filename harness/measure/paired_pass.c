@@ -10,6 +10,7 @@
 #define WARM_UP_NS (2 * MILLISECOND_NS)
 /* Fewer than a run asks for, since a gate has many more slots. */
 #define CALLS_PER_SAMPLE 4
+#define AGEING_NS (200 * MILLISECOND_NS)
 #define LONGEST_SLOT_NS (300 * MILLISECOND_NS)
 
 struct pairs {
@@ -103,9 +104,11 @@ static bool load_while_others_run(struct pool *pool, struct pairs *self, struct 
     struct usage *after = NULL;
     if (!activate_long_lived(self, order, err) || !read_long_lived(pool, self, &before, err))
         return false;
+    uint64_t least_ns =
+        MAX(2 * session->scenario->slot_ns, *self->options.ages_faster ? AGEING_NS : 0);
     uint64_t began_ns = clock_now_ns();
     if (!load_fresh(pool, self, fresh, err) ||
-        !session_wait(session, &waiting, began_ns + 2 * session->scenario->slot_ns, err) ||
+        !session_wait(session, &waiting, began_ns + least_ns, err) ||
         !read_long_lived(pool, self, &after, err))
         return false;
     uint64_t wall_ns = clock_now_ns() - began_ns;
@@ -194,9 +197,13 @@ static bool take_step(void *state, struct error *err)
 static bool end(void *state, struct error *err)
 {
     struct pairs *pass = state;
-    EACH(load, pass->long_lived)
+    EACH(load, pass->long_lived) {
+        /* Untimed, so that what it billed since its last drain is seen too. */
+        if (!subject_reset(load->subject, err))
+            return false;
         if (!session_retire(pass->blocks->session, load->player, load->subject, err))
             return false;
+    }
     return blocks_end(pass->blocks, err);
 }
 

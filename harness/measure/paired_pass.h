@@ -11,6 +11,7 @@ struct paired_options {
     const size_t *long_lived_loads; /* for each variant */
     uint64_t drain_period_ns;
     bool alone_too; /* each block also gives a long-lived load of each variant a slot to itself */
+    const bool *ages_faster; /* while this is true, the long-lived loads get most of each block */
 };
 
 /* Its options are a struct paired_options. */

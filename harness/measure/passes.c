@@ -27,17 +27,15 @@ struct judge {
     bool *wanted; /* for each variant */
 };
 
-static bool lacks_precision(void *context, bool early)
+static bool lacks_precision(void *context)
 {
-    (void)early;
     struct session *session = ((struct judge *)context)->session;
     session_summarise(session);
     return !session->out->precision.reached && !isnan(session->out->precision.widest);
 }
 
-static bool has_undecided(void *context, bool early)
+static bool has_undecided(void *context)
 {
-    (void)early;
     SCOPED_POOL(pool);
     struct judge *judge = context;
     struct session *session = judge->session;

@@ -43,7 +43,19 @@ struct subject *session_load_counting(struct session *session, struct pool *pool
     struct subject_options options = options_for(session, index, false);
     options.counts_into =
         (struct counting_target){session->run.pool, &session->out->variants.items[index]};
-    return subject_open(pool, &session->scenario->variants.items[index], &options, err);
+    const struct variant_spec *spec = &session->scenario->variants.items[index];
+    struct subject *subject = subject_open(pool, spec, &options, err);
+    EACH(map, options.counts_into.variant->maps)
+        map->use = spec_map_use(spec, map->name);
+    return subject;
+}
+
+void session_note_use(struct session *session, size_t index, const struct subject *subject)
+{
+    struct variant_result *out = &session->out->variants.items[index];
+    out->peak_billing = fmax(out->peak_billing, subject_peak_cpus(subject) / session->out->cpus);
+    if (!session->scenario->variants.items[index].agent)
+        out->map_bytes = fmax(out->map_bytes, subject_map_bytes(subject));
 }
 
 bool session_retire(struct session *session, size_t index, struct subject *subject,
@@ -51,8 +63,7 @@ bool session_retire(struct session *session, size_t index, struct subject *subje
 {
     struct variant_result *out = &session->out->variants.items[index];
     subject_add_failures(subject, session->run.pool, &out->failures);
-    if (!session->scenario->variants.items[index].agent)
-        out->map_bytes = fmax(out->map_bytes, subject_map_bytes(subject));
+    session_note_use(session, index, subject);
     if (!session->scenario->variants.items[index].builtin)
         return subject_describe(subject, session->run.pool, out, err);
     out->failed_calls = 0;

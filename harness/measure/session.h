@@ -72,8 +72,10 @@ struct subject *session_load(struct session *session, struct pool *pool, size_t 
 /* The same, rewritten to count its work into the result. */
 struct subject *session_load_counting(struct session *session, struct pool *pool, size_t index,
                                       struct error *err);
-/* Adds its failed calls, or what was found of an agent, to the result. Call it last before
- * unloading. */
+/* Brings the result up to date with its memory and its largest charge. */
+void session_note_use(struct session *session, size_t index, const struct subject *subject);
+/* Does that, and adds its failed calls, or what was found of an agent, to the result. Call it last
+ * before unloading. */
 bool session_retire(struct session *session, size_t index, struct subject *subject,
                     struct error *err);
 

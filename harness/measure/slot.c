@@ -107,6 +107,9 @@ bool slot_drain_readers(struct session *session, timed_reader_list readers, uint
         charge_list charges = {0};
         if (reader->subject && !subject_drain(reader->subject, scope, &charges, err))
             return false;
+        if (reader->subject)
+            session_note_use(session, reader->player, reader->subject);
+
         uint64_t reader_ns = reader->subject ? subject_reader_ns(reader->subject) : 0;
         PUSH(session->run.pool, session->out->drains,
              (struct drain){session->scenario->variants.items[reader->player].name, (double)wall_ns,

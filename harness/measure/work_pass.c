@@ -7,11 +7,13 @@
 
 /* For a run that had begun when its program was detached. */
 #define SETTLING_NS MILLISECOND_NS
+/* Reading every map whole takes longer than reading the counts. */
+#define BLOCKS_PER_CENSUS 4
 
 struct counted_run {
     struct blocks *blocks;
     LIST(struct subject *) subjects;
-    text_list names;
+    LIST(size_t) players; /* for each, its position among the variants */
     uint64_t drained_ns;
 };
 
@@ -28,14 +30,15 @@ static bool load_all(struct pool *pool, struct counted_run *self, struct session
                      struct error *err)
 {
     for (size_t i = 0; i < session->out->variants.count; i++) {
-        if (!session->out->variants.items[i].programs.count ||
-            session->out->variants.items[i].agent.name)
+        const struct variant_result *variant = &session->out->variants.items[i];
+        if (!variant->programs.count || !variant->can.countable)
             continue;
         struct subject *subject = session_load_counting(session, pool, i, err);
-        if (!subject || !clock_sleep_until(0, err))
+        if (!subject || !subject_reset(subject, err) || !clock_sleep_until(0, err))
             return false;
+        counting_take_census(subject_counting(subject));
         PUSH(pool, self->subjects, subject);
-        PUSH(pool, self->names, session->out->variants.items[i].name);
+        PUSH(pool, self->players, i);
     }
     return true;
 }
@@ -96,18 +99,28 @@ static bool take_block(void *state, struct error *err)
     bool drains = clock_now_ns() - pass->drained_ns >= session->scenario->interval_ns;
     pass->drained_ns = drains ? clock_now_ns() : pass->drained_ns;
     for (size_t i = 0; i < pass->subjects.count; i++) {
-        like.variant = pass->names.items[i];
-        if (!counting_read(subject_counting(pass->subjects.items[i]), like,
-                           &session->out->work_samples, err) ||
-            (drains && !subject_reset(pass->subjects.items[i], err)))
+        struct subject *subject = pass->subjects.items[i];
+        like.variant = session->out->variants.items[pass->players.items[i]].name;
+        if (!counting_read(subject_counting(subject), like, &session->out->work_samples, err))
             return false;
+        if (like.block % BLOCKS_PER_CENSUS == 0)
+            counting_take_census(subject_counting(subject));
+        if (drains && !subject_reset(subject, err))
+            return false;
+        session_note_use(session, pass->players.items[i], subject);
     }
     return true;
 }
 
 static bool end(void *state, struct error *err)
 {
-    return blocks_end(((struct counted_run *)state)->blocks, err);
+    struct counted_run *pass = state;
+    for (size_t i = 0; i < pass->subjects.count; i++) {
+        if (!subject_reset(pass->subjects.items[i], err))
+            return false;
+        session_note_use(pass->blocks->session, pass->players.items[i], pass->subjects.items[i]);
+    }
+    return blocks_end(pass->blocks, err);
 }
 
 const struct pass_ops work_pass = {begin, take_block, end, NULL};

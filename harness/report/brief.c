@@ -54,7 +54,7 @@ static bool has_undecided(const struct recommendation *advice)
 
 static const char *next_step(const struct result *result)
 {
-    if (text_equal(result->gate.verdict, VERDICT_REGRESSION) && result->gate.causes.count)
+    if (result->gate.verdict == VERDICT_REGRESSION && result->gate.causes.count)
         return "`switchmark explain BASE CANDIDATE` lists every line that changed. ";
     if (result->gate.verdict || result->explains.count || !result->scenarios.count)
         return "";
@@ -94,7 +94,7 @@ struct page *report_brief_page(struct pool *pool, const struct report *report)
     page->pool = pool;
     EACH(result, latest) {
         add_conclusions(page, result, prefix_for(pool, result, latest));
-        add_checks(page, &result->gate);
+        add_checks(page, &result->gate, true);
         add_explanations(page, result, prefix_for(pool, result, latest));
     }
     if (report->results.count > 1)

@@ -115,7 +115,7 @@ static const char *about_variant(struct pool *pool, const struct caveat *caveat)
         return pool_printf(pool, "%s's cost leaves out %s: %s", name, program->name,
                            program->reason ? program->reason : "it cannot run here");
     case CAVEAT_MAIN_PATH: {
-        const char *lines = work_unreached_lines(pool, program, NULL);
+        const char *lines = work_unreached_lines(pool, program);
         return pool_printf(pool,
                            "the main path of %s in %s never ran (%s), so this is not its real "
                            "cost; " MAIN_PATH_REMEDY,

@@ -5,28 +5,41 @@
 #include "base/text.h"
 #include "report/advice_wording.h"
 
-static enum tone tone_of(const char *verdict)
+static enum tone tone_of(enum verdict verdict)
 {
-    if (text_equal(verdict, VERDICT_PASS))
-        return TONE_PASS;
-    return text_equal(verdict, VERDICT_REGRESSION) ? TONE_REGRESSION : TONE_INCONCLUSIVE;
+    static const enum tone tones[] = {[VERDICT_PASS] = TONE_PASS,
+                                      [VERDICT_REGRESSION] = TONE_REGRESSION,
+                                      [VERDICT_INCONCLUSIVE] = TONE_INCONCLUSIVE,
+                                      [VERDICT_EXCUSED] = TONE_PLAIN};
+    return tones[verdict];
 }
 
-void add_checks(struct page *page, const struct gate *gate)
+/* The whole cost, the share error in time, budgets, and whatever is broken or stopped. */
+static bool is_on_first_screen(const struct check *check)
 {
-    struct block *table =
-        page_table(page, "Checks", "<check;<scenario;<verdict;value;limit;<unit;<note");
+    bool is_whole = (check->kind == CHECK_COST || check->kind == CHECK_WORK) && !check->about;
+    if (check->verdict == VERDICT_REGRESSION || check->kind == CHECK_BUDGET ||
+        check->kind == CHECK_UNSTATED)
+        return !isnan(check->limit);
+    return (is_whole && (!check->long_lived || isnan(check->calls))) ||
+           text_equal(check->name, "share");
+}
+
+void add_checks(struct page *page, const struct gate *gate, bool brief)
+{
+    struct block *table = page_table(page, brief ? "Main checks" : "Checks",
+                                     "<check;<scenario;<verdict;value;limit;<unit;<note");
     table->footnote =
-        "Ratios are candidate over base. These intervals are wider than 95%, to allow for repeated "
-        "looks and several checks. An unresolved check leaves the decision to the others.";
+        "A ratio is the candidate's over the base's, and an error the candidate's less the "
+        "base's. Intervals are wider than 95%, to allow for repeated looks and several checks.";
     EACH(check, gate->checks) {
+        if (brief && !is_on_first_screen(check))
+            continue;
+
         enum style style = text_equal(check->unit, "fraction") ? STYLE_PERCENT : STYLE_RATIO;
         table_text(page, table, check->name);
         table_text(page, table, check->scenario);
-        table_text(page, table,
-                   check->advisory && text_equal(check->verdict, VERDICT_INCONCLUSIVE)
-                       ? "unresolved"
-                       : check->verdict);
+        table_text(page, table, verdict_names[check->verdict]);
         table->cells.items[table->cells.count - 1].tone = tone_of(check->verdict);
         table_estimate(page, table, (struct estimate){check->value, check->low, check->high, {0}},
                        style);
@@ -38,6 +51,32 @@ void add_checks(struct page *page, const struct gate *gate)
         table_text(page, table, style == STYLE_PERCENT ? "%" : check->unit ? check->unit : "");
         table_text(page, table, check->note ? check->note : "");
     }
+}
+
+/* A list is left out if all that it says is the first line. */
+static void add_findings(struct page *page, const struct gate *gate, const char *caption,
+                         text_list clauses)
+{
+    if (clauses.count != 1 || !gate->summary || !text_starts(gate->summary, clauses.items[0]))
+        page_list(page, caption, clauses);
+}
+
+static void add_verdict(struct page *page, const struct gate *gate, const char *prefix)
+{
+    static const char *const words[] = {[VERDICT_PASS] = "PASS",
+                                        [VERDICT_REGRESSION] = "REGRESSION",
+                                        [VERDICT_INCONCLUSIVE] = "INCONCLUSIVE",
+                                        [VERDICT_EXCUSED] = "EXCUSED"};
+    PAGE_PRINTF(page, BLOCK_LEAD, "%s%s: %s", prefix, words[gate->verdict],
+                gate->summary ? gate->summary : "see the checks.")
+        ->tone = tone_of(gate->verdict);
+    add_findings(page, gate, "Losses", gate->losses);
+    add_findings(page, gate, "Undecided", gate->undecided);
+    add_findings(page, gate, "Gains", gate->gains);
+    page_list(page, "Excused", gate->excused);
+    page_list(page, "What to do", gate->remedies);
+    EACH(note, gate->notes)
+        page_add(page, BLOCK_PARAGRAPH, *note);
 }
 
 static void add_precision(struct page *page, const struct scenario_result *scenario,
@@ -84,14 +123,8 @@ static void add_advice(struct page *page, const struct result *result, const cha
 
 void add_conclusions(struct page *page, const struct result *result, const char *prefix)
 {
-    static const char *const words[] = {[TONE_PASS] = "PASS",
-                                        [TONE_REGRESSION] = "REGRESSION",
-                                        [TONE_INCONCLUSIVE] = "INCONCLUSIVE"};
-    enum tone tone = tone_of(result->gate.verdict);
     if (result->gate.verdict)
-        PAGE_PRINTF(page, BLOCK_LEAD, "%s%s: %s", prefix, words[tone],
-                    result->gate.summary ? result->gate.summary : "see the checks.")
-            ->tone = tone;
+        add_verdict(page, &result->gate, prefix);
     if (!result->complete)
         PAGE_PRINTF(page, BLOCK_LEAD, "%sIncomplete: %s.", prefix,
                     result->stopped_by ? result->stopped_by : "the run did not finish");

@@ -149,7 +149,7 @@ struct page *report_page(struct pool *pool, const struct report *report, bool wi
             PAGE_PRINTF(page, BLOCK_PARAGRAPH, "%s%zu warning%s, under “About this run”.",
                         prefix_for(pool, result, latest), result->warnings.count,
                         result->warnings.count == 1 ? "" : "s");
-        add_checks(page, &result->gate);
+        add_checks(page, &result->gate, false);
         add_explanations(page, result, prefix_for(pool, result, latest));
     }
     if (report->results.count > 1)

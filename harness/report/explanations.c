@@ -70,7 +70,7 @@ const char *gate_explanation(struct pool *pool, const struct result *result)
     if (!result->gate.causes.count) {
         if (!is_all_counted(pair.after, program) || !is_all_counted(pair.before, program))
             return "No cause is named, since not all of the work was counted.";
-        return text_equal(check->kind, CHECK_WORK)
+        return check->kind == CHECK_WORK
                    ? "No count for each call grew, so the programs are called more often."
                    : "No count for each call grew. The cause is more calls, a dearer reader, or "
                      "what counts cannot see: " UNSEEN ".";

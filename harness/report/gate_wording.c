@@ -1,266 +1,113 @@
 #include "report/gate_wording.h"
 
-#include "analysis/work.h"
 #include "base/text.h"
+#include "report/check_wording.h"
 #include "report/sections.h"
 
-/* Other checks that failed are named, but only this many. */
+#include <string.h>
+
+/* With "INCONCLUSIVE: " before it and a full stop after, the first line has 160 characters. */
+#define SUMMARY_WIDTH 145
+/* Of the checks that one excuse settled. */
 #define MOST_NAMED 4
+/* Bills that are still further off than this have gained nothing worth saying. */
+#define MOST_ERROR_OF_A_GAIN 0.2
 
-static bool is(const struct check *check, const char *verdict)
+typedef LIST(const struct check *) check_refs;
+
+/* Lower comes first. A check that follows from another comes after it. */
+static int rank_of(const struct check *check)
 {
-    return text_equal(check->verdict, verdict);
+    int rank = 4 * (int)check->kind + check->long_lived;
+    if (check->reason == REASON_MODE_SKIPPED || check->reason == REASON_FEW_BLOCKS)
+        return rank + 100;
+
+    /* A check of error or of cost says more, where one is broken. */
+    if (check->reason == REASON_BILLS_NOTHING)
+        return 4 * CHECK_WORK + 3;
+    return rank;
 }
 
-static bool of_kind(const struct check *check, const char *kind)
+static check_refs in_order(struct pool *pool, const struct gate *gate, enum verdict verdict)
 {
-    return text_equal(check->kind, kind);
-}
-
-static const char *cause_phrase(const struct check *check)
-{
-    static const char *const phrases[][2] = {
-        {CAUSE_EMULATED, "meaningless under emulation"},
-        {CAUSE_FEW_CALLS, "from too few calls to judge"},
-        {CAUSE_FEW_ROUNDS, "too few rounds fit the time limit"},
-        {CAUSE_FEW_BLOCKS, "too few blocks fit the time limit"},
-        {CAUSE_LOWER_BOUND, "one cost is only a lower bound"},
-        {CAUSE_SUSPECT_TRUTH, "truth is suspect"},
-        {CAUSE_NO_TRUTH, "the workload gave nothing to score it against"},
-        {CAUSE_UNINFORMATIVE, "the scenario is uninformative"},
-        {CAUSE_UNCHANGED, "its own code is unchanged"},
-        {CAUSE_YOUNG, "too few to be sure that maps have filled"},
-        {CAUSE_NONE_IN_BASE, "the base has next to none, so the ratio is too low"},
-        {CAUSE_MAIN_PATH, "its main path never ran"},
-        {CAUSE_SIDE_PATH, "some changed lines never ran"},
-        {CAUSE_NOT_COUNTED, "its work was not counted"},
-        {CAUSE_MINOR, "too small a part to resolve"},
-        {CAUSE_LEFT_OUT, "left out"},
-        {CAUSE_NEVER_CALLED, "never called"},
-        {CAUSE_UNREADABLE, "cannot be read"},
-        {CAUSE_UNEVEN, "but the long slots differ, and they decide"},
-        {CAUSE_IDLE,
-         "but neither side ran a program or used CPU time; is a daemon doing the work?"},
-        {CAUSE_BILLS_NOTHING, "only the base bills any"},
-    };
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (text_equal(check->cause, phrases[i][0]))
-            return phrases[i][1];
-    return NULL;
-}
-
-static const char *note_of(struct pool *pool, const struct check *check)
-{
-    text_list notes = {0};
-    if (isfinite(check->change_ns.value))
-        PUSH(pool, notes,
-             pool_printf(pool, "%+.0f ns a %s", page_rounded(check->change_ns.value, 0),
-                         check->per));
-    if (of_kind(check, CHECK_ERROR))
-        PUSH(pool, notes, "candidate less base");
-    if (!isnan(check->calls))
-        PUSH(pool, notes, pool_printf(pool, "after %.0f calls", check->calls));
-    if (cause_phrase(check))
-        PUSH(pool, notes, cause_phrase(check));
-    if (check->accepted)
-        PUSH(pool, notes, "accepted");
-    return notes.count ? text_join(pool, notes, ", ") : NULL;
-}
-
-static const char *remedy(struct pool *pool, const struct check *check, const char *first)
-{
-    if (check->accepted)
-        return ", which was accepted";
-    if (check->advisory)
-        return "";
-    return pool_printf(pool, " (%s%s--accept %s)", first ? first : "",
-                       first ? ", or give " : "to allow that, give ", check->about);
-}
-
-static const char *gap_clause(struct pool *pool, const struct check *check)
-{
-    const char *detail = check->detail ? pool_printf(pool, ": %s", check->detail) : "";
-    if (text_equal(check->cause, CAUSE_LEFT_OUT))
-        return pool_printf(pool, "%s is new or changed, but was left out%s%s", check->about, detail,
-                           remedy(pool, check, NULL));
-    if (text_equal(check->cause, CAUSE_NEVER_CALLED))
-        return pool_printf(pool, "%s is new or changed, but was never called%s", check->about,
-                           remedy(pool, check, "use a workload that calls it"));
-    if (text_equal(check->cause, CAUSE_FEW_CALLS))
-        return pool_printf(pool, "%s is new, and was called too seldom to judge%s", check->about,
-                           remedy(pool, check, "use a workload that calls it more"));
-    if (text_equal(check->cause, CAUSE_MAIN_PATH))
-        return pool_printf(pool, "the main path of %s never ran%s%s", check->about, detail,
-                           remedy(pool, check, MAIN_PATH_REMEDY));
-    if (text_equal(check->cause, CAUSE_SIDE_PATH))
-        return pool_printf(pool, "some changed lines of %s never ran while its work was counted%s",
-                           check->about, detail);
-    if (text_equal(check->cause, CAUSE_NOT_COUNTED))
-        return pool_printf(pool, "the work of %s was not counted%s%s", check->about, detail,
-                           remedy(pool, check, NULL));
-    if (text_equal(check->cause, CAUSE_FEW_BLOCKS))
-        return pool_printf(pool, "no time was left to see what %s reached%s", check->about,
-                           remedy(pool, check, "raise --time-limit"));
-    if (text_equal(check->cause, CAUSE_BILLS_NOTHING))
-        return pool_printf(pool, "the base bills %s, and the candidate bills none%s", check->about,
-                           remedy(pool, check, NULL));
-    return pool_printf(pool, "the base's %s can be read and the candidate's cannot%s%s",
-                       check->about, detail,
-                       remedy(pool, check, "describe it in the scenario's layout"));
-}
-
-static const char *percent_change(struct pool *pool, double ratio)
-{
-    double percent = fabs(ratio - 1) < 0.0005 ? 0 : 100 * (ratio - 1);
-    return isnan(ratio) ? "no bound" : pool_printf(pool, "%+.*f%%", fabs(percent) < 100, percent);
-}
-
-static const char *age_phrase(struct pool *pool, const struct check *check)
-{
-    if (!check->long_lived)
-        return "";
-    return isnan(check->calls) ? "in long slots "
-                               : pool_printf(pool, "after %.0f calls ", check->calls);
-}
-
-static const char *cost_clause(struct pool *pool, const struct check *check)
-{
-    const char *who = of_kind(check, CHECK_PROGRAM) ? check->about : "the candidate";
-    const char *cause = cause_phrase(check);
-    if (isnan(check->value))
-        return pool_printf(pool, "the cost of %s could not be measured: %s", who,
-                           cause ? cause : "it was never called");
-    return pool_printf(
-        pool, "%s%s costs %s%s (%s to %s; margin %g%%)%s%s%s", age_phrase(pool, check), who,
-        percent_change(pool, check->value),
-        text_equal(check->per, PER_WORKLOAD_TIME) ? "" : pool_printf(pool, " a %s", check->per),
-        percent_change(pool, check->low), percent_change(pool, check->high),
-        100 * (check->limit - 1),
-        isfinite(check->change_ns.value)
-            ? pool_printf(pool, ", %+.0f ns", page_rounded(check->change_ns.value, 0))
-            : "",
-        cause ? pool_printf(pool, ", %s", cause) : "",
-        of_kind(check, CHECK_PROGRAM) && text_equal(check->cause, CAUSE_FEW_CALLS)
-            ? remedy(pool, check, "use a workload that calls it more")
-            : "");
-}
-
-static const char *work_clause(struct pool *pool, const struct check *check)
-{
-    const char *who = check->about ? check->about : "the candidate";
-    const char *cause = text_equal(check->cause, CAUSE_YOUNG) ? NULL : cause_phrase(check);
-    if (text_equal(check->cause, CAUSE_NONE_IN_BASE))
-        return pool_printf(pool, "%s has %s where the base has next to none", who, check->detail);
-    if (isnan(check->value))
-        return pool_printf(pool, "the %s of %s could not be counted: %s", check->detail, who,
-                           cause ? cause : "it never ran");
-    return pool_printf(pool, "%s has %s %s%s (%s to %s; margin %g%%)%s%s", who,
-                       percent_change(pool, check->value), check->detail,
-                       check->about ? " a call" : "", percent_change(pool, check->low),
-                       percent_change(pool, check->high), 100 * (check->limit - 1),
-                       cause ? pool_printf(pool, ", %s", cause) : "",
-                       check->about && text_equal(check->cause, CAUSE_FEW_CALLS)
-                           ? remedy(pool, check, "use a workload that calls it more")
-                           : "");
-}
-
-static const char *hooks_clause(struct pool *pool, const struct check *check)
-{
-    struct estimate change = check->change_ns;
-    const char *figure =
-        isnan(change.high)
-            ? "what that costs could not be bounded"
-            : pool_printf(pool, "with them the workload takes %+.0f ns a %s (%s to %s)",
-                          change.value, check->per, page_number(pool, change.low, STYLE_COUNT),
-                          page_number(pool, change.high, STYLE_COUNT));
-    bool holds_up =
-        is(check, VERDICT_REGRESSION) || (is(check, VERDICT_INCONCLUSIVE) && !check->advisory);
-    return pool_printf(pool, "the attach kinds differ (%s), and %s%s", check->detail, figure,
-                       holds_up || check->accepted ? remedy(pool, check, NULL) : "");
-}
-
-static const char *figure_clause(struct pool *pool, const struct check *check)
-{
-    const char *cause = cause_phrase(check);
-    if (of_kind(check, CHECK_ERROR) && !is(check, VERDICT_INCONCLUSIVE))
-        return pool_printf(pool, "its %s is %s by %.1f points", check->name,
-                           check->value > 0 ? "worse" : "better", 100 * fabs(check->value));
-    if (is(check, VERDICT_REGRESSION))
-        return pool_printf(pool, "%s breaks its budget%s", check->name,
-                           check->long_lived ? " once it has run a while" : "");
-    if (text_equal(check->cause, CAUSE_MAIN_PATH) || text_equal(check->cause, CAUSE_NOT_COUNTED))
-        return pool_printf(pool, "%s could not be resolved, since %s", check->name,
-                           gap_clause(pool, check));
-    if (text_equal(check->cause, CAUSE_UNREADABLE))
-        return pool_printf(pool, "%s leaves out the reading of its totals%s", check->name,
-                           remedy(pool, check, "describe them in the scenario's layout"));
-    if (text_equal(check->cause, CAUSE_LEFT_OUT))
-        return pool_printf(pool, "%s leaves out %s: %s%s", check->name, check->about, check->detail,
-                           remedy(pool, check, NULL));
-    return pool_printf(pool, "%s could not be resolved%s%s", check->name, cause ? ": " : "",
-                       cause ? cause : "");
-}
-
-static const char *clause_of(struct pool *pool, const struct result *result,
-                             const struct check *check)
-{
-    const char *where =
-        result->scenarios.count > 1 ? pool_printf(pool, "on %s ", check->scenario) : "";
-    const char *(*clause)(struct pool *, const struct check *) = figure_clause;
-    if (of_kind(check, CHECK_GAP))
-        clause = gap_clause;
-    else if (of_kind(check, CHECK_WORK))
-        clause = work_clause;
-    else if (of_kind(check, CHECK_HOOKS))
-        clause = hooks_clause;
-    else if (of_kind(check, CHECK_COST) || of_kind(check, CHECK_PROGRAM))
-        clause = cost_clause;
-    return pool_printf(pool, "%s%s", where, clause(pool, check));
-}
-
-/* A check of all programs together, on fresh loads. */
-static bool is_total(const struct check *check)
-{
-    return (of_kind(check, CHECK_COST) && !check->long_lived) ||
-           (of_kind(check, CHECK_WORK) && !check->about);
-}
-
-static bool decides(const struct gate *gate, const struct check *check)
-{
-    return is(check, gate->verdict) && (is(check, VERDICT_REGRESSION) || !check->advisory) &&
-           !(is(check, VERDICT_PASS) && !is_total(check));
-}
-
-/* Of the checks that decided, one that gives a reason; else the first. NULL if none stands out. */
-static const struct check *leading_check(const struct gate *gate)
-{
-    const struct check *first = NULL;
+    check_refs found = {0};
     EACH(check, gate->checks) {
-        if (!decides(gate, check))
+        if (check->verdict != verdict)
             continue;
-        if (of_kind(check, CHECK_GAP))
-            return check;
-        first = first ? first : check;
+        size_t at = found.count;
+        ADD(pool, found);
+        for (; at > 0 && rank_of(found.items[at - 1]) > rank_of(check); at--)
+            found.items[at] = found.items[at - 1];
+        found.items[at] = check;
     }
-    return first;
+    return found;
 }
 
-static bool improves(const struct check *check)
+static bool is_whole(const struct check *check)
 {
-    if (!is(check, VERDICT_PASS) || check->long_lived || of_kind(check, CHECK_BUDGET) ||
-        of_kind(check, CHECK_HOOKS))
-        return false;
-    return of_kind(check, CHECK_ERROR) ? check->high < -check->limit
-                                       : check->high < 2 - check->limit;
+    return (check->kind == CHECK_COST || check->kind == CHECK_WORK) &&
+           !text_equal(check->per, "call");
 }
 
-/* What is said in full even if it did not lead. */
-static bool is_told(const struct gate *gate, const struct check *check)
+/* Whether an earlier check of the list has said the same in other words. */
+static bool repeats(check_refs checks, const struct check *check)
 {
-    if (is_total(check) || of_kind(check, CHECK_HOOKS) || of_kind(check, CHECK_GAP))
-        return true;
-    return decides(gate, check) && is(check, VERDICT_REGRESSION) && !check->long_lived &&
-           (of_kind(check, CHECK_PROGRAM) || of_kind(check, CHECK_BUDGET));
+    for (const struct check **other = checks.items; *other != check; other++) {
+        bool is_same_subject = (*other)->kind == check->kind &&
+                               text_same((*other)->about, check->about) &&
+                               text_equal((*other)->scenario, check->scenario);
+        bool is_same_cost =
+            is_whole(*other) && is_whole(check) && text_equal((*other)->scenario, check->scenario);
+        bool follows_from_time = check->reason == REASON_BILLS_NOTHING &&
+                                 (*other)->reason == check->reason &&
+                                 text_equal((*other)->about, TIME_METRIC);
+        if (is_same_cost || follows_from_time)
+            return true;
+        if (is_same_subject && (check->long_lived || (check->kind == CHECK_ERROR &&
+                                                      !text_equal(check->about, TIME_METRIC))))
+            return true;
+    }
+    return false;
+}
+
+static text_list clauses_of(struct pool *pool, const struct result *result, check_refs checks)
+{
+    text_list clauses = {0};
+    EACH(check, checks)
+        if (!repeats(checks, *check))
+            text_list_add_new(pool, &clauses, check_clause(pool, result, *check));
+    return clauses;
+}
+
+static bool is_gain(const struct check *check)
+{
+    if (check->kind == CHECK_ERROR)
+        return check->high < 0 && check->value < -check->limit &&
+               check->after < MOST_ERROR_OF_A_GAIN;
+    if (check->kind == CHECK_MEMORY)
+        return check->value < 1 / check->limit && check->before - check->after > 1 << 20;
+    return is_whole(check) && check->high < 1 && check->value < 2 - check->limit &&
+           (!check->long_lived || isnan(check->calls));
+}
+
+/* A candidate that has stopped doing its job, or whose cost is partly hidden, has gained nothing.
+ */
+static check_refs gains_of(struct pool *pool, const struct gate *gate)
+{
+    check_refs gains = {0};
+    EACH(check, gate->checks) {
+        bool spoils =
+            check->kind == CHECK_JOB || check->kind == CHECK_GAP || check->kind == CHECK_HOOKS;
+        bool is_stuck = check->verdict == VERDICT_INCONCLUSIVE && !check->wants_samples;
+        if (spoils && (is_stuck || check->verdict == VERDICT_REGRESSION))
+            return gains;
+    }
+
+    check_refs met = in_order(pool, gate, VERDICT_PASS);
+    EACH(check, met)
+        if (is_gain(*check))
+            PUSH(pool, gains, *check);
+    return gains;
 }
 
 static const char *some_names(struct pool *pool, text_list names)
@@ -271,57 +118,67 @@ static const char *some_names(struct pool *pool, text_list names)
                        more ? pool_printf(pool, "; %zu more", more) : "");
 }
 
-/* The checks that get no clause of their own. */
-static void add_the_rest(struct pool *pool, const struct gate *gate, const struct check *leading,
-                         text_list *clauses)
+static const char *excused_name(struct pool *pool, const struct check *check)
 {
-    text_list also = {0};
-    text_list better = {0};
-    text_list unresolved = {0};
-    size_t budgets_met = 0;
-    EACH(check, gate->checks) {
-        if (improves(check))
-            PUSH(pool, better,
-                 pool_printf(pool, "%s by %.0f%s", check->name,
-                             100 * (of_kind(check, CHECK_ERROR) ? -check->value : 1 - check->value),
-                             of_kind(check, CHECK_ERROR) ? " points" : "%"));
-        if (check == leading || is_told(gate, check))
-            continue;
-        budgets_met += of_kind(check, CHECK_BUDGET) && is(check, VERDICT_PASS);
-        if (decides(gate, check) && !is(check, VERDICT_PASS))
-            text_list_add_new(pool, &also, check->name);
-        else if (is(check, VERDICT_INCONCLUSIVE) &&
-                 (of_kind(check, CHECK_ERROR) || text_equal(check->cause, CAUSE_MINOR) ||
-                  check->accepted))
-            text_list_add_new(pool, &unresolved, check->name);
-    }
-    if (also.count)
-        PUSH(pool, *clauses,
-             pool_printf(pool, "also %s (%s)",
-                         text_equal(gate->verdict, VERDICT_REGRESSION) ? "worse" : "undecided",
-                         some_names(pool, also)));
-    if (better.count)
-        PUSH(pool, *clauses, pool_printf(pool, "improved (%s)", some_names(pool, better)));
-    if (budgets_met)
-        PUSH(
-            pool, *clauses,
-            pool_printf(pool, "%zu budget%s met", budgets_met, budgets_met == 1 ? " is" : "s are"));
-    if (unresolved.count && text_equal(gate->verdict, VERDICT_PASS))
-        PUSH(pool, *clauses,
-             pool_printf(pool, "not resolved, and so left to the cost (%s)",
-                         some_names(pool, unresolved)));
+    const char *name = check->name;
+    if (check->reason == REASON_SIDE_PATH)
+        name = pool_printf(pool, "%s (%s)", name, check->detail);
+    return check->where ? pool_printf(pool, "%s %s", name, check->where) : name;
 }
 
-static bool compared_errors(const struct gate *gate)
+static text_list excuses_of(struct pool *pool, const struct gate *gate)
 {
+    text_list phrases = {0};
     EACH(check, gate->checks)
-        if (of_kind(check, CHECK_ERROR) || text_equal(check->cause, CAUSE_UNREADABLE))
-            return true;
-    return false;
+        if (check->excuse)
+            text_list_add_new(pool, &phrases, excuse_phrase(check->excuse));
+
+    text_list lines = {0};
+    EACH(phrase, phrases) {
+        text_list names = {0};
+        EACH(check, gate->checks)
+            if (text_equal(excuse_phrase(check->excuse), *phrase))
+                text_list_add_new(pool, &names, excused_name(pool, check));
+        PUSH(pool, lines, pool_printf(pool, "%s: %s", *phrase, some_names(pool, names)));
+    }
+    return lines;
+}
+
+static text_list remedies_of(struct pool *pool, check_refs losses, check_refs undecided)
+{
+    const check_refs lists[] = {losses, undecided};
+    text_list remedies = {0};
+    text_list names = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        EACH(each, lists[i]) {
+            const struct check *check = *each;
+            if (losses.count && check->wants_samples)
+                continue;
+            if (check_remedy(check))
+                text_list_add_new(pool, &remedies, check_remedy(check));
+            if (check_invites_accepting(check))
+                text_list_add_new(pool, &names, check->about);
+        }
+    }
+
+    const char *words[] = {"--accept", text_join(pool, names, ",")};
+    if (names.count)
+        PUSH(pool, remedies,
+             pool_printf(pool, "%sif that is meant, give %s", remedies.count ? "or, " : "",
+                         text_shell_words(pool, (text_list){words, COUNT_OF(words), 0})));
+    return remedies;
+}
+
+static size_t count_of_kind(const struct gate *gate, enum check_kind kind)
+{
+    size_t count = 0;
+    EACH(check, gate->checks)
+        count += check->kind == kind;
+    return count;
 }
 
 /* Where an agent's cost lies, so that work that has moved shows even if the whole is the same. */
-static void add_agents_parts(struct pool *pool, const struct result *result, text_list *clauses)
+static void add_agents_parts(struct pool *pool, const struct result *result, text_list *notes)
 {
     EACH(scenario, result->scenarios) {
         const struct variant_result *base = result_variant(scenario, result->gate.base);
@@ -329,13 +186,14 @@ static void add_agents_parts(struct pool *pool, const struct result *result, tex
         if (!base || !candidate || !candidate->agent.name ||
             isnan(candidate->cost.cpu_fraction.value))
             continue;
+
         const struct cost *before = &base->cost;
         const struct cost *after = &candidate->cost;
-        PUSH(pool, *clauses,
+        PUSH(pool, *notes,
              pool_printf(
                  pool,
-                 "%sBPF went from %s%% to %s%% of the machine, and user space from %s%% to %s%%",
-                 result->scenarios.count > 1 ? pool_printf(pool, "on %s ", scenario->name) : "",
+                 "%sBPF went from %s%% to %s%% of the machine, and user space from %s%% to %s%%.",
+                 result->scenarios.count > 1 ? pool_printf(pool, "On %s, ", scenario->name) : "",
                  page_number(pool, before->cpu_fraction.value - before->reader_fraction.value,
                              STYLE_PERCENT),
                  page_number(pool, after->cpu_fraction.value - after->reader_fraction.value,
@@ -345,51 +203,130 @@ static void add_agents_parts(struct pool *pool, const struct result *result, tex
     }
 }
 
+static text_list notes_of(struct pool *pool, const struct result *result)
+{
+    const struct gate *gate = &result->gate;
+    text_list notes = {0};
+    add_agents_parts(pool, result, &notes);
+    if (gate->identical)
+        PUSH(pool, notes,
+             result_variant(result->scenarios.items, gate->base)->agent.name
+                 ? "Both sides are the same command."
+                 : "Both sides are the same bytes with the same settings.");
+    return notes;
+}
+
+/* In some mode its share error was met, and in none was a loss accepted. */
+static bool errors_hold(const struct gate *gate)
+{
+    bool any = false;
+    EACH(check, gate->checks) {
+        if (check->kind == CHECK_ERROR && check->excuse == EXCUSE_ACCEPTED_LOSS)
+            return false;
+        any = any || (text_equal(check->name, "share") && check->verdict == VERDICT_PASS);
+    }
+    return any;
+}
+
+/* The largest gain in cost; else the first gain; else how near the dearest mode came to its limit.
+ */
+static const char *reason_for_pass(struct pool *pool, const struct result *result, check_refs gains)
+{
+    const struct gate *gate = &result->gate;
+    const struct check *best = gains.count ? gains.items[0] : NULL;
+    EACH(gain, gains)
+        if (is_whole(*gain) && (!is_whole(best) || (*gain)->value < best->value))
+            best = *gain;
+    if (best)
+        return check_clause(pool, result, best);
+
+    size_t budgets = count_of_kind(gate, CHECK_BUDGET);
+    const char *met =
+        pool_printf(pool, "%zu budget%s met", budgets, budgets == 1 ? " is" : "s are");
+    if (!gate->base)
+        return met;
+
+    const struct check *whole = gate->checks.items;
+    double high = whole->high;
+    EACH(check, gate->checks)
+        if (is_whole(check) && check->long_lived == whole->long_lived)
+            high = fmax(high, check->high);
+    const char *change =
+        high <= 1 ? "no" : pool_printf(pool, "at most %.1f%%", ceil(1000 * (high - 1)) / 10);
+    return pool_printf(
+        pool, "the candidate is %s dearer%s (margin %g%%)%s%s%s", change,
+        whole->kind == CHECK_WORK ? " by work" : "", page_rounded(100 * (whole->limit - 1), 3),
+        errors_hold(gate) ? ", and its errors hold" : "", budgets ? "; " : "", budgets ? met : "");
+}
+
+/* A clause that is too long loses its details, which the lists below it keep. */
+static const char *first_line_of(struct pool *pool, const char *clause)
+{
+    char *line = pool_strdup(pool, text_printable(pool, clause));
+    for (size_t at = strlen(line); at > 0 && text_width(line) > SUMMARY_WIDTH; at--)
+        if (text_starts(line + at, ": ") || text_starts(line + at, "; "))
+            line[at] = '\0';
+    return pool_printf(pool, "%s.", text_shorten(pool, line, SUMMARY_WIDTH));
+}
+
+static const char *summary_of(struct pool *pool, const struct result *result, check_refs gains)
+{
+    const struct gate *gate = &result->gate;
+    const char *reason = "nothing was proven";
+    if (gate->verdict == VERDICT_PASS)
+        reason = reason_for_pass(pool, result, gains);
+    else if (gate->losses.count || gate->undecided.count)
+        reason = gate->losses.count ? gate->losses.items[0] : gate->undecided.items[0];
+
+    if (gate->verdict == VERDICT_PASS && gate->base && !count_of_kind(gate, CHECK_ERROR))
+        reason = pool_printf(pool, "%s; error was not compared", reason);
+    return first_line_of(pool, reason);
+}
+
 void word_gate(struct pool *pool, struct result *result)
 {
     struct gate *gate = &result->gate;
-    const struct check *leading = leading_check(gate);
-    text_list clauses = {0};
-    if (leading)
-        PUSH(pool, clauses, clause_of(pool, result, leading));
-    EACH(check, gate->checks) {
-        check->note = note_of(pool, check);
-        if (check != leading && is_told(gate, check))
-            PUSH(pool, clauses, clause_of(pool, result, check));
-    }
-    add_agents_parts(pool, result, &clauses);
-    add_the_rest(pool, gate, leading, &clauses);
     EACH(check, gate->checks)
-        if (text_equal(check->cause, CAUSE_YOUNG) && text_equal(gate->verdict, VERDICT_PASS))
-            text_list_add_new(
-                pool, &clauses,
-                pool_printf(
-                    pool,
-                    "no copy had more than %.0f calls, so a cost that starts later was not seen",
-                    check->calls));
+        check->note = check_note(pool, check);
+
+    check_refs losses = in_order(pool, gate, VERDICT_REGRESSION);
+    check_refs gains = gains_of(pool, gate);
+
+    /* Once the gate has failed, what more samples would have settled was not waited for. */
+    check_refs open = in_order(pool, gate, VERDICT_INCONCLUSIVE);
+    check_refs undecided = {0};
+    bool is_stuck = losses.count > 0;
+    EACH(check, open)
+        is_stuck = is_stuck || !(*check)->wants_samples;
+    EACH(check, open)
+        if (!is_stuck || !(*check)->wants_samples || (*check)->is_striking)
+            PUSH(pool, undecided, *check);
+
+    gate->losses = clauses_of(pool, result, losses);
+    gate->undecided = clauses_of(pool, result, undecided);
+    gate->gains = clauses_of(pool, result, gains);
+    gate->excused = excuses_of(pool, gate);
+    gate->remedies = remedies_of(pool, losses, undecided);
+    gate->notes = notes_of(pool, result);
+    gate->summary = summary_of(pool, result, gains);
     gate->explanation = gate_explanation(pool, result);
-    if (gate->base && !compared_errors(gate))
-        PUSH(pool, clauses, "error was not compared");
-    if (gate->identical)
-        PUSH(pool, clauses,
-             result_variant(result->scenarios.items, gate->base)->agent.name
-                 ? "both sides are the same command"
-                 : "both sides are the same bytes with the same settings");
-    gate->summary = pool_printf(pool, "%s.", text_join(pool, clauses, "; "));
 }
 
 void word_self_check(struct pool *pool, struct result *result, uint64_t time_limit_ns)
 {
     struct gate *gate = &result->gate;
     const struct check *identical = gate->checks.items;
-    EACH(check, gate->checks)
-        check->note = check == identical        ? note_of(pool, check)
-                      : is(check, VERDICT_PASS) ? "caught"
-                                                : "not caught";
-    const char *first =
-        is(identical, VERDICT_PASS)
-            ? "identical programs pass"
-            : pool_printf(pool, "identical programs did not pass (%s)", identical->verdict);
+    EACH(check, gate->checks) {
+        if (check == identical)
+            check->note = check_note(pool, check);
+        else
+            check->note = check->verdict == VERDICT_PASS ? "caught" : "not caught";
+    }
+
+    const char *first = identical->verdict == VERDICT_PASS
+                            ? "identical programs pass"
+                            : pool_printf(pool, "identical programs did not pass (%s)",
+                                          verdict_names[identical->verdict]);
     if (isnan(gate->resolves))
         gate->summary = pool_printf(
             pool,

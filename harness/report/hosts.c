@@ -170,7 +170,7 @@ static void add_trend_table(struct page *page, result_list runs, const char *sce
         table_text(page, table, run->started);
         table_text(page, table, run->host.kernel);
         table_text(page, table, scenario->counters);
-        table_text(page, table, run->complete ? run->gate.verdict : "incomplete");
+        table_text(page, table, run->complete ? verdict_names[run->gate.verdict] : "incomplete");
         EACH(variant, variants)
             table_estimate(page, table, figure_in(run, scenario_name, *variant, FIGURE_NS_PER_CALL),
                            STYLE_PLAIN);

@@ -21,13 +21,11 @@ struct test_case {
 
 typedef LIST(struct test_case) case_list;
 
-/* What is undecided must not show as a pass, unless it was left to other checks to decide. */
-static enum outcome outcome_of(const struct check *check)
-{
-    if (text_equal(check->verdict, VERDICT_INCONCLUSIVE))
-        return check->advisory ? OUTCOME_SKIPPED : OUTCOME_ERROR;
-    return text_equal(check->verdict, VERDICT_PASS) ? OUTCOME_PASSED : OUTCOME_FAILURE;
-}
+/* What is undecided must not show as a pass. */
+static const enum outcome outcomes[] = {[VERDICT_PASS] = OUTCOME_PASSED,
+                                        [VERDICT_REGRESSION] = OUTCOME_FAILURE,
+                                        [VERDICT_INCONCLUSIVE] = OUTCOME_ERROR,
+                                        [VERDICT_EXCUSED] = OUTCOME_SKIPPED};
 
 static const char *program_line(struct pool *pool, const struct variant_result *variant,
                                 const struct program_result *program)
@@ -70,17 +68,17 @@ static case_list cases_of(struct pool *pool, const struct result *result)
     case_list cases = {0};
     EACH(check, result->gate.checks) {
         const char *message = pool_printf(
-            pool, "%s: %s (%s to %s) against a limit of %s", check->verdict,
+            pool, "%s: %s (%s to %s) against a limit of %s", verdict_names[check->verdict],
             page_number(pool, check->value, STYLE_PLAIN),
             page_number(pool, check->low, STYLE_PLAIN), page_number(pool, check->high, STYLE_PLAIN),
             page_number(pool, check->limit, STYLE_PLAIN));
         if (isnan(check->limit))
-            message = check->verdict;
+            message = verdict_names[check->verdict];
         if (check->note)
             message = pool_printf(pool, "%s; %s", message, check->note);
         struct test_case test = {check->scenario ? check->scenario : "gate",
                                  check->name,
-                                 outcome_of(check),
+                                 outcomes[check->verdict],
                                  message,
                                  {0}};
         PUSH(pool, test.output, message);
@@ -151,8 +149,11 @@ static void write_suite(FILE *stream, const struct result *result, const char *h
     text_list conclusions = {0};
     PUSH(pool, conclusions,
          result->gate.verdict ? result->gate.summary : result->recommendation.summary);
-    EACH(line, result->recommendation.details)
-        PUSH(pool, conclusions, *line);
+    const text_list more[] = {result->recommendation.details, result->gate.losses,
+                              result->gate.undecided, result->gate.remedies};
+    for (size_t i = 0; i < COUNT_OF(more); i++)
+        EACH(line, more[i])
+            PUSH(pool, conclusions, *line);
     write_lines(stream, "system-out", conclusions);
     write_lines(stream, "system-err", result->warnings);
     fputs("</testsuite>\n", stream);

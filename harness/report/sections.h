@@ -6,7 +6,8 @@
 /* "NAME: ", if there are several results. */
 const char *prefix_for(struct pool *pool, const struct result *result, result_list all);
 void add_conclusions(struct page *page, const struct result *result, const char *prefix);
-void add_checks(struct page *page, const struct gate *gate);
+/* If it is `brief`, the main ones alone. */
+void add_checks(struct page *page, const struct gate *gate, bool brief);
 /* Cost and error, with a row for each variant. If it is `brief`, the main columns alone. */
 struct block *add_overview(struct page *page, const struct result *result,
                            const struct scenario_result *scenario, bool brief);

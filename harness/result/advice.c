@@ -1,6 +1,6 @@
 #include "result/advice.h"
 
-const char *const caveat_names[CAVEAT_COUNT] = {
+const char *const caveat_names[CAVEAT_COUNT + 1] = {
     [CAVEAT_INCOMPLETE] = "incomplete",
     [CAVEAT_EMULATED] = "emulated",
     [CAVEAT_SUSPECT_TRUTH] = "suspect_truth",

@@ -122,7 +122,7 @@ struct recommendation {
 };
 
 /* For JSON. The names of CAVEAT_NONE and ADVICE_NOT_ASKED are NULL. */
-extern const char *const caveat_names[CAVEAT_COUNT];
+extern const char *const caveat_names[CAVEAT_COUNT + 1];
 extern const char *const standing_names[];
 extern const char *const breadth_names[];
 extern const char *const advice_names[];

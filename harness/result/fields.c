@@ -67,7 +67,8 @@ static const struct shape line_work = {OBJECT(
 
 #define OWNER struct call_work
 static const struct shape call_work = {OBJECT(
-    REQUIRED(helper, text), FIELD(map, text), FIELD(calls, number), PLACE_FIELDS
+    REQUIRED(helper, text), FIELD(map, text), FIELD(calls, number), FIELD(failures, number),
+    PLACE_FIELDS
 ), .one_line = true};
 #undef OWNER
 
@@ -89,14 +90,16 @@ static const struct shape program_size = {OBJECT(
 #define OWNER struct map_result
 static const struct shape map_result = {OBJECT(
     REQUIRED(name, text), REQUIRED(type, text), FIELD(key_bytes, number),
-    FIELD(value_bytes, number), FIELD(max_entries, number), FIELD(bytes, number)
+    FIELD(value_bytes, number), FIELD(max_entries, number), FIELD(bytes, number),
+    FIELD(written, number), FIELD(most_entries, number), FIELD(growth, number)
 ), .one_line = true};
 #undef OWNER
 
 #define OWNER struct work_sample
 static const struct shape work_sample = {OBJECT(
     FIELD(block, integer), REQUIRED(variant, text), REQUIRED(program, text), FIELD(wall_ns, number),
-    FIELD(runs, number), FIELD(instructions, number), FIELD(helper_calls, number)
+    FIELD(runs, number), FIELD(instructions, number), FIELD(helper_calls, number),
+    FIELD(weighted, number)
 ), .one_line = true};
 #undef OWNER
 
@@ -116,7 +119,8 @@ static const struct shape cause = {OBJECT(
 #define OWNER struct program_result
 const struct shape program_shape = {OBJECT(
     REQUIRED(name, text), REQUIRED(hook, text), FIELD(state, text), FIELD(reason, text),
-    FIELD(role, text), FIELD(fingerprint, text), FIGURES(HOME_PROGRAM), FIELD(work, program_work),
+    FIELD(role, text), FIELD(fingerprint, text), FIELD(defers_work, boolean),
+    FIGURES(HOME_PROGRAM), FIELD(work, program_work),
     FIELD(not_counted, text), FIELD(size, program_size)
 )};
 #undef OWNER
@@ -280,18 +284,24 @@ static const struct shape host = {OBJECT(
 
 #define OWNER struct check
 const struct shape check_shape = {OBJECT(
-    REQUIRED(name, text), FIELD(scenario, text), REQUIRED(verdict, text), FIELD(unit, text),
+    REQUIRED(name, text), FIELD(scenario, text), FIELD(where, text),
+    REQUIRED(verdict, CODE_OF(verdict_names)), FIELD(unit, text),
     FIELD(value, number), FIELD(low, number), FIELD(high, number), FIELD(limit, number),
-    FIELD(at_least, boolean), FIELD(advisory, boolean), FIELD(note, text), FIELD(kind, text),
-    FIELD(variant, text), FIELD(about, text), FIELD(cause, text), FIELD(detail, text), FIELD(per, text),
-    FIELD(long_lived, boolean), FIELD(calls, number), FIELD(accepted, boolean),
+    FIELD(at_least, boolean), FIELD(note, text), FIELD(kind, CODE_OF(check_kind_names)),
+    FIELD(figure, text), FIELD(variant, text), FIELD(about, text),
+    KEY("cause", reason, CODE_OF(reason_names)), FIELD(stopped_by, CODE_OF(caveat_names)),
+    FIELD(excuse, CODE_OF(excuse_names)), FIELD(detail, text), FIELD(per, text),
+    FIELD(long_lived, boolean), FIELD(calls, number), FIELD(before, number), FIELD(after, number),
     FIELD(change_ns, estimate)
 ), .one_line = true};
 #undef OWNER
 
 #define OWNER struct gate
 static const struct shape gate = {OBJECT(
-    REQUIRED(verdict, text), FIELD(summary, text), FIELD(base, text), FIELD(candidate, text),
+    REQUIRED(verdict, CODE_OF(verdict_names)), FIELD(summary, text),
+    FIELD(losses, LIST_OF(text)), FIELD(undecided, LIST_OF(text)), FIELD(gains, LIST_OF(text)),
+    FIELD(excused, LIST_OF(text)), FIELD(remedies, LIST_OF(text)), FIELD(notes, LIST_OF(text)),
+    FIELD(base, text), FIELD(candidate, text),
     FIELD(identical, boolean), FIELD(resolves, number), FIELD(checks, LIST_OF(check_shape)),
     FIELD(by, text), FIELD(causes, LIST_OF(cause)), FIELD(explanation, text)
 ), .nullable = true};

@@ -10,7 +10,7 @@ enum shape_kind {
     SHAPE_TEXT,
     SHAPE_JSON,   /* text that is itself JSON */
     SHAPE_VALUES, /* struct values */
-    SHAPE_CODE,   /* an enum, by its name; never read */
+    SHAPE_CODE,   /* an enum, by its name */
     SHAPE_NAME,   /* a pointer to a struct, by the name with which that begins; never read */
     SHAPE_OBJECT,
     SHAPE_LIST,
@@ -36,7 +36,7 @@ struct shape {
     bool nullable;              /* an object that is null when its first field is */
     bool one_line;
     const struct shape *item; /* of a list or dictionary */
-    const char *const *names; /* of a code */
+    const char *const *names; /* of a code; to be read, they start and end with NULL */
 };
 
 extern const struct shape result_shape, scenario_shape, variant_shape, program_shape, check_shape,

@@ -85,6 +85,10 @@ const struct figure figures[FIGURE_COUNT] = {
         "Idle share: of all the time billed, the part that went to the idle task."},
     [FIGURE_IDLE_NS] = {"idle_ns", IN_VARIANT(idle_ns), SUMMARY_MEAN, PASS_ACCURACY,
         UNIT_NS, WORSE_HIGHER, NOT_NEGATIVE},
+    [FIGURE_THREAD_SHARE] = {"thread_share", IN_VARIANT(thread_share), SUMMARY_MEAN, PASS_ACCURACY,
+        UNIT_FRACTION, WORSE_HIGHER, UP_TO_ONE},
+    [FIGURE_PEAK_BILLING] = {"peak_billing", IN_VARIANT(peak_billing), SUMMARY_NONE, PASS_ACCURACY,
+        UNIT_RATIO, WORSE_HIGHER, NOT_NEGATIVE},
     [FIGURE_STANDARD_ERROR] = {"standard_error", IN_VARIANT(standard_error), SUMMARY_MEAN,
         PASS_ACCURACY, UNIT_FRACTION, WORSE_HIGHER, NOT_NEGATIVE},
     [FIGURE_MISBILLED_JOULES] = {"misbilled_joules", IN_VARIANT(misbilled_joules), SUMMARY_MEAN,
@@ -105,6 +109,10 @@ const struct figure figures[FIGURE_COUNT] = {
         PASS_WORK, UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE, USE_TRACKERS | USE_BUDGETS},
     [FIGURE_HELPER_CALLS] = {"helper_calls", IN_PROGRAM_WORK(helper_calls), SUMMARY_NONE,
         PASS_WORK, UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE, USE_TRACKERS | USE_BUDGETS},
+    [FIGURE_WORK] = {"work", IN_PROGRAM_WORK(weighted), SUMMARY_NONE,
+        PASS_WORK, UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE, USE_TRACKERS | USE_BUDGETS},
+    [FIGURE_WAKE_UPS] = {"wake_ups", IN_PROGRAM_WORK(wake_ups), SUMMARY_NONE,
+        PASS_WORK, UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE},
 };
 // clang-format on
 

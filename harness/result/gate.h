@@ -1,44 +1,104 @@
 /* The part of a result that a gate fills: its checks, its verdict and the causes. */
 #pragma once
 
-#include "result/estimate.h"
+#include "result/advice.h"
 #include "result/work.h"
 
-#define VERDICT_PASS "pass"
-#define VERDICT_REGRESSION "regression"
-#define VERDICT_INCONCLUSIVE "inconclusive"
+/* A gate is never VERDICT_EXCUSED; only a check is. */
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_PASS,
+    VERDICT_REGRESSION,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_EXCUSED,
+};
 
-/* What a check is of. */
-#define CHECK_COST "cost"       /* all programs and readers, for each unit of work */
-#define CHECK_PROGRAM "program" /* one program, for each call */
-#define CHECK_HOOKS "hooks"     /* the cost, with what calling the programs takes */
-#define CHECK_WORK "work"       /* instructions or helper calls: in all, or of one program */
-#define CHECK_ERROR "error"
-#define CHECK_BUDGET "budget"
-#define CHECK_GAP "gap" /* something that could not be compared */
+/* What a check is of. A verdict's first line takes its reason from the earliest kind. */
+enum check_kind {
+    CHECK_UNSTATED,
+    CHECK_JOB, /* that the candidate still does what the base does */
+    CHECK_GAP, /* something that could not be measured */
+    CHECK_ERROR,
+    CHECK_COST,    /* all programs and readers, for each unit of the workload's progress */
+    CHECK_WORK,    /* weighted counts: in all, or of one program */
+    CHECK_PROGRAM, /* one program's time, for each call */
+    CHECK_HOOKS,   /* the cost, with what calling the programs takes */
+    CHECK_MEMORY,
+    CHECK_BUDGET,
+};
 
-/* Why a check has the verdict that it has, where its interval alone does not say. */
-#define CAUSE_EMULATED "emulated"
-#define CAUSE_FEW_CALLS "too few calls"
-#define CAUSE_FEW_ROUNDS "too few rounds"
-#define CAUSE_FEW_BLOCKS "too few blocks"
-#define CAUSE_LOWER_BOUND "lower bound"
-#define CAUSE_SUSPECT_TRUTH "suspect truth"
-#define CAUSE_NO_TRUTH "no truth"
-#define CAUSE_UNINFORMATIVE "uninformative"
-#define CAUSE_UNCHANGED "unchanged"
-#define CAUSE_YOUNG "young"
-#define CAUSE_NONE_IN_BASE "none in base"
-#define CAUSE_MINOR "minor"
-#define CAUSE_LEFT_OUT "left out"
-#define CAUSE_NEVER_CALLED "never called"
-#define CAUSE_MAIN_PATH "main path never ran"
-#define CAUSE_SIDE_PATH "changed lines never ran"
-#define CAUSE_NOT_COUNTED "not counted"
-#define CAUSE_UNREADABLE "unreadable"
-#define CAUSE_UNEVEN "uneven"
-#define CAUSE_IDLE "idle"
-#define CAUSE_BILLS_NOTHING "bills nothing"
+/* Why a check has its verdict, where no interval says. gate/checks.c has the effect of each. */
+enum reason {
+    REASON_NONE,
+
+    REASON_FEW_CALLS,
+    REASON_FEW_ROUNDS,
+    REASON_FEW_BLOCKS,
+    REASON_YOUNG,
+    REASON_LOWER_BOUND,
+    REASON_BASE_LOWER_BOUND,
+    REASON_BOTH_LOWER_BOUNDS,
+    REASON_NO_TRUTH,
+    REASON_NONE_IN_BASE,
+    REASON_IDLE,
+
+    REASON_LEFT_OUT,
+    REASON_NEVER_CALLED,
+    REASON_MAIN_PATH,
+    REASON_SIDE_PATH,
+    REASON_NOT_COUNTED,
+    REASON_MODE_SKIPPED,
+    REASON_HOOKS,
+    REASON_SYSCALLS,
+    REASON_TIMERS,
+    REASON_WAKE_UPS,
+
+    REASON_UNREADABLE,
+    REASON_BILLS_NOTHING,
+    REASON_NEITHER_BILLS,
+    REASON_IMPOSSIBLE,
+    REASON_REMOVED,
+    REASON_NO_LONGER_RUNS,
+    REASON_NO_EFFECT,
+    REASON_FEWER_PROCESSES,
+    REASON_UNWRITTEN,
+    REASON_FAILING,
+    REASON_GROWING,
+    REASON_SHRUNK,
+    REASON_COUNT,
+};
+
+/* Why a check need not be met. analysis/decide.c has the table. */
+enum excuse {
+    EXCUSE_NONE,
+    EXCUSE_SAME_CODE,
+    EXCUSE_TOO_SMALL,
+    EXCUSE_MINOR_PART,
+    EXCUSE_FAILURE_PATH,
+    EXCUSE_BASE_IS_WRONG,
+    EXCUSE_OTHER_SCENARIO,
+    EXCUSE_ACCEPTED,
+    EXCUSE_ACCEPTED_LOSS,
+    EXCUSE_IDLE_SETTING,
+    EXCUSE_COUNT,
+};
+
+/* For JSON. Each starts and ends with NULL. */
+extern const char *const verdict_names[];
+extern const char *const check_kind_names[];
+extern const char *const reason_names[];
+extern const char *const excuse_names[];
+
+/* What --accept takes, besides the names of programs, maps, time and counters. */
+#define ACCEPT_TOTALS "totals"
+#define ACCEPT_IDLE "idle"
+#define ACCEPT_HOOKS "hooks"
+#define ACCEPT_TIMERS "timers"
+#define ACCEPT_WAKE_UPS "wake-ups"
+#define ACCEPT_MEMORY "memory"
+#define ACCEPT_PROCESSES "processes"
+#define ACCEPT_MAPS "maps" /* for calls whose map cannot be told */
+#define ACCEPT_YOUNG "young"
 
 /* What the cost of agents is for each of. */
 #define PER_WORKLOAD_TIME "second of the workload's CPU time"
@@ -46,25 +106,37 @@
 struct check {
     const char *name;
     const char *scenario;
-    const char *verdict;
-    const char *unit; /* "ratio", "fraction" or "ns" */
+    const char *where; /* what tells that from the gate's others, such as "at rate 1000" */
+    enum check_kind kind;
+    const char *figure;  /* of an error or a budget, by its name */
+    const char *variant; /* that a budget is on */
+    const char *about;   /* the program, map or metric; what --accept takes */
+    const char *detail;  /* the facts that go with its reason or kind; may be NULL */
+
+    const char *unit; /* such as "ratio", "fraction" or "ns" */
+    const char *per;  /* what a cost is for each of, such as "call" or "switch" */
     double value;
     double low;
     double high;
     double limit;
-    bool at_least; /* the limit is a minimum */
-    bool advisory; /* while inconclusive, it leaves the decision to the others */
-    const char *note;
-    const char *kind;
-    const char *variant; /* that a budget is on */
-    const char *about;   /* the program or metric; what --accept takes */
-    const char *cause;   /* may be NULL */
-    const char *detail;  /* the facts that go with the cause or kind; may be NULL */
-    const char *per;     /* what a cost is for each of, such as "call" or "switch" */
-    bool long_lived;     /* the figure is from loads that had run for a while */
-    double calls;        /* that each of those had had */
-    bool accepted;
+    bool at_least;             /* the limit is a minimum */
+    bool long_lived;           /* the figure is from loads that had run for a while */
+    double calls;              /* that each of those had had */
+    double before;             /* the base's own amount, where the value compares two */
+    double after;              /* the candidate's */
     struct estimate change_ns; /* candidate less base, for each `per` */
+
+    enum verdict verdict;
+    enum reason reason;
+    enum caveat_code stopped_by;
+    enum excuse excuse;
+    const char *note;
+
+    /* These are for the measuring loop and the wording, and are not stored. */
+    int pass; /* the enum pass whose samples decide it */
+    bool wants_samples;
+    bool is_striking; /* its estimate is clearly past the limit, or as far the other way */
+    bool can_be_accepted;
 };
 
 typedef LIST(struct check) check_list;
@@ -83,8 +155,14 @@ struct cause {
 typedef LIST(struct cause) cause_list;
 
 struct gate {
-    const char *verdict;
-    const char *summary;
+    enum verdict verdict;
+    const char *summary; /* the one reason for it */
+    text_list losses;    /* sentences, as are the next five */
+    text_list undecided;
+    text_list gains;
+    text_list excused;
+    text_list remedies;
+    text_list notes;
     const char *base;
     const char *candidate;
     bool identical;

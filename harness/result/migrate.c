@@ -100,10 +100,52 @@ static void scenario_from_schema_1(json_t *scenario, json_t *warnings)
         read_warning(scenario, json_string_value(warning));
 }
 
+/* Schema 1 had one field for reasons, caveats and excuses. Each check's note keeps its words. */
+static void move_cause(json_t *check)
+{
+    static const struct {
+        const char *cause;
+        const char *key;
+        const char *code;
+    } moves[] = {
+        {"emulated", "stopped_by", "emulated"},
+        {"suspect truth", "stopped_by", "suspect_truth"},
+        {"uninformative", "stopped_by", "uninformative"},
+        {"unchanged", "excuse", "same_code"},
+        {"minor", "excuse", "minor_part"},
+        {"uneven", "detail", "the long slots differ, and they decide"},
+    };
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        if (text_equal(json_string_value(json_object_get(check, "cause")), moves[i].cause)) {
+            json_object_set_new(check, moves[i].key, json_string(moves[i].code));
+            json_object_del(check, "cause");
+        }
+    }
+}
+
+/* An advisory check that was inconclusive held up nothing, though no rule need have said why. */
+static void check_from_advisory(json_t *check)
+{
+    bool was_open =
+        text_equal(json_string_value(json_object_get(check, "verdict")), "inconclusive");
+    move_cause(check);
+    if (json_is_true(json_object_get(check, "accepted")))
+        json_object_set_new(check, "excuse", json_string("accepted"));
+
+    if (was_open && json_is_true(json_object_get(check, "advisory")))
+        json_object_set_new(check, "verdict", json_string("excused"));
+    else
+        json_object_del(check, "excuse");
+}
+
 void migrate_json(json_t *result, double schema)
 {
     size_t index = 0;
     json_t *scenario = NULL;
+    json_t *check = NULL;
+    json_array_foreach(json_object_get(json_object_get(result, "gate"), "checks"), index, check)
+        if (json_object_get(check, "advisory"))
+            check_from_advisory(check);
     if (schema >= 2)
         return;
     json_array_foreach(json_object_get(result, "scenarios"), index, scenario)

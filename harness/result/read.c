@@ -106,6 +106,15 @@ static bool read_integer(struct reader *reader, json_t *json, int64_t *value)
     return true;
 }
 
+static bool read_code(struct reader *reader, const struct shape *shape, json_t *json,
+                      unsigned int *code)
+{
+    for (*code = 1; shape->names[*code]; ++*code)
+        if (text_equal(shape->names[*code], json_string_value(json)))
+            return true;
+    return REJECT(reader->err, "\"%s\" is not a value that it can have", json_string_value(json));
+}
+
 static const char *json_text(struct pool *pool, json_t *json)
 {
     char *text = json_dumps(json, JSON_COMPACT);
@@ -125,6 +134,7 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
         [SHAPE_INTEGER] = {TYPE(JSON_REAL) | TYPE(JSON_INTEGER), "a whole number"},
         [SHAPE_BOOL] = {TYPE(JSON_TRUE) | TYPE(JSON_FALSE), "true or false"},
         [SHAPE_TEXT] = {TYPE(JSON_STRING), "a string"},
+        [SHAPE_CODE] = {TYPE(JSON_STRING), "a string"},
         [SHAPE_JSON] = {TYPE(JSON_OBJECT), "an object"},
         [SHAPE_VALUES] = {TYPE(JSON_ARRAY), "an array"},
         [SHAPE_OBJECT] = {TYPE(JSON_OBJECT), "an object"},
@@ -147,6 +157,8 @@ static bool read_value(struct reader *reader, const struct shape *shape, json_t 
     case SHAPE_TEXT:
         *(const char **)value = pool_strdup(reader->pool, json_string_value(json));
         return true;
+    case SHAPE_CODE:
+        return read_code(reader, shape, json, (unsigned int *)value);
     case SHAPE_JSON:
         *(const char **)value = json_text(reader->pool, json);
         return true;

@@ -111,6 +111,7 @@ struct replay_work {
 #define ROLE_READER "run by the reader"
 #define ROLE_TWIN "twin" /* another program serves its hook */
 #define ROLE_NOT_CHOSEN "not chosen"
+#define ROLE_TEST "test" /* no loader attaches it */
 #define ROLE_UNUSABLE "unusable"
 
 struct program_result {
@@ -120,6 +121,7 @@ struct program_result {
     const char *reason;
     const char *role;
     const char *fingerprint; /* the same for the same code, maps and constants */
+    bool defers_work;        /* to a timer or a work queue, where no statistic has it */
     double calls_per_s;
     struct estimate ns_per_call;
     struct estimate cpu_fraction;
@@ -144,6 +146,14 @@ struct agent_result {
     text_list other_programs; /* that appeared while it ran, but were not held by it */
 };
 
+/* What a kind of subject can do, so that a gate need not ask which kind it is. Not stored. */
+struct capabilities {
+    bool countable;       /* its work can be counted */
+    bool drains_itself;   /* so the cost of its slots has its reader's */
+    bool has_other_users; /* a loader may read more of it than the totals that are scored */
+    bool in_interrupts;   /* it works there, and no statistic has what they take */
+};
+
 struct variant_result {
     const char *name;
     const char *spec; /* what that stands for, if the user named it; else NULL */
@@ -158,6 +168,7 @@ struct variant_result {
     text_list bills;        /* the metrics, and "cgroup", that can be read from it */
     const char *unreadable; /* why none can */
     text_list notes;        /* why something is missing, or how to read it */
+    struct capabilities can;
     struct agent_result agent;
     struct cost cost;
     LIST(struct program_result) programs;
@@ -173,6 +184,8 @@ struct variant_result {
     LIST(struct window_error) windows;
     struct estimate idle_share;
     struct estimate idle_ns;
+    struct estimate thread_share; /* of the time billed, the part under the id of a mere thread */
+    double peak_billing; /* the most billed to one process, over all the CPU time that there was */
     struct estimate standard_error;
     struct estimate misbilled_joules;
 };

@@ -44,6 +44,12 @@ static void add_programs(struct pool *pool, const struct variant_spec *spec,
         out->reason = program->reason;
         out->role = program->role;
         out->fingerprint = program->fingerprint;
+        out->defers_work = program->defers_work;
+        if (runs && program->defers_work) {
+            variant->cost.lower_bound = true;
+            result_note(pool, &variant->notes,
+                        "Its cost is a lower bound: the kernel's statistics leave out its timers.");
+        }
     }
     if (spec->programs.count)
         variant->largest_map_entries = spec->largest_map_entries;
@@ -90,6 +96,12 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
     variant->counter_scale = spec->counter_scale;
     variant->rate = spec->rate;
     variant->kepler_rate = spec->is_kepler ? spec->rate : NAN;
+    variant->can = (struct capabilities){
+        .countable = !spec->agent,
+        .drains_itself = spec->agent != NULL,
+        .has_other_users = !spec->builtin,
+        .in_interrupts = spec->builtin && spec->builtin->interrupts,
+    };
     if (spec->agent) {
         describe_agent(pool, spec, variant);
     } else if (!spec->builtin) {

@@ -73,7 +73,10 @@ static void measure_maps(struct agent_programs *self, id_list ids)
                                  info.key_size,
                                  info.value_size,
                                  info.max_entries,
-                                 map_bytes_of(fd)};
+                                 map_bytes_of(fd),
+                                 .written = NAN,
+                                 .most_entries = NAN,
+                                 .growth = NAN};
         PUSH(pool, maps, map);
         bytes += fmax(map.bytes, 0);
     }

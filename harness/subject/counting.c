@@ -4,6 +4,7 @@
 #include "bytecode/rewriter.h"
 #include "host/intercept.h"
 #include "host/loader.h"
+#include "subject/census.h"
 #include "subject/sizes.h"
 #include "subject/work_sites.h"
 
@@ -19,7 +20,7 @@ struct counted_program {
     struct site_sources sources;
     int counts_fd;
     struct work_sites *sites;
-    uint64_t *at_restart; /* counts, for each basic block */
+    uint64_t *at_restart; /* its counts */
     uint64_t *at_last_read;
 };
 
@@ -28,6 +29,7 @@ struct counting {
     struct counting_target target;
     struct bpf_object *object;
     LIST(struct counted_program *) programs;
+    struct census *census;
     struct program_result *last_rewritten; /* if it was the last to be loaded, too */
 };
 
@@ -75,7 +77,7 @@ static bool add_counts(struct pool *pool, struct counted_program *counted,
         return false;
     counted->counts_fd =
         pool_fd(pool, bpf_map_create(BPF_MAP_TYPE_ARRAY, "sm_work", sizeof(__u32),
-                                     (__u32)(counted->flow.basic_blocks.count * sizeof(uint64_t)),
+                                     (__u32)(rewrite_word_count(&counted->flow) * sizeof(uint64_t)),
                                      1, NULL));
     if (counted->counts_fd < 0)
         return FAIL(err, "cannot make a map for its counts: %m");
@@ -84,6 +86,7 @@ static bool add_counts(struct pool *pool, struct counted_program *counted,
         return false;
     if (bpf_program__set_insns(program, rewriting.code.items, rewriting.code.count) != 0)
         return FAIL(err, "libbpf does not take the new instructions: %m");
+    counted->sources.outcomes = rewriting.outcomes;
     options->func_info = moved_records(pool, options->func_info, options->func_info_rec_size,
                                        options->func_info_cnt, &counted->flow, &rewriting);
     options->line_info = moved_records(pool, options->line_info, options->line_info_rec_size,
@@ -150,11 +153,12 @@ static void find_sites(struct counting *self)
     struct btf *kernel = btf__load_vmlinux_btf();
     EACH(each, self->programs) {
         struct counted_program *counted = *each;
-        size_t count = counted->flow.basic_blocks.count;
+        size_t count = rewrite_word_count(&counted->flow);
         counted->sources.flow = &counted->flow;
         counted->sources.kept = find_kept(
             self->pool, counted,
             bpf_program__fd(bpf_object__find_program_by_name(self->object, counted->out->name)));
+        counted->sources.is_attached = text_equal(counted->out->role, ROLE_ATTACHED);
         counted->sources.object = self->object;
         counted->sources.kernel = kernel;
         counted->sites =
@@ -206,6 +210,14 @@ struct bpf_object *counting_object(const struct counting *counting)
     return counting->object;
 }
 
+void counting_take_census(struct counting *counting)
+{
+    if (counting->census)
+        census_take(counting->census);
+    else
+        counting->census = census_new(counting->pool, counting->object, counting->target.variant);
+}
+
 static bool read_counts(const struct counted_program *counted, uint64_t *counts, struct error *err)
 {
     return bpf_map_lookup_elem(counted->counts_fd, &(__u32){0}, counts) == 0 ||
@@ -218,7 +230,7 @@ bool counting_restart(struct counting *counting, struct error *err)
         if (!read_counts(*each, (*each)->at_restart, err))
             return false;
         memcpy((*each)->at_last_read, (*each)->at_restart,
-               (*each)->flow.basic_blocks.count * sizeof(uint64_t));
+               rewrite_word_count(&(*each)->flow) * sizeof(uint64_t));
     }
     return true;
 }
@@ -229,7 +241,7 @@ bool counting_read(struct counting *counting, struct work_sample like, work_samp
     EACH(each, counting->programs) {
         SCOPED_POOL(pool);
         struct counted_program *counted = *each;
-        size_t count = counted->flow.basic_blocks.count;
+        size_t count = rewrite_word_count(&counted->flow);
         uint64_t *ever = NEW_ARRAY(pool, uint64_t, count);
         uint64_t *lately = NEW_ARRAY(pool, uint64_t, count);
         uint64_t *since_restart = NEW_ARRAY(pool, uint64_t, count);

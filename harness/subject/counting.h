@@ -23,6 +23,8 @@ struct counting_target {
 struct counting *counting_load(struct pool *pool, object_opener *open, const void *context,
                                struct counting_target target, struct error *err);
 struct bpf_object *counting_object(const struct counting *counting);
+/* Call it once before any program has run, and then at even intervals. See census.h. */
+void counting_take_census(struct counting *counting);
 /* From now on, figures for each run leave out the runs so far. What they reached still counts. */
 bool counting_restart(struct counting *counting, struct error *err);
 

@@ -12,6 +12,7 @@ const struct layout kepler_layout = {
     .event_arrays = {"cpu_cycles_event_reader", "cpu_instructions_event_reader",
                      "cache_miss_event_reader"},
     .cpu_arrays = {"cpu_cycles", "cpu_instructions", "cache_miss"},
+    .starts_map = "pid_time_map",
     .rate_variable = "SAMPLE_RATE",
     .cgroup_field = "cgroup_id",
 };

@@ -21,6 +21,9 @@ struct subject {
     uint64_t poll_period_ns; /* 0 unless its reader polls in its own time */
     uint64_t poll_due_ns;
     uint64_t entries_read;
+    uint64_t opened_ns;
+    double peak_cpus; /* the most that a drain billed to one process, over the time since then */
+    bool was_drained;
 };
 
 /* All but `open` may be NULL, for nothing to do. */

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 bool roles_attaches(const struct program_spec *program)
 {
     return text_equal(program->role, ROLE_ATTACHED);
@@ -24,16 +26,25 @@ static bool is_usable(const struct program_spec *program)
     return roles_attaches(program) || text_equal(program->role, ROLE_TWIN);
 }
 
-/* Programs of different kinds on one event are there for different kernels. */
-static void choose_twins(struct pool *pool, program_spec_list programs)
+static bool is_preferred(const struct variant_spec *spec, const struct program_spec *program,
+                         const struct program_spec *other)
 {
+    if (spec->uses_fallbacks)
+        return program->hook.kind > other->hook.kind;
+    return program->hook.kind < other->hook.kind;
+}
+
+/* Programs of different kinds on one event are there for different kernels. */
+static void choose_twins(struct pool *pool, const struct variant_spec *spec)
+{
+    program_spec_list programs = spec->programs;
     EACH(program, programs) {
         const struct program_spec *best = program;
         if (!is_usable(program))
             continue;
         EACH(other, programs)
             if (is_usable(other) && hook_same_event(other->hook, program->hook) &&
-                other->hook.kind < best->hook.kind)
+                is_preferred(spec, other, best))
                 best = other;
         if (best == program)
             cast(program, ROLE_ATTACHED, NULL);
@@ -67,6 +78,24 @@ static void follow_tail_calls(program_spec_list programs)
                          "the kernel bills a tail call's time to its caller");
 }
 
+static bool is_named_a_test(const struct program_spec *program)
+{
+    return text_starts(program->name, "test_") || text_starts(program->name, "selftest") ||
+           text_equal(strrchr(program->name, '_'), "_test");
+}
+
+/* A name alone proves nothing, so one that has a hook to itself is attached like any other. */
+static bool is_test(const struct variant_spec *spec, const struct program_spec *program)
+{
+    if (!is_named_a_test(program))
+        return false;
+    EACH(other, spec->programs)
+        if (!is_named_a_test(other) && other->hook.kind != HOOK_NONE &&
+            (program->hook.kind == HOOK_NONE || hook_same_event(program->hook, other->hook)))
+            return true;
+    return false;
+}
+
 static void cast_first(const struct variant_spec *spec, struct program_spec *program)
 {
     bool chosen = text_equal(program->name, spec->program);
@@ -74,6 +103,8 @@ static void cast_first(const struct variant_spec *spec, struct program_spec *pro
         cast(program, ROLE_NOT_CHOSEN, "program= chose another");
     else if (program->tables.count && !chosen)
         cast(program, ROLE_TAIL_CALLED, NULL);
+    else if (is_test(spec, program) && !chosen)
+        cast(program, ROLE_TEST, "it is a test, which no loader attaches");
     else if (program->hook.kind == HOOK_NONE)
         cast(program, ROLE_UNUSABLE, program->hook.why_none);
     else
@@ -91,7 +122,7 @@ bool roles_assign(struct pool *pool, struct variant_spec *spec, struct error *er
     if (spec->program && !spec_program(spec, spec->program))
         return REJECT(err, "it has no program \"%s\" (it has %s)", spec->program,
                       names.count ? text_join(pool, names, ", ") : "none");
-    choose_twins(pool, spec->programs);
+    choose_twins(pool, spec);
     follow_tail_calls(spec->programs);
     EACH(program, spec->programs) {
         if (roles_attaches(program))
@@ -107,6 +138,6 @@ void roles_refuse(struct pool *pool, struct variant_spec *spec, struct program_s
                   const char *cause)
 {
     cast(program, ROLE_UNUSABLE, pool_printf(pool, "this kernel refuses it: %s", cause));
-    choose_twins(pool, spec->programs);
+    choose_twins(pool, spec);
     follow_tail_calls(spec->programs);
 }

@@ -37,6 +37,13 @@ static struct program_size size_of(const struct bpf_program *program)
                                  deepest_stack(bpf_program__log_buf(program, &log_size))};
 }
 
+/* libbpf puts the name that the object was opened under before ".bss" and its like. */
+const char *sizes_map_name(const struct bpf_map *map)
+{
+    const char *section = bpf_map__is_internal(map) ? strchr(bpf_map__name(map), '.') : NULL;
+    return section ? section : bpf_map__name(map);
+}
+
 bool sizes_measure(struct pool *pool, struct bpf_object *object, struct variant_result *variant,
                    struct error *err)
 {
@@ -57,14 +64,13 @@ bool sizes_measure(struct pool *pool, struct bpf_object *object, struct variant_
     variant->maps.count = 0;
     bpf_object__for_each_map(map, object) {
         const char *type = libbpf_bpf_map_type_str(bpf_map__type(map));
-        /* libbpf puts the name that the object was opened under before ".bss" and its like. */
-        const char *section = bpf_map__is_internal(map) ? strchr(bpf_map__name(map), '.') : NULL;
         if (bpf_map__fd(map) >= 0)
             PUSH(pool, variant->maps,
-                 (struct map_result){pool_strdup(pool, section ? section : bpf_map__name(map)),
+                 (struct map_result){pool_strdup(pool, sizes_map_name(map)),
                                      type ? type : "unknown", bpf_map__key_size(map),
                                      bpf_map__value_size(map), bpf_map__max_entries(map),
-                                     map_bytes_of(bpf_map__fd(map))});
+                                     map_bytes_of(bpf_map__fd(map)), .written = NAN,
+                                     .most_entries = NAN, .growth = NAN});
     }
     return true;
 }

@@ -232,6 +232,18 @@ bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t
     return true;
 }
 
+bool spec_has_open_rate(const struct variant_spec *spec)
+{
+    if (spec->builtin || isnan(spec->rate))
+        return false;
+    if (spec->agent)
+        return !strchr(spec_text(spec) + strlen(AGENT_PREFIX), ':');
+    EACH(constant, spec->constants)
+        if (text_equal(constant->variable, spec_rate_variable(spec)))
+            return false;
+    return true;
+}
+
 bool spec_same(const struct variant_spec *left, const struct variant_spec *right,
                const char *ignored)
 {
@@ -291,6 +303,17 @@ bool spec_has_switch_program(const struct variant_spec *spec)
         if (hook_is_switch(program->hook) && text_equal(program->role, ROLE_ATTACHED))
             return true;
     return spec->builtin && spec->builtin->on_switch;
+}
+
+enum map_use spec_map_use(const struct variant_spec *spec, const char *map)
+{
+    const struct layout *layout = spec->builtin ? &model_layout : &spec->layout;
+    if (text_equal(map, layout->map))
+        return MAP_TOTALS;
+    for (size_t i = 0; i < COUNTER_MAX; i++)
+        if (text_equal(map, layout->cpu_arrays[i]))
+            return MAP_PRIVATE;
+    return spec->builtin || text_equal(map, layout->starts_map) ? MAP_PRIVATE : MAP_UNKNOWN;
 }
 
 bool spec_attributes(const struct variant_spec *spec, size_t metric)

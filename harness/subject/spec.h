@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "host/hook.h"
+#include "result/work.h"
 #include "subject/agent.h"
 #include "subject/catalog.h"
 
@@ -17,6 +18,7 @@ struct layout {
     const char *counter_fields[COUNTER_MAX];
     const char *event_arrays[COUNTER_MAX];
     const char *cpu_arrays[COUNTER_MAX]; /* plain arrays that are indexed by CPU */
+    const char *starts_map;              /* of start times, which no loader reads; may be NULL */
     const char *rate_variable;
     const char *cgroup_field; /* NULL if it bills no cgroup */
     double scale;             /* 0: its rate + 1 */
@@ -61,6 +63,7 @@ struct program_spec {
     const char *role; /* one of ROLE_ */
     const char *reason;
     const char *fingerprint;
+    bool defers_work; /* to a timer or a work queue */
     text_list maps;   /* that its code names */
     text_list tables; /* of tail calls, that hold it */
 };
@@ -91,6 +94,7 @@ struct variant_spec {
     struct bytes image;
     const char *sha256;
     const char *program; /* the one chosen, or NULL for all */
+    bool uses_fallbacks; /* of twins, the one for the oldest kernels is attached */
     constant_list constants;
     struct layout layout;
     struct variant_setup setup;
@@ -116,6 +120,8 @@ const char *spec_text(const struct variant_spec *spec);
 /* The same object or agent at `rate`. */
 bool spec_at_rate(struct pool *pool, const struct variant_spec *object, uint64_t rate,
                   struct variant_spec *spec, struct error *err);
+/* Whether it is an object or agent that takes a rate, and was named without one. */
+bool spec_has_open_rate(const struct variant_spec *spec);
 /* The same bytes with the same settings, leaving aside the variable `ignored` if not NULL. */
 bool spec_same(const struct variant_spec *left, const struct variant_spec *right,
                const char *ignored);
@@ -132,6 +138,7 @@ struct program_spec *spec_program(const struct variant_spec *spec, const char *n
 bool spec_stands_for_kepler(const struct variant_spec *spec);
 bool spec_bills_cgroups(const struct variant_spec *spec);
 bool spec_has_switch_program(const struct variant_spec *spec);
+enum map_use spec_map_use(const struct variant_spec *spec, const char *map);
 /* Whether it keeps a total for this metric, of which time is the first. */
 bool spec_attributes(const struct variant_spec *spec, size_t metric);
 /* Refuses one whose work cannot be counted. */

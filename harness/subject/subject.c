@@ -21,8 +21,12 @@ static struct subject *open_unnamed(struct pool *pool, const struct variant_spec
                                     const struct subject_options *options, struct error *err)
 {
     struct subject *subject = NEW(pool, struct subject);
-    *subject = (struct subject){
-        .ops = ops_of(spec), .pool = pool, .spec = spec, .counters = options->counters};
+    *subject = (struct subject){.ops = ops_of(spec),
+                                .pool = pool,
+                                .spec = spec,
+                                .counters = options->counters,
+                                .opened_ns = clock_now_ns(),
+                                .peak_cpus = NAN};
     if (!subject->ops->open(subject, options, err))
         return NULL;
     pool_defer(pool, deactivate, subject);
@@ -90,6 +94,19 @@ double subject_map_bytes(const struct subject *subject)
     return subject->object ? loader_map_bytes(subject->object) : 0;
 }
 
+/* The first drain may hold what processes used before it was loaded. */
+static void note_peak(struct subject *subject, const struct charge *charge)
+{
+    double age_ns = (double)(clock_now_ns() - subject->opened_ns);
+    if (subject->was_drained && charge->pid)
+        subject->peak_cpus = fmax(subject->peak_cpus, charge->values[0] / age_ns);
+}
+
+double subject_peak_cpus(const struct subject *subject)
+{
+    return subject->peak_cpus;
+}
+
 bool subject_drain(struct subject *subject, struct pool *pool, charge_list *charges,
                    struct error *err)
 {
@@ -100,6 +117,10 @@ bool subject_drain(struct subject *subject, struct pool *pool, charge_list *char
     bool drained = subject->reader->drain(subject->reader, pool, charges, err);
     subject->reader_ns += clock_cpu_ns() - began_ns;
     subject->entries_read += charges->count - before;
+    for (size_t i = before; i < charges->count; i++)
+        note_peak(subject, &charges->items[i]);
+    subject->was_drained = true;
+
     if (drained && subject->thread_reader)
         drained = subject->thread_reader->drain(subject->thread_reader, pool, charges, err);
     return drained || CONTEXT(err, "%s", subject->spec->name);

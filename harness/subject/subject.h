@@ -50,6 +50,8 @@ double subject_map_bytes(const struct subject *subject);
 /* Appends what it attributed since the last call. */
 bool subject_drain(struct subject *subject, struct pool *pool, charge_list *charges,
                    struct error *err);
+/* The most CPUs that a drain has had one process keep busy, ever since loading. NAN before one. */
+double subject_peak_cpus(const struct subject *subject);
 /* Drains it and throws the charges away, so that it starts from nothing. */
 bool subject_reset(struct subject *subject, struct error *err);
 /* Gives its reader a turn between drains. One that polls lowers `*wake_ns` to its next poll. */

@@ -188,6 +188,8 @@ static void walk_function(struct survey *survey, struct walk *walk, const struct
         uint64_t jump = (uint64_t)(((int64_t)insn.imm + 1) * (int64_t)sizeof insn);
         if (target && !target->section) {
             hash_text(walk, target->name);
+            walk->program->defers_work |= text_starts(target->name, "bpf_wq_") ||
+                                          text_starts(target->name, "bpf_task_work_schedule");
         } else if (calls && insn.src_reg == BPF_PSEUDO_CALL) {
             follow_call(survey, walk, target ? target->section : function->section,
                         (target ? target->offset : at) + jump);
@@ -199,6 +201,8 @@ static void walk_function(struct survey *survey, struct walk *walk, const struct
             insn.imm = 0;
         } else if (calls) {
             note_helper(survey, insn.imm, first_argument);
+            walk->program->defers_work |=
+                insn.imm == BPF_FUNC_timer_start || insn.imm == BPF_FUNC_timer_set_callback;
         }
         hash_bytes(walk, &insn, sizeof insn);
     }

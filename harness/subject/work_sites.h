@@ -10,7 +10,9 @@ struct work_sites;
 
 struct site_sources {
     const struct flow *flow;
-    const bool *kept; /* for each basic block */
+    const bool *kept;         /* for each basic block */
+    const uint32_t *outcomes; /* as in struct rewriting */
+    bool is_attached;         /* else it is tail-called */
     LIST(struct bpf_line_info) lines;
     struct bpf_object *object;
     const struct btf *kernel; /* for the names of helpers; may be NULL */
@@ -19,7 +21,7 @@ struct site_sources {
 /* Gives `work` its lines and calls, which belong to `result_pool`, with no figures yet. */
 struct work_sites *work_sites_new(struct pool *pool, const struct site_sources *sources,
                                   struct pool *result_pool, struct program_work *work);
-/* From each basic block's count in some period. It takes `variant` and the rest from `sample`. */
+/* From the counts of some period. It takes `variant` and the rest from `sample`. */
 struct work_sample work_sites_sample(const struct work_sites *sites, const uint64_t *counts,
                                      struct work_sample sample);
 /* Fills in the figures for each run from `counts`, and what was reached from `ever`. */

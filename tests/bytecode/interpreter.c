@@ -205,7 +205,7 @@ const char *rewriting_fault(code_list code, uint32_t stack_bytes, uint64_t seed,
            interpret(code, &original);
     if (!*ran)
         return NULL;
-    EXTEND(pool, rewritten.counts, flow.basic_blocks.count);
+    EXTEND(pool, rewritten.counts, rewrite_word_count(&flow));
     if (!interpret(rewriting.code, &rewritten))
         return "it no longer runs";
     if (original.result != rewritten.result || original.helper_calls != rewritten.helper_calls ||

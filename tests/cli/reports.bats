@@ -18,6 +18,15 @@ sample=$SAMPLES/format-1.json
     holds 's.complete, ([s.processes[] | select(.comm == "short")] | length) == 20, v("exact").error.time.wape.value == 0'
 }
 
+@test "a gate of schema 1 keeps its verdict, its words and every check" {
+    stored=$SAMPLES/format-1-gate.json
+    matches_schema "$stored"
+    run -0 switchmark report "$stored" --full
+    [[ ${lines[0]} == "INCONCLUSIVE: $(jq -r .gate.summary "$stored")" && $output =~ cost,\ long-lived\ +pingpong\ +excused ]]
+    switchmark report "$stored" --format junit >junit.xml
+    (($(grep -c '<error' junit.xml) == $(jq '[.gate.checks[] | select(.advisory | not)] | length' "$stored")))
+}
+
 @test "a result of schema 1 gains its idle share, and caveats for what it only warned of" {
     jq '.warnings += ["mixed: the online CPUs changed from 0-1 to 0 during the run; counters and CPU fractions are suspect",
         "mixed: page-faults ran 40% of the time on one CPU and 90% on another, so its split among processes is suspect",

@@ -44,7 +44,9 @@ No such file|run missing.yaml
 give --duration|run --system
 not a cgroup|run --cgroup /no/such/group --duration 1s
 go together|gate --base probe
-do not apply to --base|gate --base probe --candidate probe --rates 1000
+do not apply to --base|gate --base probe --candidate probe --variant exact
+neither side has a sample rate|gate --base probe --candidate probe --rates 1000
+would mean 200%|gate --base probe --candidate probe --memory-margin 2
 name a file|generate -o -
 nothing to check|gate pingpong
 would mean 500%|gate --base probe --candidate probe --margin 5

@@ -165,7 +165,7 @@ fails() {
     only_on_real_cpus
     run -1 switchmark gate --interval 150ms --time-limit 100s --out out --overwrite \
         --base-cmd "TOKEN=s3cretvalue agent '$OBJECTS/exporter.o'" --candidate-cmd "agent $OBJECTS/exporter.o SAMPLE_RATE=1000 period_ms=10 work_us=3000"
-    holds 'c("cost").verdict == "regression", c("cost of exporter_sched_switch_trace").value < 1, (.gate.summary | contains("user space from"))'
+    holds 'c("cost").verdict == "regression", c("cost of exporter_sched_switch_trace").value < 1, (.gate.notes[0] | contains("user space from"))'
     run -1 grep -r s3cretvalue out
 }
 

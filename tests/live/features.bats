@@ -24,7 +24,7 @@ only_without_task_storage() {
 @test "without task storage, a gate by work gives both verdicts, and never passes what it cannot load" {
     only_without_task_storage
     switchmark gate --by work --margin 1% --base probe --candidate probe --out same
-    run -1 switchmark gate --by work --margin 1% --base "$OBJECTS/exporter.o" --candidate "$OBJECTS/exporter.o:SPIN=1" --out dearer
+    run -1 switchmark gate --by work --margin 1% --base "$OBJECTS/exporter.o" --candidate "$OBJECTS/exporter.o:SPIN=100" --rates 0 --out dearer
     refuses 3 "task storage" gate --by work --base probe --candidate exact --out out
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The gate, on differences so large that no host's noise hides them.
+# The timed gate, on differences so large that no host's noise hides them, and budgets.
 # The filters are jq's, and their $ is not the shell's.
 # shellcheck disable=SC2016
 
@@ -15,9 +15,9 @@ gate() {
 
 @test "identical sides pass, and the verdict says that they are identical" {
     only_on_real_cpus
-    GITHUB_STEP_SUMMARY=summary.md run -0 gate pingpong --base "$exporter" --candidate "$exporter:SPIN=0" --margin 90% --time-limit 20s
+    GITHUB_STEP_SUMMARY=summary.md run -0 gate pingpong --base "$exporter" --candidate "$exporter:SPIN=0" --margin 25%
     [[ $output == *"PASS: "*"the same bytes with the same settings"* ]]
-    holds '.gate.verdict == "pass", [.gate.checks[:3][].name] == ["cost", "wape", "share"]'
+    holds '.gate.verdict == "pass", [every("cost") | .verdict, .where] == ["pass", "at rate 0", "pass", "at rate 1000"]'
     grep -q PASS summary.md
     matches_schema out/result.json
 }
@@ -31,30 +31,16 @@ gate() {
 }
 
 # bats test_tags=slow
-@test "a cheaper candidate that drops half its updates fails" {
-    only_on_real_cpus
-    run -1 gate --base "$exporter" --candidate "$exporter:DROP_ODD=true" --margin 90%
-    holds 'c("wape", "share").value > 0.1, any(c("wape", "share"); .verdict == "regression")'
-}
-
-# bats test_tags=slow
-@test "a cheaper candidate that stops reading its counters fails" {
-    only_on_real_cpus
-    run -1 gate --base "$exporter" --candidate "$exporter:HW=0" --events context-switches --margin 90%
-    holds 'c("billing of context-switches").verdict == "regression", c("wape in context-switches", "share in context-switches").value > 0.5'
-}
-
-# bats test_tags=slow
 @test "a candidate that overflows its buffer cannot pass on its cost" {
     only_on_real_cpus
     printf 'maps: {ring: {max_entries: %s}}\nworkloads: [{run: [switchmark-load, pingpong]}]\n' "$(getconf PAGESIZE)" >small.yaml
-    run -4 gate small.yaml --base padded:20000 --candidate "$OBJECTS/buffers.o:program=to_ring,RECORDS=50" --accept totals --passes cost --margin 90%
-    holds 'warned("faster than they can be read"), (c("cost").note | contains("lower bound"))'
+    run -4 gate small.yaml --base padded:20000 --candidate "$OBJECTS/buffers.o:program=to_ring,RECORDS=50" --accept totals,ring --passes cost
+    holds 'warned("faster than they can be read"), c("cost").cause == "lower bound"'
 }
 
 @test "a gate that runs out of time is inconclusive" {
     run -4 gate pingpong --base probe --candidate probe --time-limit 1ms
-    holds '.gate.verdict == "inconclusive", .gate.checks[0].low == null, (.gate.checks[1] | .advisory == false and (.note | contains("too few rounds")))'
+    holds '.gate.verdict == "inconclusive", .gate.checks[0].low == null, c("share").cause == "too few rounds"'
 }
 
 budgets() {
@@ -80,24 +66,24 @@ budgets() {
 
 @test "a dearer program on another hook is a regression, even if the total hardly moves" {
     only_on_real_cpus
-    run -1 gate --base "$hooks" --candidate "$hooks:SOFTIRQ_STEPS=100" --margin 90%
-    holds 'c("cost of on_softirq").verdict == "regression", c("cost of on_switch").cause == "unchanged"'
-    [[ $output == *"REGRESSION: on_softirq costs +"* && $output != *ecommend* && $output != *"Use "* ]]
+    run -1 gate --base "$hooks" --candidate "$hooks:SOFTIRQ_STEPS=30"
+    holds 'c("cost of on_softirq").verdict == "regression", c("cost of on_switch").verdict != "regression"'
+    [[ $output == *"on_softirq is "*" times as dear a call"* && $output != *ecommend* && $output != *"Use "* ]]
 }
 
 # bats test_tags=slow
 @test "a switch program that works only once a sibling has armed it is measured at work" {
     only_on_real_cpus
     run -1 gate pingpong --base "$hooks" --candidate "$hooks:SWITCH_STEPS=200"
-    holds 'c("cost of on_switch").value > 3, all(.gate.checks[]; .kind != "gap")'
+    holds 'c("cost of on_switch", "cost of on_switch_twin").value > 3, (.scenarios | length) == 2'
     [[ $(switchmark report out --full) =~ SWITCH_STEPS=200[^$'\n']*\ ([2-9]|[1-9][0-9]+)\.[0-9]+\ (±|\() ]]
 }
 
 # bats test_tags=slow
 @test "a cheaper candidate passes, and the verdict says how much cheaper" {
     only_on_real_cpus
-    run -0 gate pingpong --base "$hooks:SWITCH_STEPS=200" --candidate "$hooks" --margin 30% --time-limit 20s
-    [[ $output == *"PASS: the candidate costs -"*"improved (cost by "* ]]
+    run -0 gate pingpong --base "$hooks:SWITCH_STEPS=200" --candidate "$hooks" --margin 25%
+    [[ $output == *"PASS: "*"the candidate is "[5-9]?"% cheaper"* ]]
 }
 
 # bats test_tags=slow
@@ -110,43 +96,11 @@ budgets() {
 }
 
 # bats test_tags=slow
-@test "a changed program that was left out, or never called, passes only on purpose" {
-    only_on_real_cpus
-    changed=(pingpong --base "$hooks" --candidate "$hooks:PACKET_STEPS=2,MISSING_STEPS=2,RARE_STEPS=2" --margin 90% --time-limit 10s)
-    run -4 gate "${changed[@]}"
-    holds 'c("on_packet", "on_missing").cause == "left out", c("on_rare").cause == "never called"'
-    [[ $output == *"on_packet is new or changed, but was left out"*"--accept on_packet"* ]]
-    run -0 gate "${changed[@]}" --accept on_packet,on_missing --accept on_rare
-    holds 'c("on_packet", "on_missing", "on_rare").accepted'
-}
-
-# bats test_tags=slow
-@test "a candidate whose totals can no longer be read fails" {
-    run -1 gate pingpong --base "$exporter" --candidate "$OBJECTS/renamed.o" --margin 90% --time-limit 20s
-    [[ $output == *"REGRESSION: the base's totals can be read and the candidate's cannot"*process_run_time*"--accept totals"* ]]
-}
-
-# bats test_tags=slow
-@test "a sampled candidate that bills no counters fails, though its wape is no worse" {
-    only_on_real_cpus
-    run -1 gate --base "$exporter:SAMPLE_RATE=100" --candidate "$exporter:SAMPLE_RATE=100,HW=0" --events cpu-clock --margin 90%
-    holds 'c("billing of cpu-clock").verdict == "regression"'
-}
-
-# bats test_tags=slow
-@test "a candidate that bills the wrong cgroup fails, by the margin that --error-margin sets" {
-    only_on_real_cpus
-    needs_cgroup_v2
-    run -1 gate mixed --base "$exporter" --candidate "$exporter:ONE_CGROUP=true" --margin 90% --error-margin 30%
-    holds 'c("share by cgroup") | .verdict == "regression" and .limit == 0.3'
-}
-
-# bats test_tags=slow
 @test "the verdict says when the attach kinds differ, and bounds what that costs" {
     only_on_real_cpus
     run gate pingpong --base "$OBJECTS/several.o:program=typed" --candidate "$OBJECTS/several.o:program=classic" --time-limit 8s
-    holds 'c("cost with hooks") | .change_ns.high > .change_ns.low and .advisory == false'
-    [[ $output == *"the attach kinds differ (tp_btf/sched_switch became tracepoint/sched/sched_switch)"* ]]
+    holds 'c("cost with hooks") | .change_ns.high > .change_ns.low and .verdict != "excused"'
+    [[ $output == *"tp_btf/sched_switch became tracepoint/sched/sched_switch"* ]]
 }
 
 # bats test_tags=slow

@@ -104,9 +104,9 @@ with_entry() {
 # bats test_tags=core
 @test "a gate by work passes identical sides and fails one more helper call, even under emulation" {
     run -0 gate pingpong --by work --margin 1% --base "$nested" --candidate "$nested"
-    holds '.gate.by == "work", s.slots == [], c("helper_calls", "instructions").verdict == "pass"'
+    holds '.gate.by == "work", s.slots == [], c("work").verdict == "pass"'
     run -1 gate pingpong --by work --margin 1% --base "$nested" --candidate "$nested,EXTRA_CALLS=1"
-    holds '(c("helper_calls").value | near(1.1; 1e-6)), (.gate.causes[0] | .helper == "bpf_get_prandom_u32" and .before == 0 and .after == 1)'
+    holds 'c("work").verdict == "regression", (.gate.causes[0] | .helper == "bpf_get_prandom_u32" and .before == 0 and .after == 1)'
 }
 
 @test "a timed regression ends with its causes, in each format and as annotations" {
@@ -123,25 +123,22 @@ with_entry() {
 @test "budgets can name helper calls and instructions" {
     printf 'workloads: [{run: [switchmark-load, pingpong]}]\nvariants: ["%s"]\nbudgets:\n' "$nested" >work.yaml
     printf '  - {variant: "%s", metric: %s}\n' "$nested" 'helper_calls, max: 10.5' "$nested" 'instructions, max: 20' >>work.yaml
-    run -1 gate work.yaml --by work
+    run -1 gate work.yaml --by work --accept young
     holds '[.gate.checks[].verdict] == ["pass", "regression"], .gate.checks[0].value == 10'
 }
 
 # bats test_tags=slow
 @test "a change whose main path never ran is inconclusive, and a regression once the map has its entry" {
-    only_on_real_cpus
-    run -4 gate pingpong --slot 5ms --base "$needs_entry" --candidate "$needs_entry,STEPS=100" --margin 90% --time-limit 8s
+    run -4 gate pingpong --by work --base "$needs_entry" --candidate "$needs_entry,STEPS=100"
     [[ $output == *"INCONCLUSIVE: the main path of needs_entry never ran: "*steps.h:1*'"maps"'* ]]
     with_entry
-    run -1 gate entry.yaml --base "$needs_entry" --candidate "$needs_entry,STEPS=100" --margin 90%
-    holds 'c("cost").verdict == "regression"'
+    run -1 gate entry.yaml --by work --base "$needs_entry" --candidate "$needs_entry,STEPS=100"
+    holds 'c("work").verdict == "regression"'
 }
 
-# bats test_tags=slow
-@test "a change to an error path passes, with a note" {
-    only_on_real_cpus
-    run -0 gate pingpong --slot 5ms --base "$nested" --candidate "$nested,ERROR_STEPS=9" --margin 90% --time-limit 10s
-    [[ $output == *"PASS: "*"some changed lines of nested never ran"*steps.h:1* ]]
+@test "a helper's failure is followed out of a subprogram" {
+    run -0 gate pingpong --by work --accept young --base "$nested" --candidate "$nested,ERROR_STEPS=9"
+    holds 'c("lines of nested") | .excuse == "failure_path" and (.detail | contains("steps.h:1"))'
 }
 
 # bats test_tags=slow

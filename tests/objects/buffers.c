@@ -2,6 +2,7 @@
 #include "steps.h"
 
 SETTING RECORDS = 1;
+SETTING FLAGS = BPF_RB_NO_WAKEUP;
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -18,7 +19,7 @@ int to_ring(void *ctx)
 {
     __u64 id = bpf_get_current_pid_tgid();
     for (__u32 record = 0; record < RECORDS; record++)
-        bpf_ringbuf_output(&ring, &id, sizeof id, BPF_RB_NO_WAKEUP);
+        bpf_ringbuf_output(&ring, &id, sizeof id, FLAGS);
     return 0;
 }
 

@@ -1,5 +1,5 @@
 /* A figure against a limit, and the table of figures. */
-#include "analysis/decide.h"
+#include "analysis/caveats.h"
 #include "analysis/evidence.h"
 #include "base/random.h"
 #include "support.h"
@@ -38,10 +38,24 @@ Test(decide, needs_the_whole_interval_and_no_caveat_in_the_way)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct estimate evidence = {4, cases[i].low, cases[i].high, {0}};
         struct decision decision = decide(evidence, (struct limit){5, cases[i].at_least},
-                                          cases[i].caveats, cases[i].excuse);
+                                          caveat_effects(cases[i].caveats), BIT(cases[i].excuse));
         cr_expect_eq(decision.finding, cases[i].finding, "case %zu", i);
         cr_expect_eq(decision.wants_samples, cases[i].wants_samples, "case %zu", i);
     }
+}
+
+Test(decide, what_reads_high_is_never_broken_and_what_is_early_wants_samples)
+{
+    const struct limit limit = {5, false};
+    const struct estimate within = {2, 1, 4, {0}};
+    const struct estimate over = {7, 6, 9, {0}};
+    const effect_set young = BIT(EFFECT_READS_LOW) | BIT(EFFECT_TOO_EARLY);
+    cr_expect_eq(decide(within, limit, BIT(EFFECT_READS_HIGH), 0).finding, FINDING_MET);
+    cr_expect_eq(decide(over, limit, BIT(EFFECT_READS_HIGH), 0).finding, FINDING_UNDECIDED);
+    cr_expect_eq(decide(over, limit, young, 0).finding, FINDING_BROKEN);
+    cr_expect(decide(within, limit, young, 0).wants_samples);
+    cr_expect(decide(NO_ESTIMATE, limit, BIT(EFFECT_TOO_EARLY), 0).wants_samples);
+    cr_expect_not(decide(NO_ESTIMATE, limit, 0, 0).wants_samples);
 }
 
 Test(decide, stopping_once_decided_rarely_passes_a_share_that_is_over_the_limit)

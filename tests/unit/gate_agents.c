@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "base/text.h"
 
 #define START_NS SECOND_NS
 #define INTERVAL_NS (3 * SECOND_NS)
@@ -40,7 +39,7 @@ static bool take_block(void *context, struct error *err)
 {
     struct agents *self = context;
     struct gate_model *model = self->model;
-    bool is_long = policy_wants_long_block(&model->policy, &model->scenario);
+    bool is_long = policy_wants_long_block(&model->scenario, gate_model_checks(model));
     (void)err;
     for (int side = 0; side < SIDES; side++) {
         if (is_long)
@@ -53,7 +52,7 @@ static bool take_block(void *context, struct error *err)
 }
 
 /* Of 100 gates of two minutes, how many have that verdict. */
-static int gates(struct agents agents, const char *verdict, const char *other_program)
+static int gates(struct agents agents, enum verdict verdict, const char *other_program)
 {
     int count = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
@@ -62,14 +61,15 @@ static int gates(struct agents agents, const char *verdict, const char *other_pr
         model->policy.with_agents = true;
         EACH(variant, model->scenario.variants) {
             variant->agent.name = variant->name;
-            variant->programs.count = agents.bpf_cpus[BASE] > 0;
+            variant->can = (struct capabilities){.drains_itself = true, .has_other_users = true};
+            variant->programs.count = agents.bpf_cpus[variant - model->scenario.variants.items] > 0;
+            variant->programs.items->fingerprint = "the same";
         }
         if (other_program)
             PUSH(pool, model->scenario.variants.items[CANDIDATE].agent.other_programs,
                  other_program);
-        gate_model_loop(model, take_block, &agents, 6, 120 * SECOND_NS);
-        count += text_equal(policy_verdict(policy_checks(pool, &model->policy, &model->scenario)),
-                            verdict);
+        gate_model_loop(model, PASS_COST, take_block, &agents, 6, 120 * SECOND_NS);
+        count += gate_model_verdict(model) == verdict;
     }
     return count;
 }
@@ -106,4 +106,10 @@ Test(gate_agents, agents_whose_work_is_done_elsewhere_never_pass)
 {
     cr_expect_eq(gates((struct agents){0}, VERDICT_PASS, NULL), 0);
     cr_expect_eq(gates(identical, VERDICT_PASS, "loaded_by_a_daemon"), 0);
+}
+
+Test(gate_agents, one_whose_programs_did_not_load_never_passes)
+{
+    struct agents unloaded = {.user_cpus = {0.02, 0.02}, .bpf_cpus = {0.1, 0}};
+    cr_expect_eq(gates(unloaded, VERDICT_INCONCLUSIVE, NULL), 100);
 }

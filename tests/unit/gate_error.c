@@ -1,136 +1,254 @@
-/* The gate's policy on errors, and the verdict over all checks. */
+/* The gate's policy on errors, and what it says of them. */
 #include "gate_model.h"
 #include "support.h"
 
-#include "gate/evidence.h"
-#include "report/gate_wording.h"
+#include "base/clock.h"
+#include "base/random.h"
 #include "result/fields.h"
 
-#define ROUNDS 6
+#include <stdlib.h>
+
 #define PROCESSES 4
+enum { TIME, CYCLES, METRICS };
 
-static void add_error(struct gate_model *model, int side, const char *metric, double wape,
-                      double share)
-{
-    struct variant_result *variant = &model->scenario.variants.items[side];
-    struct metric_error *error =
-        ADD_BLANK(model->pool, variant->errors[SCOPE_PROCESS], metric_error_shape);
-    error->metric = metric;
-    PUSH(model->pool, variant->bills, metric);
-    for (int round = 0; round < ROUNDS; round++) {
-        PUSH(model->pool, error->scores[SCORE_WAPE].samples, wape + 0.001 * round * side);
-        PUSH(model->pool, error->scores[SCORE_SHARE].samples, share + 0.001 * round * side);
-    }
-}
+/* One side's errors in one metric. */
+struct errors {
+    double wape;
+    double share;
+    double bias;
+};
 
-/* The base is a sampler whose counter is thirty times too large. Both sides bill time alike. */
-static struct gate_model *with_errors(struct pool *pool, double wape, double share, double billed)
+struct rounds {
+    struct gate_model *model;
+    struct errors of[SIDES][METRICS];
+    double idle_share[SIDES];
+    double thread_share[SIDES];
+    double billed[SIDES][METRICS]; /* to each process */
+    double noise;                  /* of each error, from round to round */
+};
+
+static struct rounds alike(struct pool *pool, uint64_t seed)
 {
-    struct gate_model *model = gate_model_new(pool, 1);
-    struct scenario_result *scenario = &model->scenario;
-    gate_model_run(model);
-    model->policy.compares_error = scenario->informative = true;
+    struct rounds rounds = {
+        .model = gate_model_new(pool, seed), .billed = {{1, 1}, {1, 1}}, .noise = 0.001};
+    struct scenario_result *scenario = &rounds.model->scenario;
+    rounds.model->policy.demands.by_work = rounds.model->policy.compares_error = true;
+    gate_model_count(rounds.model, 500, 30);
     PUSH(pool, scenario->metrics, TIME_METRIC);
     PUSH(pool, scenario->metrics, "cycles");
-    add_error(model, BASE, TIME_METRIC, 0.1, 0.05);
-    add_error(model, CANDIDATE, TIME_METRIC, 0.1, 0.05);
-    add_error(model, BASE, "cycles", 30, 0.6);
-    add_error(model, CANDIDATE, "cycles", wape, share);
-    EXTEND(pool, scenario->rounds, ROUNDS);
-    for (int i = 0; i < ROUNDS * PROCESSES; i++) {
-        struct process_row *row = ADD(pool, scenario->processes);
-        PUSH(pool, row->attributed, (struct values){2, {1, 1}});
-        PUSH(pool, row->attributed, (struct values){2, {1, billed}});
+    for (int side = 0; side < SIDES; side++) {
+        struct variant_result *variant = &scenario->variants.items[side];
+        for (int metric = 0; metric < METRICS; metric++) {
+            rounds.of[side][metric] = (struct errors){0.1, 0.05, -0.02};
+            ADD_BLANK(pool, variant->errors[SCOPE_PROCESS], metric_error_shape)->metric =
+                scenario->metrics.items[metric];
+            PUSH(pool, variant->bills, scenario->metrics.items[metric]);
+        }
     }
-    return model;
+    return rounds;
 }
 
-static const char *summary_of(struct gate_model *model)
+static void add_sample(struct rounds *rounds, struct estimate *estimate, double mean)
 {
-    struct result result = {.scenarios = {&model->scenario, 1, 0}, .gate = {.base = "base"}};
-    result.gate.checks = policy_checks(model->pool, &model->policy, &model->scenario);
-    result.gate.verdict = policy_verdict(result.gate.checks);
-    word_gate(model->pool, &result);
-    return pool_printf(model->pool, "%s: %s", result.gate.verdict, result.gate.summary);
+    PUSH(rounds->model->pool, estimate->samples,
+         mean + rounds->noise * random_normal(&rounds->model->random));
+    estimate->value = mean;
 }
 
-Test(gate_error, rounds_that_each_side_had_alone_do_not_add_up_to_enough)
+static bool take_round(void *context, struct error *err)
+{
+    struct rounds *rounds = context;
+    struct gate_model *model = rounds->model;
+    (void)err;
+    for (int side = 0; side < SIDES; side++) {
+        struct variant_result *variant = &model->scenario.variants.items[side];
+        add_sample(rounds, &variant->idle_share, rounds->idle_share[side]);
+        add_sample(rounds, &variant->thread_share, rounds->thread_share[side]);
+        for (int metric = 0; metric < METRICS; metric++) {
+            struct estimate *scores = variant->errors[SCOPE_PROCESS].items[metric].scores;
+            add_sample(rounds, &scores[SCORE_WAPE], rounds->of[side][metric].wape);
+            add_sample(rounds, &scores[SCORE_SHARE], rounds->of[side][metric].share);
+            add_sample(rounds, &scores[SCORE_BIAS], rounds->of[side][metric].bias);
+        }
+    }
+
+    ADD(model->pool, model->scenario.rounds);
+    for (int i = 0; i < PROCESSES; i++) {
+        struct process_row *row = ADD(model->pool, model->scenario.processes);
+        row->comm = i ? "web" : "cron";
+        row->truth = (struct values){2, {1, 1}};
+        for (int side = 0; side < SIDES; side++)
+            PUSH(
+                model->pool, row->attributed,
+                (struct values){
+                    2, {rounds->billed[side][TIME] * (i ? 1 : 0.5), rounds->billed[side][CYCLES]}});
+    }
+    model->now_ns += SECOND_NS;
+    return true;
+}
+
+static const char *after(struct rounds *rounds, uint64_t seconds)
+{
+    gate_model_loop(rounds->model, PASS_ACCURACY, take_round, rounds, 3, seconds * SECOND_NS);
+    return gate_model_says(rounds->model);
+}
+
+Test(simulated_gate, twice_the_margin_in_error_passes_at_no_time_limit)
+{
+    const char *asked = getenv("SIMULATED_GATES");
+    int count = asked ? (int)strtol(asked, NULL, 10) : 100;
+    for (uint64_t seconds = 2; seconds <= 54; seconds *= 3) {
+        int passes = 0;
+        for (int seed = 1; seed <= count; seed++) {
+            SCOPED_POOL(pool);
+            struct rounds rounds = alike(pool, (uint64_t)seed);
+            rounds.noise = 0.002 * pow(100, random_unit(&rounds.model->random));
+            rounds.of[CANDIDATE][TIME].share += 0.10;
+            after(&rounds, seconds);
+            passes += gate_model_verdict(rounds.model) == VERDICT_PASS;
+        }
+        cr_log_info("margin 5 points, 10 points more error, %d s: pass in %d of %d", (int)seconds,
+                    passes, count);
+        cr_expect_lt(100 * passes, count);
+    }
+}
+
+Test(gate_error, errors_that_are_alike_pass_and_two_rounds_prove_nothing)
 {
     SCOPED_POOL(pool);
-    struct gate_model *model = with_errors(pool, 30, 0.6, 1);
-    model->scenario.rounds.count = 4;
-    EACH(variant, model->scenario.variants)
-        EACH(error, variant->errors[SCOPE_PROCESS])
-            error->scores[SCORE_WAPE].samples.count = error->scores[SCORE_SHARE].samples.count = 2;
-
-    size_t doubted = 0;
-    check_list checks = policy_checks(pool, &model->policy, &model->scenario);
-    EACH(check, checks)
-        doubted += check->cause && !strcmp(check->cause, CAUSE_FEW_ROUNDS);
-    cr_expect_eq(doubted, 4);
+    struct rounds rounds = alike(pool, 1);
+    EXPECT_HAS(after(&rounds, 20),
+               "pass: the candidate is no dearer by work (margin 5%), and its errors hold.");
+    rounds = alike(pool, 1);
+    EXPECT_HAS(after(&rounds, 3), "inconclusive: its errors are not known: too few rounds");
 }
 
-Test(gate_error, a_counter_that_is_billed_to_nobody_fails_though_its_wape_improves)
+Test(gate_error, a_noisy_error_is_not_left_to_the_cost)
 {
     SCOPED_POOL(pool);
-    struct gate_model *model = with_errors(pool, 1, 1, 0);
-    EXPECT_HAS(summary_of(model),
-               "regression: the base bills cycles, and the candidate bills none");
-    PUSH(pool, model->policy.accepted, "cycles");
-    EXPECT_HAS(summary_of(model), "pass: the candidate costs");
+    struct rounds rounds = alike(pool, 1);
+    rounds.noise = 0.2;
+    EXPECT_HAS(after(&rounds, 10), "to do: raise --time-limit");
+    EXPECT_VERDICT(rounds.model, VERDICT_INCONCLUSIVE);
 }
 
-Test(gate_error, a_counter_has_a_check_of_share_against_the_error_margin)
+Test(gate_error, a_base_that_is_far_wrong_excuses_a_difference_but_not_billing_nothing)
+{
+    for (int billed = 0; billed <= 1; billed++) {
+        SCOPED_POOL(pool);
+        struct rounds rounds = alike(pool, 1);
+        rounds.of[BASE][TIME].share = 0.6;
+        rounds.of[CANDIDATE][TIME].share = 0.9;
+        rounds.billed[CANDIDATE][CYCLES] = billed;
+        const char *said = after(&rounds, 20);
+        EXPECT_HAS(said, "excused: the base's own share error is over 20%: share");
+        EXPECT_HAS(said, billed
+                             ? "pass: "
+                             : "regression: the base bills cycles, and the candidate bills none");
+        PUSH(pool, rounds.model->policy.demands.accepted, "cycles");
+        EXPECT_VERDICT(rounds.model, VERDICT_PASS);
+    }
+}
+
+Test(gate_error, each_kind_is_said_in_plain_words)
+{
+    const struct {
+        int metric;
+        struct errors errors;
+        double idle_share;
+        double thread_share;
+        const char *said;
+    } cases[] = {
+        {TIME, {0.999, 0.05, -0.999}, 0, 0, "it bills a thousandth of the true time."},
+        {TIME, {999, 0.05, 999}, 0, 0, "it bills 1000 times the true time"},
+        {TIME, {0.2, 0.05, -0.118}, 0, 0, "it bills 10% less time than the base"},
+        {TIME, {0.3, 0.2, -0.2}, 0, 0.18, "it bills threads in place of processes"},
+        {TIME,
+         {0.1, 0.3, -0.02},
+         0,
+         0,
+         "30% of the time goes to the wrong process, against the base's 5%; web is over-billed, "
+         "and cron under-billed"},
+        {CYCLES, {0.1, 0.3, -0.02}, 0, 0, "30% of the cycles goes to the wrong process"},
+        {TIME, {0.1, 0.05, -0.02}, 0.4, 0, "40% of what it bills goes to the idle task"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED_POOL(pool);
+        struct rounds rounds = alike(pool, 1);
+        rounds.of[CANDIDATE][cases[i].metric] = cases[i].errors;
+        rounds.idle_share[CANDIDATE] = cases[i].idle_share;
+        rounds.thread_share[CANDIDATE] = cases[i].thread_share;
+        EXPECT_HAS(after(&rounds, 20), pool_printf(pool, "regression: %s", cases[i].said));
+    }
+}
+
+Test(gate_error, a_gain_is_given_beside_a_loss_and_the_margin_decides)
 {
     SCOPED_POOL(pool);
-    struct gate_model *model = with_errors(pool, 1, 0.8, 1);
-    EXPECT_HAS(summary_of(model), "regression: its share in cycles is worse by 20.");
-    EXPECT_HAS(summary_of(model), "improved (wape in cycles by 2900 points");
-    model->policy.error_margin = 0.25;
-    EXPECT_HAS(summary_of(model), "pass: ");
+    struct rounds rounds = alike(pool, 1);
+    rounds.of[BASE][CYCLES].share = 0.4;
+    rounds.of[CANDIDATE][TIME].share = 0.25;
+    EXPECT_HAS(after(&rounds, 20),
+               "gains: only 5% of the cycles goes to the wrong process, against the base's 40%");
+    EXPECT_VERDICT(rounds.model, VERDICT_REGRESSION);
+    rounds.model->policy.demands.error_margin = 0.25;
+    EXPECT_VERDICT(rounds.model, VERDICT_PASS);
+}
+
+Test(gate_error, two_sides_that_bill_nothing_never_pass_even_if_they_are_the_same)
+{
+    SCOPED_POOL(pool);
+    struct rounds rounds = alike(pool, 1);
+    rounds.model->policy.identical = true;
+    rounds.billed[BASE][TIME] = rounds.billed[CANDIDATE][TIME] = 0;
+    EXPECT_HAS(after(&rounds, 20), "inconclusive: neither side bills any time");
+}
+
+Test(gate_error, more_than_the_cpus_had_fails_unless_the_base_does_it_too)
+{
+    SCOPED_POOL(pool);
+    struct rounds rounds = alike(pool, 1);
+    struct variant_result *variants = rounds.model->scenario.variants.items;
+    variants[BASE].peak_billing = 0.1;
+    variants[CANDIDATE].peak_billing = 3;
+    EXPECT_HAS(after(&rounds, 20), "regression: it bills more time than the CPUs had");
+    variants[BASE].peak_billing = 2;
+    EXPECT_HAS(after(&rounds, 20), "pass: ");
 }
 
 Test(gate_error, totals_that_only_the_base_has_fail_unless_that_is_accepted)
 {
     SCOPED_POOL(pool);
-    struct gate_model *model = with_errors(pool, 30, 0.6, 1);
+    struct gate_model *model = alike(pool, 1).model;
     model->scenario.variants.items[CANDIDATE].bills.count = 0;
-    EXPECT_HAS(summary_of(model),
+    EXPECT_HAS(gate_model_says(model),
                "regression: the base's totals can be read and the candidate's cannot");
     model->policy.compares_error = false;
-    EXPECT_HAS(summary_of(model), "regression: ");
-    PUSH(pool, model->policy.accepted, ACCEPT_TOTALS);
-    EXPECT_HAS(summary_of(model), "pass: ");
-    EXPECT_HAS(summary_of(model), "which was accepted");
+    EXPECT_VERDICT(model, VERDICT_REGRESSION);
+    PUSH(pool, model->policy.demands.accepted, ACCEPT_TOTALS);
+    EXPECT_HAS(gate_model_says(model), "error was not compared.");
+    EXPECT_HAS(gate_model_says(model), "excused: accepted: totals");
+    EXPECT_VERDICT(model, VERDICT_PASS);
 }
 
 Test(gate_error, suspect_truth_never_passes)
 {
     SCOPED_POOL(pool);
-    struct gate_model *model = with_errors(pool, 30, 0.6, 1);
-    model->scenario.truth.suspect = true;
-    EXPECT_HAS(summary_of(model), "inconclusive: wape could not be resolved: truth is suspect");
+    struct rounds rounds = alike(pool, 1);
+    rounds.model->scenario.truth.suspect = true;
+    after(&rounds, 20);
+    EXPECT_VERDICT(rounds.model, VERDICT_INCONCLUSIVE);
+    cr_expect_eq(check_named(gate_model_checks(rounds.model), "share")->stopped_by,
+                 CAVEAT_SUSPECT_TRUTH);
 }
 
-Test(verdict, an_unresolved_error_check_leaves_the_decision_to_cost)
+Test(verdict, takes_every_check_met_or_excused_and_one_of_them_met)
 {
-    struct check checks[] = {{.verdict = VERDICT_PASS},
-                             {.verdict = VERDICT_INCONCLUSIVE, .advisory = true}};
-    cr_expect_str_eq(policy_verdict((check_list){checks, 2, 0}), VERDICT_PASS);
+    struct check checks[] = {{.verdict = VERDICT_PASS}, {.verdict = VERDICT_EXCUSED}};
+    cr_expect_eq(policy_verdict((check_list){checks, 2, 0}), VERDICT_PASS);
+    cr_expect_eq(policy_verdict((check_list){checks + 1, 1, 0}), VERDICT_INCONCLUSIVE);
     checks[1].verdict = VERDICT_REGRESSION;
-    cr_expect_str_eq(policy_verdict((check_list){checks, 2, 0}), VERDICT_REGRESSION);
-    checks[1] = (struct check){.verdict = VERDICT_INCONCLUSIVE};
-    cr_expect_str_eq(policy_verdict((check_list){checks, 2, 0}), VERDICT_INCONCLUSIVE);
-    cr_expect_str_eq(policy_verdict((check_list){0}), VERDICT_INCONCLUSIVE);
-}
-
-Test(verdict, a_minimum_is_broken_from_below_and_a_missing_interval_decides_nothing)
-{
-    struct check check = {.limit = 0.9, .at_least = true};
-    struct evidence low = evidence_of(NUMBERS(0.5, 0.51, 0.49, 0.5, 0.5), SAMPLING_FEW);
-    struct evidence single = evidence_of(NUMBERS(0.99), SAMPLING_FEW);
-    evidence_judge(&low, 0.01, &check);
-    cr_expect_str_eq(check.verdict, VERDICT_REGRESSION);
-    evidence_judge(&single, 0.01, &check);
-    cr_expect_str_eq(check.verdict, VERDICT_INCONCLUSIVE);
+    cr_expect_eq(policy_verdict((check_list){checks, 2, 0}), VERDICT_REGRESSION);
+    checks[1].verdict = VERDICT_INCONCLUSIVE;
+    cr_expect_eq(policy_verdict((check_list){checks, 2, 0}), VERDICT_INCONCLUSIVE);
 }

@@ -4,14 +4,15 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "measure/loop.h"
+#include "report/gate_wording.h"
 #include "result/fields.h"
 
 #define BLOCK_NS (125 * MILLISECOND_NS)
 #define SLOT_NS 1e7
 #define BLOCKS_PER_DRAIN 24
 #define LOADS 4
-#define LOAD_DEVIATION 0.025
 #define AGED_CALLS 100000
 /* A long-lived load gets this many times a slot's calls in each block. */
 #define LONG_LIVED_SLOTS 4
@@ -29,7 +30,7 @@ struct program_result *gate_model_add_program(struct gate_model *model, int side
     program->role = role;
     program->fingerprint = pool_printf(model->pool, "%s of %s", name, sides[side]);
     program->work = (struct program_work){
-        .runs = 1e6, .instructions = 200, .helper_calls = 17, .had_effect = true};
+        .runs = 1e6, .instructions = 200, .helper_calls = 17, .weighted = 500, .had_effect = true};
     return program;
 }
 
@@ -37,8 +38,11 @@ struct gate_model *gate_model_new(struct pool *pool, uint64_t seed)
 {
     struct gate_model *model = NEW(pool, struct gate_model);
     *model = (struct gate_model){.pool = pool,
-                                 .policy = {sides[BASE], sides[CANDIDATE], .margin = 0.05,
-                                            .error_margin = 0.05, .scenario_count = 1},
+                                 .policy = {.demands = {0.05, 0.05, 0.25},
+                                            .base = sides[BASE],
+                                            .candidate = sides[CANDIDATE],
+                                            .scenario_count = 1},
+                                 .limit_ns = 50 * SECOND_NS,
                                  .dearer = {1, 1},
                                  .dearer_once_aged = 1,
                                  .reader_ns = {3e5, 3e5},
@@ -47,14 +51,22 @@ struct gate_model *gate_model_new(struct pool *pool, uint64_t seed)
     shape_blank(&scenario_shape, &model->scenario);
     model->scenario.name = "model";
     model->scenario.cpus = 2;
+    shape_blank(&result_shape, &model->result);
+    model->result.scenarios.items = &model->scenario;
+    model->result.scenarios.count = 1;
+
+    /* From 1% to 4%, whatever the policy takes it to be. */
+    model->load_deviation = 0.01 + 0.03 * random_unit(&model->random);
     for (int side = 0; side < SIDES; side++) {
-        ADD_BLANK(pool, model->scenario.variants, variant_shape)->name = sides[side];
+        struct variant_result *variant = ADD_BLANK(pool, model->scenario.variants, variant_shape);
+        variant->name = sides[side];
+        variant->can = (struct capabilities){.countable = true, .has_other_users = true};
         gate_model_add_program(model, side, programs[SWITCH_PROGRAM], "tp_btf/sched_switch",
                                ROLE_ATTACHED);
         gate_model_add_program(model, side, programs[RARE_PROGRAM], "tp_btf/softirq_entry",
                                ROLE_ATTACHED);
         for (int load = 0; load < LOADS; load++)
-            model->load_effects[side][load] = LOAD_DEVIATION * random_normal(&model->random);
+            model->load_effects[side][load] = model->load_deviation * random_normal(&model->random);
     }
     return model;
 }
@@ -129,7 +141,7 @@ static bool take_block(void *context, struct error *err)
         wander(model);
         PUSH(model->pool, scenario->slots,
              new_slot(model, (first + position) % SIDES, 1,
-                      LOAD_DEVIATION * random_normal(&model->random), false));
+                      model->load_deviation * random_normal(&model->random), false));
     }
     model->now_ns += BLOCK_NS;
     return true;
@@ -146,28 +158,82 @@ static void *begin(struct pool *pool, struct session *session, void *options, st
     return options;
 }
 
-static bool wants_more(void *context, bool early)
+check_list gate_model_checks(struct gate_model *model)
+{
+    return policy_checks(model->pool, &model->policy, &model->result, &model->scenario);
+}
+
+enum verdict gate_model_verdict(struct gate_model *model)
+{
+    return policy_verdict(gate_model_checks(model));
+}
+
+const char *gate_model_says(struct gate_model *model)
+{
+    struct gate *gate = &model->result.gate;
+    *gate = (struct gate){.base = model->policy.base, .candidate = model->policy.candidate};
+    gate->checks = gate_model_checks(model);
+    gate->verdict = policy_verdict(gate->checks);
+    word_gate(model->pool, &model->result);
+    cr_expect_leq(text_width(gate->summary), 160 - strlen("INCONCLUSIVE: "));
+
+    struct pool *pool = model->pool;
+    return pool_printf(
+        pool, "%s: %s\nlosses: %s\nundecided: %s\ngains: %s\nexcused: %s\nto do: %s",
+        verdict_names[gate->verdict], gate->summary, text_join(pool, gate->losses, " | "),
+        text_join(pool, gate->undecided, " | "), text_join(pool, gate->gains, " | "),
+        text_join(pool, gate->excused, " | "), text_join(pool, gate->remedies, " | "));
+}
+
+static bool wants_more(void *context)
 {
     SCOPED_POOL(pool);
     struct gate_model *model = context;
-    return policy_wants_more(policy_judge(pool, &model->policy, &model->scenario, PASS_COST), false,
-                             early);
+    model->policy.spent[model->pass] = (double)model->now_ns / (double)model->pass_limit_ns;
+    model->policy.left_ns[model->pass] = (double)(model->pass_limit_ns - model->now_ns);
+    check_list checks = policy_checks(pool, &model->policy, &model->result, &model->scenario);
+    return policy_wants_more(&model->policy, checks, model->pass, VERDICT_NONE);
 }
 
-void gate_model_loop(struct gate_model *model, bool (*take)(void *, struct error *), void *state,
-                     size_t least_blocks, uint64_t limit_ns)
+void gate_model_loop(struct gate_model *model, enum pass pass, bool (*take)(void *, struct error *),
+                     void *state, size_t least_steps, uint64_t limit_ns)
 {
     struct error err;
-    struct stopping stopping = {least_blocks, wants_more, limit_ns, .now_ns = now_ns,
+    struct stopping stopping = {least_steps, wants_more, limit_ns, .now_ns = now_ns,
                                 .context = model};
+    model->pass = pass;
+    model->pass_limit_ns = limit_ns;
+    model->now_ns = 0;
     cr_assert(measure_loop(&(struct pass_ops){.begin = begin, .step = take}, NULL, state, stopping,
                            &err));
 }
 
 check_list gate_model_run(struct gate_model *model)
 {
-    gate_model_loop(model, take_block, model, 12, 50 * SECOND_NS);
-    return policy_checks(model->pool, &model->policy, &model->scenario);
+    gate_model_loop(model, PASS_COST, take_block, model, 12, model->limit_ns);
+    return gate_model_checks(model);
+}
+
+struct program_result *gate_model_switch(struct gate_model *model, int side)
+{
+    return &model->scenario.variants.items[side].programs.items[SWITCH_PROGRAM];
+}
+
+/* The sides are attached a moment apart, so their numbers of runs differ. */
+void gate_model_count(struct gate_model *model, double candidate_work, int blocks)
+{
+    for (int block = 0; block < blocks; block++) {
+        for (int side = 0; side < SIDES; side++) {
+            double runs = 5000 + 100 * block + (side == CANDIDATE ? 400 : 0);
+            double work = side == CANDIDATE ? candidate_work : 500;
+            PUSH(model->pool, model->scenario.work_samples,
+                 (struct work_sample){block, sides[side], programs[SWITCH_PROGRAM], 5e7, runs,
+                                      200 * runs, 17 * runs, work * runs});
+            PUSH(model->pool, model->scenario.work_samples,
+                 (struct work_sample){block, sides[side], programs[RARE_PROGRAM], 5e7, 10, 200, 20,
+                                      800});
+        }
+    }
 }
 
 const struct check *check_named(check_list checks, const char *name)

@@ -30,9 +30,8 @@ static uint64_t next_step_ns(void *state)
     return ((struct steps *)state)->step_ns;
 }
 
-static bool wants_more(void *context, bool early)
+static bool wants_more(void *context)
 {
-    (void)early;
     struct steps *pass = context;
     pass->step_ns = pass->later_step_ns;
     return true;
