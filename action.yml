@@ -17,12 +17,18 @@ inputs:
   margin:
     description: How much dearer the candidate may be.
     default: 5%
+  rates:
+    description: The sample rates to gate at, such as "0,100". By default 0 and 1000, if the object has one.
+    default: ""
+  accept:
+    description: What may go unmeasured or be lost, by the names that the verdict gives, with commas between.
+    default: ""
   scenario:
     description: A shipped scenario, or a file such as head/switchmark.yaml.
     default: gate
   time-limits:
     description: One for each try. It tries again only if the gate is inconclusive.
-    default: 60s 5m
+    default: 2m 10m
   artifact:
     description: The name under which the result is uploaded. Each use in one workflow needs its own.
     default: switchmark-result
@@ -46,7 +52,7 @@ runs:
       run: |
         curl --fail --location --output switchmark.deb "$PACKAGE"
         sudo apt-get update
-        sudo apt-get install -y --no-install-recommends ./switchmark.deb clang libbpf-dev
+        sudo apt-get install -y --no-install-recommends ./switchmark.deb clang libbpf-dev jq
     - shell: bash
       env:
         BUILD_COMMAND: ${{ inputs.build }}
@@ -54,6 +60,8 @@ runs:
         SETTINGS: ${{ inputs.settings }}
         BY: ${{ inputs.by }}
         MARGIN: ${{ inputs.margin }}
+        RATES: ${{ inputs.rates }}
+        ACCEPT: ${{ inputs.accept }}
         SCENARIO: ${{ inputs.scenario }}
         TIME_LIMITS: ${{ inputs.time-limits }}
       run: '"$GITHUB_ACTION_PATH/ci/gate-pull-request"'

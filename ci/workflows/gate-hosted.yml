@@ -20,5 +20,5 @@ jobs:
           object: bpf/program.o
           by: work
           margin: 1%
-          time-limits: 20s
+          time-limits: 2m
           package: https://github.com/OWNER/switchmark/releases/latest/download/switchmark.deb
