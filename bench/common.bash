@@ -5,7 +5,7 @@ set -euo pipefail
 
 BUILD=$(realpath "${1:-build}")
 PATH=$BUILD:$PATH
-OUT=results/runs/bench-$(basename "$0")
+OUT=$PWD/results/runs/bench-$(basename "$0")
 SCRATCH=$(mktemp -d)
 mkdir -p "$OUT"
 rm -f "$OUT/summaries"
@@ -53,15 +53,21 @@ timed() {
     PEAK_MB=$((peak_kib * 1024 / 1000000))
 }
 
+# Usage: gate_once WHAT GATE_ARGUMENT...
+# Prints {verdict, seconds}, and adds the gate's first line to OUT/summaries.
+gate_once() {
+    local began=$EPOCHREALTIME
+    measure last gate "${@:2}" </dev/null
+    ask last "{verdict: .gate.verdict, seconds: ($EPOCHREALTIME - $began)} | tojson"
+    echo "$1: $(ask last '.gate | "\(.verdict): \(.summary)"')" >>"$OUT/summaries"
+}
+
 # Usage: gates WHAT COUNT GATE_ARGUMENT...
-# Prints a row under GATE_HEADINGS, and adds each gate's first line to OUT/summaries.
+# Prints a row under GATE_HEADINGS.
 gates() {
-    local gate began
+    local gate
     for ((gate = 0; gate < $2; gate++)); do
-        began=$EPOCHREALTIME
-        measure last gate "${@:3}"
-        ask last "{verdict: .gate.verdict, seconds: ($EPOCHREALTIME - $began)} | tojson"
-        ask last '.gate | "\(.verdict): \(.summary)"' | sed "s|^|$1: |" >>"$OUT/summaries"
+        gate_once "$1" "${@:3}"
     done | tally_gates "$1"
 }
 
