@@ -170,6 +170,13 @@ fails() {
 }
 
 # bats test_tags=slow
+@test "a command whose programs did not load is no gain" {
+    only_on_real_cpus
+    run -4 switchmark gate --interval 150ms --time-limit 100s --out out --base-cmd "agent $OBJECTS/exporter.o" --candidate-cmd "sleep 100"
+    holds 'c("loss of exporter_sched_switch_trace").cause == "removed", .gate.gains == []'
+}
+
+# bats test_tags=slow
 @test "the example for process-exporter scores long-lived processes well, and short ones badly" {
     needs prometheus-process-exporter
     score "$PROJECT/examples/process-exporter.yaml" --duration 1s

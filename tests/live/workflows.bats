@@ -99,6 +99,13 @@ pull_request() {
     [[ -e base/mine ]]
 }
 
+# bats test_tags=slow
+@test "the action gates at its rates, and allows what it is told to accept" {
+    pull_request billing.o billing-NO_SOFTIRQ.o
+    run -0 action by=work scenario=pingpong time-limits=60s rates=0 accept=on_softirq,softirqs,young
+    holds '[.scenarios[].variants[].rate] == [0, 0], c("loss of on_softirq").excuse == "accepted_loss"' switchmark-result/result.json
+}
+
 @test "the verdict job always runs, and passes only a gate that ran and passed" {
     needs sudo
     grep -A 2 '^  verdict:' "$PROJECT/ci/workflows/gate.yml" | grep -qF 'if: ${{ always() }}'
