@@ -12,6 +12,8 @@
 #define CONVINCING_ROWS 10
 /* A sampler's stale start times make its largest charge vary by about this much. */
 #define PEAK_ALLOWANCE 4
+/* An id that a thread takes over from a process that has ended can explain less than this. */
+#define LEAST_THREAD_SHARE 0.005
 
 struct check new_job_check(const struct planner *planner, const char *what, const char *about,
                            enum pass pass)
@@ -63,6 +65,17 @@ static void add_billing(struct planner *planner, size_t metric)
     add_unknown(planner, check, grounds);
 }
 
+/* How much is lost depends on the workload's threads, so no margin on error can be trusted with it.
+ */
+static void add_threads(struct planner *planner)
+{
+    struct check check = new_check(CHECK_JOB, "billing of threads", TIME_METRIC, PASS_ACCURACY);
+    check.before = planner->base->thread_share.value;
+    check.after = planner->candidate->thread_share.value;
+    if (check.before == 0 && check.after > LEAST_THREAD_SHARE)
+        add_loss(planner, check, lost_because(REASON_BILLS_THREADS));
+}
+
 static void add_totals(struct planner *planner)
 {
     const struct variant_result *base = planner->base;
@@ -84,6 +97,8 @@ static void add_totals(struct planner *planner)
     }
     if (!planner->policy->compares_error)
         return;
+    if (!sides_are_same(planner))
+        add_threads(planner);
 
     /* A built-in variant that keeps no cgroup is scored by the true one, which an exporter looks
      * up. */

@@ -44,6 +44,8 @@ static const struct {
     [REASON_UNREADABLE] = {"cannot be read", "describe them in the scenario's layout"},
     [REASON_BILLS_NOTHING] = {"only the base bills any", NULL},
     [REASON_NEITHER_BILLS] = {"neither side bills any", "check the layout, or give lower --rates"},
+    [REASON_BILLS_THREADS] = {"under the ids of threads",
+                              "key its totals by the process, or say so in the layout"},
     [REASON_IMPOSSIBLE] = {"more than is possible", "look for a subtraction that wraps"},
     [REASON_REMOVED] = {"only the base has it", NULL},
     [REASON_NO_LONGER_RUNS] = {"only the base's runs", "see that it is attached"},
@@ -111,6 +113,10 @@ static const char *fact_clause(struct pool *pool, const struct check *check)
         return pool_printf(pool, "the base bills %s, and the candidate bills none", about);
     case REASON_NEITHER_BILLS:
         return "neither side bills any time to the workload";
+    case REASON_BILLS_THREADS:
+        return pool_printf(
+            pool, "it bills threads in place of processes, and so loses %.0f%% of the time",
+            100 * check->after);
     case REASON_IMPOSSIBLE:
         return pool_printf(
             pool, "it bills more time than the CPUs had: %.3g times as much, to one process",

@@ -140,7 +140,6 @@ static const char *proven_clause(struct pool *pool, struct sides sides, const st
 {
     double before = 100 * check->before;
     double after = 100 * check->after;
-    double threads = sides.candidate->thread_share.value - sides.base->thread_share.value;
     double amount = fabs(billed_part(sides.candidate, sides.metric) - 1) -
                     fabs(billed_part(sides.base, sides.metric) - 1);
     bool by_cgroup = text_equal(check->about, BILLS_CGROUP);
@@ -148,10 +147,6 @@ static const char *proven_clause(struct pool *pool, struct sides sides, const st
         return pool_printf(
             pool, "%.0f%% of what it bills goes to the idle task, against the base's %.0f%%", after,
             before);
-    if (threads > MAIN_PART * fmin(check->value, check->limit) && check->value > 0)
-        return pool_printf(
-            pool, "it bills threads in place of processes, and so loses %.0f%% of the time",
-            100 * sides.candidate->thread_share.value);
 
     /* Scaling every bill alike moves no share, unless nothing is left. */
     bool is_wape = text_equal(check->figure, figures[FIGURE_WAPE].name);

@@ -29,6 +29,7 @@ const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_UNREADABLE] = "unreadable",
     [REASON_BILLS_NOTHING] = "bills nothing",
     [REASON_NEITHER_BILLS] = "neither bills",
+    [REASON_BILLS_THREADS] = "bills threads",
     [REASON_IMPOSSIBLE] = "impossible total",
     [REASON_REMOVED] = "removed",
     [REASON_NO_LONGER_RUNS] = "no longer runs",

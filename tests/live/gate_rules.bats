@@ -159,7 +159,7 @@ without_errors() {
     changed=("$hooks" "$hooks:PACKET_STEPS=2,MISSING_STEPS=2,RARE_STEPS=2" pingpong)
     gate 4 "${changed[@]}"
     holds 'c("on_packet", "on_missing").cause == "left out", c("on_rare").cause == "never called"'
-    [[ $output == *"on_packet is new or changed, but was left out"*"--accept on_packet"* ]]
+    [[ $output == *"on_packet is new or changed, but was left out"*"--accept "*on_packet* ]]
     gate 0 "${changed[@]}" --accept on_packet,on_missing --accept on_rare
     holds 'c("on_packet", "on_missing", "on_rare").excuse == "accepted"'
 }

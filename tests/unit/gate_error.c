@@ -162,7 +162,7 @@ Test(gate_error, each_kind_is_said_in_plain_words)
         {TIME, {0.999, 0.05, -0.999}, 0, 0, "it bills a thousandth of the true time."},
         {TIME, {999, 0.05, 999}, 0, 0, "it bills 1000 times the true time"},
         {TIME, {0.2, 0.05, -0.118}, 0, 0, "it bills 10% less time than the base"},
-        {TIME, {0.3, 0.2, -0.2}, 0, 0.18, "it bills threads in place of processes"},
+        {TIME, {0.12, 0.07, -0.04}, 0, 0.02, "it bills threads in place of processes"},
         {TIME,
          {0.1, 0.3, -0.02},
          0,
