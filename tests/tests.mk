@@ -40,8 +40,8 @@ format:
 bench: bench-variants
 
 bench-%: test-programs
-	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PAIRS=$(PAIRS) COMPILE_BPF='$(CLANG) $(BPF_FLAGS)' \
-		PATH="$$PATH" bench/$* $(BUILD)
+	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PAIRS=$(PAIRS) PARTS='$(PARTS)' \
+		COMPILE_BPF='$(CLANG) $(BPF_FLAGS)' PATH="$$PATH" bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
