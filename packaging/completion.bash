@@ -14,7 +14,7 @@ _switchmark() {
     compare,--format) words='text markdown html' ;;
     *,--format) words='text markdown html csv junit bencher github-benchmark github-annotations' ;;
     *,--counters) words='auto hardware software none' ;;
-    *,--passes) words='cost accuracy slowdown work histogram' ;;
+    *,--passes) words='cost accuracy slowdown measures work histogram' ;;
     *,--recommend-by) words='all time' ;;
     *,--by) words='time work' ;;
     *,--scenario) words=$(_switchmark_listed "$program" Scenarios list) ;;

@@ -250,7 +250,7 @@ const struct check *causes_check_to_explain(const struct gate *gate)
 {
     EACH(check, gate->checks)
         if (check->verdict == VERDICT_REGRESSION && !check->at_least &&
-            (check->per || check->kind == CHECK_WORK))
+            check->kind != CHECK_SLOWDOWN && (check->per || check->kind == CHECK_WORK))
             return check;
     return NULL;
 }

@@ -173,39 +173,10 @@ static void summarise_cost(struct pool *pool, const struct scenario_result *scen
             summarise_program(scenario, variant->name, own, program);
 }
 
-static const struct slowdown_slot *unprobed_slot(const struct scenario_result *scenario,
-                                                 int64_t block)
-{
-    EACH(slot, scenario->slowdown_slots)
-        if (slot->block == block && !slot->variant)
-            return slot;
-    return NULL;
-}
-
-static void summarise_slowdown(struct pool *pool, const struct scenario_result *scenario,
-                               struct variant_result *variant)
-{
-    number_list fractions = {0};
-    number_list per_switch_ns = {0};
-    EACH(slot, scenario->slowdown_slots) {
-        const struct slowdown_slot *bare =
-            text_equal(slot->variant, variant->name) ? unprobed_slot(scenario, slot->block) : NULL;
-        if (!bare)
-            continue;
-        PUSH(pool, fractions,
-             (slot->wall_ns / slot->progress) / (bare->wall_ns / bare->progress) - 1);
-        PUSH(pool, per_switch_ns,
-             (slot->cpu_ns - bare->cpu_ns / bare->progress * slot->progress) / slot->switches);
-    }
-    variant->slowdown = (struct slowdown){summary_of(FIGURE_SLOWDOWN, fractions),
-                                          summary_of(FIGURE_SLOWDOWN_NS_PER_SWITCH, per_switch_ns)};
-}
-
 void cost_summarise(struct pool *pool, struct scenario_result *scenario)
 {
     EACH(variant, scenario->variants) {
         summarise_cost(pool, scenario, variant);
-        summarise_slowdown(pool, scenario, variant);
         variant->agent.startup_ns =
             summary_of(FIGURE_STARTUP_NS, variant->agent.startup_ns.samples);
         variant->agent.startup_cpu_ns =

@@ -1,4 +1,4 @@
-/* From the slots of the cost and slowdown passes to estimates. */
+/* From the slots of the cost pass to estimates. */
 #pragma once
 
 #include "result/result.h"
@@ -19,5 +19,5 @@ double cost_calls(const struct scenario_result *scenario, const char *variant, c
 /* Whether its buffers were often full, or its scrapes late. Either makes it seem to cost less. */
 bool cost_overflows(slot_list slots);
 size_t cost_short_slots(slot_list slots);
-/* Fills in every variant's `cost`, `programs` and `slowdown`, given the slots and drains. */
+/* Fills in every variant's `cost` and `programs`, given the slots and drains. */
 void cost_summarise(struct pool *pool, struct scenario_result *scenario);

@@ -1,5 +1,6 @@
 #include "analysis/standing.h"
 
+#include "analysis/slowdown.h"
 #include "base/text.h"
 
 #include <sys/param.h>
@@ -62,12 +63,28 @@ static void add_errors(const struct question *question, const struct scenario_re
     }
 }
 
-/* Adds to its totals. The top of a slowdown's interval holds all that a lower bound leaves out. */
+struct estimate standing_cost(const struct variant_result *variant)
+{
+    struct estimate cost = variant->cost.cpu_fraction;
+    struct estimate slowdown = variant->slowdown.fraction;
+    if (!variant->cost.lower_bound || isnan(cost.value) || isnan(slowdown.high))
+        return cost;
+
+    return (struct estimate){fmax(cost.value, slowdown.value / (1 + slowdown.value)),
+                             fmax(cost.low, slowdown.low / (1 + slowdown.low)),
+                             fmax(cost.high, slowdown.high / (1 + slowdown.high)),
+                             {0}};
+}
+
+/*
+ * Adds to its totals. The top of a slowdown's interval holds all that a lower bound leaves out,
+ * unless a timer was slow to fire, or a job ran for a fixed time.
+ */
 static void add_cost(const struct question *question, const struct scenario_result *scenario,
                      const struct variant_result *variant, struct standing *standing)
 {
     if (!variant) {
-        standing->cpu_fraction = standing->ns_per_call = NAN;
+        standing->cpu_fraction = standing->likely_cpu_fraction = standing->ns_per_call = NAN;
         return;
     }
 
@@ -77,14 +94,17 @@ static void add_cost(const struct question *question, const struct scenario_resu
     double slowdown = variant->slowdown.fraction.high;
     enum caveat_code lowering = caveat_with(caveats, EFFECT_READS_LOW);
     enum caveat_code voiding = caveat_with(caveats, EFFECT_VOIDS);
+    bool is_bounded =
+        !isnan(slowdown) && !result_defers_work(variant) && !slowdown_is_of_job(scenario);
     if (lowering && slowdown > 0)
         cpu_fraction = fmax(cpu_fraction, slowdown / (1 + slowdown));
-    if (lowering && isnan(slowdown) && !standing->cost_stopped_by)
+    if (lowering && !is_bounded && !standing->cost_stopped_by)
         standing->cost_stopped_by = lowering;
     if (voiding)
         standing->cost_stopped_by = voiding;
 
     standing->cpu_fraction += cpu_fraction;
+    standing->likely_cpu_fraction += standing_cost(variant).value;
     standing->ns_per_call += variant->cost.ns_per_call.value;
 }
 
@@ -110,6 +130,7 @@ static struct standing standing_of(const struct question *question,
     }
 
     standing.cpu_fraction /= costed;
+    standing.likely_cpu_fraction /= costed;
     standing.ns_per_call /= costed;
     standing.wants_rounds = standing.wants_rounds && standing.code == STANDING_UNDECIDED;
     return standing;
@@ -125,10 +146,10 @@ static bool can_be_on_frontier(const struct standing *standing)
 
 static bool beats(const struct standing *left, const struct standing *right)
 {
-    bool is_no_worse =
-        left->cpu_fraction <= right->cpu_fraction && left->worst_share <= right->worst_share;
-    bool is_better =
-        left->cpu_fraction < right->cpu_fraction || left->worst_share < right->worst_share;
+    bool is_no_worse = left->likely_cpu_fraction <= right->likely_cpu_fraction &&
+                       left->worst_share <= right->worst_share;
+    bool is_better = left->likely_cpu_fraction < right->likely_cpu_fraction ||
+                     left->worst_share < right->worst_share;
     return is_no_worse && is_better && left->breadth <= right->breadth && !left->cost_stopped_by &&
            can_be_on_frontier(left);
 }

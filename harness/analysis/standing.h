@@ -8,3 +8,6 @@
  * its order.
  */
 standing_list standings_for(struct pool *pool, const struct question *question);
+/* Its part of the machine. Where that is only a lower bound, the part that its slowdown comes to.
+ */
+struct estimate standing_cost(const struct variant_result *variant);

@@ -64,7 +64,7 @@ static int ascending(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-static number_list sorted_finite(struct pool *pool, number_list samples)
+number_list sorted_finite(struct pool *pool, number_list samples)
 {
     number_list finite = {0};
     EACH(sample, samples)

@@ -16,6 +16,7 @@ double student_quantile(double p, double degrees_of_freedom);
  */
 size_t median_rank(size_t n, double alpha);
 
+number_list sorted_finite(struct pool *pool, number_list samples);
 double mean_of(number_list samples);
 
 /* Each gives an interval that misses with probability `alpha`; with one sample, none. */

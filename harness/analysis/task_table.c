@@ -9,7 +9,7 @@ static uint32_t child_workload_of(const struct task_table *table, const struct t
     if (parent != INDEX_NONE)
         return table->tasks.items[parent].child_workload;
     for (uint32_t i = 0; !table->begun && i < table->membership.keepers.count; i++)
-        if (event->local_pid == table->membership.keepers.items[i])
+        if (event->local_pid && event->local_pid == table->membership.keepers.items[i])
             return i + 1;
     return 0;
 }
@@ -56,9 +56,10 @@ void task_table_log_growth(struct task_table *table, struct known_task *task,
             grew = true;
         }
     }
-    if (table->stopped && task_table_is_member(table, task))
+    bool is_logged = table->begun && !table->stopped;
+    if (!is_logged && task_table_is_member(table, task))
         table->unlogged_ns += growth[TOTAL_RUNTIME_NS];
-    if (!grew || !table->begun || table->stopped)
+    if (!grew || !is_logged)
         return;
     /* A task is freed well after its last slice, which belongs where it exited. */
     uint32_t interval = task->exit_interval == INDEX_NONE ? (uint32_t)log->interval_ends_ns.count

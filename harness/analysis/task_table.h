@@ -10,7 +10,8 @@
 
 /* Who counts as the workload. */
 struct membership {
-    LIST(uint32_t) keepers; /* local pids: workload N is all that keeper N starts */
+    /* Local pids: workload N is all that keeper N starts. 0 for one that is background. */
+    LIST(uint32_t) keepers;
     bool whole_system;
     bool by_cgroup;   /* a task counts while it is in the cgroup that is watched */
     uint32_t harness; /* local pid: never a member */
@@ -33,9 +34,9 @@ struct task_table {
     struct charge_log *log;
     event_list counted;
     struct membership membership;
-    bool begun;   /* until then, events only set each task's starting totals */
-    bool stopped; /* from then on nothing is logged, and the workload's time goes to the next */
-    double unlogged_ns;
+    bool begun;         /* until then, events only set each task's starting totals */
+    bool stopped;       /* from then on nothing is logged */
+    double unlogged_ns; /* the workload's time before the one and after the other */
     LIST(struct known_task) tasks;
     struct index living; /* by address */
     /* The keepers' descendants whose final totals, and whose release, are still to come. */

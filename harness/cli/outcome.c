@@ -123,7 +123,8 @@ static bool has_figures(const struct result *result)
 {
     EACH(scenario, result->scenarios)
         if (scenario->complete || scenario->slots.count || scenario->rounds.count ||
-            scenario->slowdown_slots.count || scenario->work_samples.count)
+            scenario->slowdown_slots.count || scenario->readings.count ||
+            scenario->work_samples.count)
             return true;
     return false;
 }

@@ -13,11 +13,12 @@
 #define SHORTEST_LIMIT_NS (120 * SECOND_NS)
 /* The default where the rounds' length is not known, and for --precision. */
 #define OPEN_LIMIT_NS (600 * SECOND_NS)
+#define PACE_LIMIT_NS (50 * SECOND_NS)
 
 static const struct option run_options[] = {
     {"precision", "PART", "take rounds until every interval on share is this narrow, such as 5%"},
     {"time-limit", "TIME",
-     "for each scenario's rounds, unless their number is fixed (default 2m or more)"},
+     "for each scenario's rounds (default 2m or more), and for its slowdown (50s)"},
     {0},
 };
 
@@ -47,16 +48,21 @@ static bool plan_run(const struct arguments *arguments, struct scenario *scenari
                      struct error *err)
 {
     bool has_rounds = scenario->rounds;
+    bool has_blocks = scenario->blocks;
     scenario->as_kepler_does = true;
     if (!scenario_settle(arguments->pool, scenario, err))
         return false;
+
+    if (!has_blocks && (scenario->passes[PASS_SLOWDOWN] || scenario->passes[PASS_MEASURES]))
+        scenario->pace_limit_ns = scenario->time_limit_ns ? scenario->time_limit_ns : PACE_LIMIT_NS;
 
     if (argument(arguments, "precision"))
         return plan_precision(arguments, scenario, err);
     if (!has_rounds && scenario->passes[PASS_ACCURACY])
         plan_deciding(scenario);
-    else if (argument(arguments, "time-limit"))
-        return REJECT(err, "--time-limit is for accuracy rounds whose number is not fixed; for a "
+    else if (argument(arguments, "time-limit") && !scenario->pace_limit_ns)
+        return REJECT(err, "--time-limit is for accuracy rounds or slowdown blocks whose number is "
+                           "not fixed; for a "
                            "workload, give --timeout");
     return true;
 }
@@ -76,7 +82,7 @@ static enum status run_scenarios(const struct arguments *arguments, struct error
             return err->status;
         expected_ns += measure_expected_ns(scenario);
         predictable = predictable && measure_expected_ns(scenario);
-        may_end_sooner = may_end_sooner || scenario->until_decided;
+        may_end_sooner = may_end_sooner || scenario->until_decided || scenario->pace_limit_ns;
     }
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
@@ -98,6 +104,7 @@ const struct command run_command = {
                 "  sudo switchmark run mixed build --rates 0,10,100 --variant exact\n"
                 "  sudo switchmark run --object kepler.bpf.o --rates 0,1000 --out results/kepler\n"
                 "  sudo switchmark run mixed --agents examples/kepler.yaml --rates 0,10,1000\n"
+                "  sudo switchmark run redis --passes slowdown --rates 0,1000\n"
                 "  sudo switchmark run --passes accuracy -- make -B -j4\n"
                 "  sudo switchmark run --cgroup /system.slice --duration 30s\n",
     .most_operands = SIZE_MAX,

@@ -3,8 +3,10 @@
 
 #include "analysis/cost.h"
 #include "analysis/evidence.h"
+#include "analysis/slowdown.h"
 #include "analysis/work.h"
 #include "base/text.h"
+#include "gate/slowdown_evidence.h"
 #include "gate/work_evidence.h"
 
 /* One budget, while its grounds are gathered. */
@@ -80,19 +82,27 @@ static enum reason reason_in_programs(struct claim *claim)
     return reason;
 }
 
-/* What a fraction of the machine leaves out. */
-static enum reason reason_in_fraction(struct claim *claim)
+/* Programs that did not run here, and timers that may not have fired. */
+static enum reason reason_in_absent_work(struct claim *claim)
 {
-    const struct variant_result *variant = claim->variant;
-    enum reason reason = variant->can.in_interrupts ? REASON_LOWER_BOUND : REASON_NONE;
-    EACH(program, variant->programs) {
+    enum reason reason = REASON_NONE;
+    EACH(program, claim->variant->programs) {
         if (!reason && text_equal(program->role, ROLE_UNUSABLE) &&
-            !program_on_event(variant, program->hook))
+            !program_on_event(claim->variant, program->hook))
             reason = unless_accepted(claim, REASON_LEFT_OUT, program->name, program->reason);
         if (!reason && program_takes_part(program) && program->defers_work)
             reason =
                 unless_accepted(claim, REASON_LOWER_BOUND, ACCEPT_TIMERS, "it leaves out timers");
     }
+    return reason;
+}
+
+/* What a fraction of the machine leaves out. */
+static enum reason reason_in_fraction(struct claim *claim)
+{
+    const struct variant_result *variant = claim->variant;
+    enum reason reason =
+        variant->can.in_interrupts ? REASON_LOWER_BOUND : reason_in_absent_work(claim);
     if (!reason && variant->unreadable)
         reason = unless_accepted(claim, REASON_LOWER_BOUND, ACCEPT_TOTALS,
                                  "it leaves out the reading of totals, which have no layout");
@@ -236,21 +246,59 @@ static struct grounds work_grounds(struct claim *claim)
     return grounds;
 }
 
+/* The evidence is of a ratio, so the limit is turned into one, and the interval back. */
+static struct grounds slowdown_grounds(struct claim *claim)
+{
+    const struct planner *planner = claim->planner;
+    const struct budget *budget = claim->budget;
+    bool higher =
+        budget->measure && result_measure(claim->variant, budget->measure)->higher_is_better;
+    struct evidence ratio = slowdown_evidence(planner->scenario, claim->variant, budget->measure);
+    struct limit limit = {slowdown_as_ratio(budget->limit, higher), budget->at_least};
+    struct grounds grounds = grounds_of(&ratio, limit, NAN, planner->alpha[claim->check.pass]);
+    grounds.limit.value = budget->limit;
+    grounds.interval = (struct estimate){slowdown_of_ratio(grounds.interval.value, higher),
+                                         slowdown_of_ratio(grounds.interval.low, higher),
+                                         slowdown_of_ratio(grounds.interval.high, higher),
+                                         {0}};
+    grounds.caveats = caveats_for(planner, budget->figure, claim->variant, NULL);
+
+    size_t least = ratio.sampling == SAMPLING_MANY ? LEAST_SLOWDOWN_BLOCKS : LEAST_RUN_BLOCKS;
+    if (budget->measure && slowdown_met_zero(planner->scenario, budget->measure)) {
+        grounds.reason = REASON_NO_RATIO;
+    } else if (ratio.count < (double)least) {
+        grounds.reason = REASON_FEW_BLOCKS;
+        grounds.is_early = true;
+    } else {
+        grounds.reason = reason_in_programs(claim);
+    }
+    if (!grounds.reason)
+        grounds.reason = reason_in_absent_work(claim);
+    return grounds;
+}
+
 static void add_budget(struct planner *planner, const struct budget *budget)
 {
     static struct grounds (*const gatherers[PASS_COUNT])(struct claim *) = {
-        [PASS_COST] = cost_grounds, [PASS_ACCURACY] = error_grounds, [PASS_WORK] = work_grounds};
+        [PASS_COST] = cost_grounds,
+        [PASS_ACCURACY] = error_grounds,
+        [PASS_SLOWDOWN] = slowdown_grounds,
+        [PASS_MEASURES] = slowdown_grounds,
+        [PASS_WORK] = work_grounds};
     const struct figure *figure = &figures[budget->figure];
     const struct variant_result *variant = result_variant(planner->scenario, budget->variant.name);
     const char *within = budget->counter ? budget->counter : budget->program;
     const char *name = pool_printf(planner->pool, "%s%s%s of %s", figure->name,
                                    within ? " in " : "", within ? within : "", variant->name);
+    if (budget->measure)
+        name =
+            pool_printf(planner->pool, "worsening of %s under %s", budget->measure, variant->name);
 
     struct claim claim = {planner, budget, variant,
                           new_check(CHECK_BUDGET, name, budget->program, figure->pass)};
-    claim.check.figure = figure->name;
+    claim.check.figure = budget_metric(budget);
     claim.check.variant = variant->name;
-    claim.check.per = figure->pass == PASS_ACCURACY ? NULL : "call";
+    claim.check.per = figure->pass == PASS_COST || figure->pass == PASS_WORK ? "call" : NULL;
     claim.check.unit = unit_names[figure->unit];
     struct grounds grounds = gatherers[figure->pass](&claim);
     add_check(planner, claim.check, grounds);

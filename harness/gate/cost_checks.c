@@ -37,10 +37,7 @@ bool has_few_blocks(const struct planner *planner, const struct variant_result *
 
 static bool defers_work(const struct variant_result *variant)
 {
-    EACH(program, variant->programs)
-        if (program_takes_part(program) && program->defers_work)
-            return true;
-    return variant->can.in_interrupts;
+    return result_defers_work(variant) || variant->can.in_interrupts;
 }
 
 static bool reads_low(const struct planner *planner, const struct variant_result *variant,

@@ -45,6 +45,12 @@ static check_list checks_now(struct pool *pool, const struct live_gate *gate)
     return policy_checks(pool, gate->policy, gate->session->run.result, gate->session->out);
 }
 
+static bool wants_pass(const struct live_gate *gate, enum pass pass)
+{
+    SCOPED_POOL(pool);
+    return policy_wants_more(gate->policy, checks_now(pool, gate), pass, gate->earlier);
+}
+
 static bool wants_more(void *context)
 {
     SCOPED_POOL(pool);
@@ -81,8 +87,10 @@ static bool check_reference_until(struct session *session, uint64_t cutoff_ns, s
 static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
 {
     const struct scenario *scenario = gate->session->scenario;
-    uint64_t third_ns =
-        scenario->passes[PASS_COST] || scenario->passes[PASS_WORK] ? left_ns(deadline_ns) / 3 : 0;
+    const bool *passes = scenario->passes;
+    bool has_more =
+        passes[PASS_COST] || passes[PASS_WORK] || passes[PASS_SLOWDOWN] || passes[PASS_MEASURES];
+    uint64_t third_ns = has_more ? left_ns(deadline_ns) / 3 : 0;
     struct stopping stopping =
         until_judged(gate, PASS_ACCURACY, scenario->rounds, deadline_ns - third_ns);
     if (!check_reference_until(gate->session, stopping.cutoff_ns, err))
@@ -96,10 +104,8 @@ static bool measure_errors(struct live_gate *gate, uint64_t deadline_ns, struct 
 /* Errors that are still undecided get the time that the other passes have left. */
 static bool measure_more_errors(struct live_gate *gate, struct error *err)
 {
-    SCOPED_POOL(pool);
     bool has_time = left_ns(gate->deadline_ns) > scenario_turns_ns(gate->session->scenario);
-    if (!has_time ||
-        !policy_wants_more(gate->policy, checks_now(pool, gate), PASS_ACCURACY, gate->earlier))
+    if (!has_time || !wants_pass(gate, PASS_ACCURACY))
         return true;
 
     struct stopping stopping = until_judged(gate, PASS_ACCURACY, 1, gate->deadline_ns);
@@ -216,6 +222,34 @@ static bool measure_work(struct live_gate *gate, struct error *err)
                         until_judged(gate, PASS_WORK, LEAST_WORK_BLOCKS, gate->deadline_ns), err);
 }
 
+/* `pass` is that of the slowdown, or of the measures. */
+static bool measure_pace(struct live_gate *gate, enum pass pass, uint64_t deadline_ns,
+                         struct error *err)
+{
+    size_t planned = 0;
+    return measure_loop(pace_pass(gate->session->scenario, pass), gate->session, &planned,
+                        until_judged(gate, pass, 1, deadline_ns), err);
+}
+
+/* Each gets an equal part of the time that is left when it begins. */
+static bool take_timed_passes(struct live_gate *gate, uint64_t deadline_ns, struct error *err)
+{
+    static const enum pass order[] = {PASS_COST, PASS_SLOWDOWN, PASS_MEASURES};
+    bool is_wanted[] = {gate->session->scenario->passes[PASS_COST], wants_pass(gate, PASS_SLOWDOWN),
+                        wants_pass(gate, PASS_MEASURES)};
+    uint64_t left = (uint64_t)is_wanted[0] + is_wanted[1] + is_wanted[2];
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        if (!is_wanted[i])
+            continue;
+        uint64_t until_ns = deadline_ns - left_ns(deadline_ns) / left * (left - 1);
+        left--;
+        if (!(order[i] == PASS_COST ? measure_cost(gate, until_ns, err)
+                                    : measure_pace(gate, order[i], until_ns, err)))
+            return false;
+    }
+    return true;
+}
+
 static bool measure(struct live_gate *gate, struct error *err)
 {
     uint64_t deadline_ns = gate->deadline_ns;
@@ -223,7 +257,7 @@ static bool measure(struct live_gate *gate, struct error *err)
     uint64_t kept_ns = passes[PASS_WORK] ? MIN(COUNTING_NS, left_ns(deadline_ns) / 4) : 0;
     if (passes[PASS_ACCURACY] && !measure_errors(gate, deadline_ns, err))
         return false;
-    if (passes[PASS_COST] && !measure_cost(gate, deadline_ns - kept_ns, err))
+    if (!take_timed_passes(gate, deadline_ns - kept_ns, err))
         return false;
     if (passes[PASS_WORK] && !measure_work(gate, err))
         return false;

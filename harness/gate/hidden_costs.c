@@ -1,9 +1,11 @@
-/* Costs that neither the kernel's statistics nor counts have: hooks, timers and waking a reader. */
+/* Costs that neither the kernel's statistics nor counts have: hooks, timers, interrupts and waking
+ * a reader. */
 #include "gate/checks.h"
 
 #include "analysis/statistics.h"
 #include "analysis/work.h"
 #include "base/text.h"
+#include "gate/slowdown_evidence.h"
 
 /* Generous even for a return probe that traps, or for waking a thread. */
 #define DEAREST_CALL_NS 3000
@@ -39,16 +41,18 @@ static struct dearer_hooks find_dearer_hooks(const struct planner *planner)
     return found;
 }
 
-/* The kernel's statistics leave out the call into a program, but the workload pays for it. */
-static struct grounds from_workload(const struct planner *planner, struct whole_cost whole,
-                                    struct check *check)
+/* From the ns that the workload lost for each unit, to a ratio to the base's whole cost. */
+static struct evidence over_base(struct evidence difference, struct whole_cost whole)
 {
-    struct pairing sides = {planner->base->name, planner->candidate->name};
-    struct evidence ratio = workload_evidence(planner->scenario, sides);
-    ratio.mean = 1 + ratio.mean / whole.base_ns;
-    ratio.standard_error /= whole.base_ns;
+    difference.mean = 1 + difference.mean / whole.base_ns;
+    difference.standard_error /= whole.base_ns;
+    return difference;
+}
 
-    struct grounds grounds = grounds_of_ratio(planner, &ratio, PASS_COST);
+static struct grounds grounds_of_loss(const struct planner *planner, const struct evidence *ratio,
+                                      struct whole_cost whole, struct check *check)
+{
+    struct grounds grounds = grounds_of_ratio(planner, ratio, check->pass);
     struct estimate interval = grounds.interval;
     grounds.caveats = caveats_for(planner, FIGURE_NS_PER_CALL, planner->candidate, NULL);
     check->per = cost_counts_progress(planner->scenario) ? "unit of progress" : "switch";
@@ -56,11 +60,21 @@ static struct grounds from_workload(const struct planner *planner, struct whole_
                                          (interval.low - 1) * whole.base_ns,
                                          (interval.high - 1) * whole.base_ns,
                                          {0}};
+    return grounds;
+}
+
+/* The kernel's statistics leave out the call into a program, but the workload pays for it. */
+static struct grounds from_workload(const struct planner *planner, struct whole_cost whole,
+                                    struct check *check)
+{
+    struct pairing sides = {planner->base->name, planner->candidate->name};
+    struct evidence ratio = over_base(workload_evidence(planner->scenario, sides), whole);
+    struct grounds grounds = grounds_of_loss(planner, &ratio, whole, check);
 
     /* An interval narrows as the root of the time. */
     double spent = planner->policy->spent[PASS_COST];
     double last_radius = evidence_radius(&ratio, ALPHA_95) * sqrt(spent);
-    bool can_decide = last_radius < fabs(interval.value - grounds.limit.value);
+    bool can_decide = last_radius < fabs(grounds.interval.value - grounds.limit.value);
     if (spent > PART_FOR_HOOKS && !can_decide)
         grounds.reason = REASON_HOOKS;
     return grounds;
@@ -101,6 +115,31 @@ static const struct program_result *program_on_syscalls(const struct variant_res
     return NULL;
 }
 
+/*
+ * A slowdown has what no statistic does, so it can prove a rise. It cannot rule one out: a timer
+ * may be slow to fire, and another workload may make more system calls.
+ */
+static void add_slowdown(struct planner *planner, struct whole_cost whole, const char *about,
+                         const char *detail)
+{
+    if (!planner->policy->has_slowdown)
+        return;
+    struct check check = new_check(CHECK_SLOWDOWN, "cost by slowdown", about, PASS_SLOWDOWN);
+    check.unit = "ratio";
+    check.detail = detail;
+
+    struct evidence ratio =
+        over_base(slowdown_difference(planner->scenario, planner->base, planner->candidate), whole);
+    struct grounds grounds = grounds_of_loss(planner, &ratio, whole, &check);
+    if (ratio.count < LEAST_SLOWDOWN_BLOCKS) {
+        grounds.reason = REASON_FEW_BLOCKS;
+        grounds.is_early = true;
+    } else {
+        grounds.if_accepted = EXCUSE_ACCEPTED;
+    }
+    add_check(planner, check, grounds);
+}
+
 static void add_unbounded(struct planner *planner, const char *name, const char *about,
                           enum reason reason, const char *detail)
 {
@@ -132,16 +171,29 @@ void add_hidden_cost_checks(struct planner *planner, struct whole_cost whole)
 {
     add_hooks(planner, whole);
 
+    struct pool *pool = planner->pool;
+    const char *about = NULL;
+    text_list hidden = {0};
     const struct program_result *on_syscalls = program_on_syscalls(planner->candidate);
-    if (on_syscalls && !program_on_syscalls(planner->base))
-        add_unbounded(planner, "cost of system calls", ACCEPT_HOOKS, REASON_SYSCALLS,
+    if (on_syscalls && !program_on_syscalls(planner->base)) {
+        add_unbounded(planner, "cost of system calls", about = ACCEPT_HOOKS, REASON_SYSCALLS,
                       on_syscalls->name);
+        PUSH(pool, hidden, pool_printf(pool, "%s slows every system call", on_syscalls->name));
+    }
 
-    EACH(program, planner->candidate->programs)
-        if (program->defers_work && program_takes_part(program) &&
-            program_changed(planner, program))
-            add_unbounded(planner, pool_printf(planner->pool, "timers of %s", program->name),
-                          ACCEPT_TIMERS, REASON_TIMERS, program->name);
+    EACH(program, planner->candidate->programs) {
+        if (!program->defers_work || !program_takes_part(program) ||
+            !program_changed(planner, program))
+            continue;
+        add_unbounded(planner, pool_printf(pool, "timers of %s", program->name),
+                      about = ACCEPT_TIMERS, REASON_TIMERS, program->name);
+        PUSH(pool, hidden, pool_printf(pool, "%s starts a timer or queues work", program->name));
+    }
+
+    if (planner->candidate->can.in_interrupts && !planner->base->can.in_interrupts)
+        PUSH(pool, hidden, "it works in interrupts");
+    if (hidden.count)
+        add_slowdown(planner, whole, about, text_join(pool, hidden, ", "));
 
     if (wakes_reader_more(planner, whole))
         add_unbounded(planner, "waking the reader", ACCEPT_WAKE_UPS, REASON_WAKE_UPS, NULL);

@@ -27,10 +27,28 @@ static bool add_baseline(struct pool *pool, struct scenario *scenario,
            scenario_add_variant(pool, scenario, baseline, err);
 }
 
+static bool is_on_pace(const struct budget *budget)
+{
+    return budget->measure || budget->figure == FIGURE_SLOWDOWN;
+}
+
+static bool check_pace_budget(const struct scenario *scenario, const struct budget *budget,
+                              struct error *err)
+{
+    const struct variant_spec *spec = &budget->variant;
+    if (budget->figure == FIGURE_SLOWDOWN && !scenario_has_slowdown(scenario))
+        return REJECT(err, "a budget on slowdown takes a workload with \"progress\", or a job with "
+                           "\"duration: once\" and no measures");
+    if (is_on_pace(budget) && spec->agent && agent_is_deployed(spec->agent))
+        return REJECT(err, "%s is deployed, so the workload cannot be measured without it",
+                      spec->name);
+    return true;
+}
+
 static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list listed,
                         struct budget *budget, struct error *err)
 {
-    const char *metric = figures[budget->figure].name;
+    const char *metric = budget_metric(budget);
     const struct variant_spec *spec = find_same(scenario->variants, &budget->variant);
     if (!spec && !(spec = find_same(listed, &budget->variant)))
         return REJECT(err, "the budget names %s, which is not among the variants measured",
@@ -52,7 +70,12 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
         return REJECT(err, "%s has no %s: its figures name cgroups", spec->name, metric);
     if (is_per_switch && !spec_has_switch_program(spec) && !spec->agent)
         return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);
+    if (!check_pace_budget(scenario, budget, err))
+        return false;
+
+    /* Only counting shows whether a slowdown is that of an object's main path. */
     scenario->passes[figures[budget->figure].pass] = true;
+    scenario->passes[PASS_WORK] = scenario->passes[PASS_WORK] || (is_on_pace(budget) && spec->path);
     return scenario_add_variant(pool, scenario, *spec, err) &&
            (budget->figure != FIGURE_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
 }
@@ -78,6 +101,8 @@ static void plan_sides(struct pool *pool, struct gate_part *part)
     /* Counts show what a change reached, and why it costs more. Without one they show nothing. */
     policy->counts_work = (policy->demands.by_work || !policy->identical) && !part->base->agent &&
                           !part->candidate->agent;
+    policy->has_slowdown = !policy->demands.by_work && scenario_counts_progress(scenario) &&
+                           !part->base->agent && !part->candidate->agent;
     scenario->rates_from = "--base and --candidate";
     scenario->passes[PASS_COST] = !policy->demands.by_work;
     scenario->passes[PASS_WORK] = policy->counts_work;
@@ -124,11 +149,11 @@ bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns
         scenario->passes[PASS_ACCURACY] =
             scenario->passes[PASS_ACCURACY] || scenario->observers[observer];
     EACH(budget, scenario->budgets) {
-        if (by_work && figures[budget->figure].pass == PASS_COST)
+        if (by_work && (figures[budget->figure].pass == PASS_COST || is_on_pace(budget)))
             return REJECT(err,
                           "%s: --by work times nothing, so it cannot check %s; use work, "
                           "helper_calls or instructions",
-                          budget->where, figures[budget->figure].name);
+                          budget->where, budget_metric(budget));
         if (!plan_budget(pool, scenario, as_given.variants, budget, err))
             return CONTEXT(err, "%s", budget->where);
     }

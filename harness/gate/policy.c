@@ -15,6 +15,9 @@ static double count_checks(const struct planner *planner, enum pass pass)
     if (!planner->base)
         return count;
 
+    if (pass == PASS_SLOWDOWN || pass == PASS_MEASURES)
+        return count + 1;
+
     count += 2;
     if (pass == PASS_ACCURACY)
         return count + 2 * (double)planner->scenario->metrics.count;
@@ -104,6 +107,11 @@ static bool matters_once_lost(const struct policy *policy, const struct check *c
         return true;
 
     bool may_be_regression = verdict != VERDICT_REGRESSION && check->value > check->limit;
+
+    /* A slowdown is noisy, and the only way to turn a cost that cannot be bounded into a verdict.
+     */
+    if (check->kind == CHECK_SLOWDOWN)
+        return may_be_regression;
     return check->is_striking &&
            (may_be_regression || policy->spent[check->pass] < PART_FOR_STRIKING);
 }

@@ -27,6 +27,7 @@ struct policy {
     bool with_agents; /* so the blocks are few and long */
     bool compares_error;
     bool counts_work;
+    bool has_slowdown; /* the sides' slowdowns can be measured, should a check need them */
 
     const char *where;            /* as in struct check */
     size_t scenario_count;        /* in the gate, which share the chance of a false regression */

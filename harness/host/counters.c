@@ -127,7 +127,7 @@ bool counter_open_sampling(struct pool *pool, struct event event, uint64_t perio
     return open_on_each_cpu(pool, event, period, counter, err);
 }
 
-bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
+bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid, bool user_mode_only,
                             struct counter *counter, struct error *err)
 {
     text_list pmus = follows_core_type(event) ? core_type_pmus(pool) : (text_list){0};
@@ -136,6 +136,7 @@ bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
         struct perf_event_attr attributes =
             attributes_of(pmus.count ? event_on_pmu(event, pmus.items[i]) : event);
         attributes.disabled = attributes.inherit = attributes.enable_on_exec = true;
+        attributes.exclude_kernel = user_mode_only;
         if (!open_one(pool, attributes, pid, -1, counter, err))
             return false;
     }

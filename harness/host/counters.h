@@ -42,7 +42,7 @@ bool counters_have_pmu(void);
 bool counter_open(struct pool *pool, struct event event, struct counter *counter,
                   struct error *err);
 /* Counts for the descendants of `pid`, from when they call exec. */
-bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid,
+bool counter_open_inherited(struct pool *pool, struct event event, pid_t pid, bool user_mode_only,
                             struct counter *counter, struct error *err);
 /* Overflows on each online CPU every `period` events, for a perf_event program. It starts disabled.
  */

@@ -63,7 +63,7 @@ static int open_by_id(uint64_t id)
 }
 
 /* A search of every category takes milliseconds, so the last few answers are kept. */
-static bool known_event_id(const char *event, uint64_t *id, struct error *err)
+bool tracepoint_id(const char *event, uint64_t *id, struct error *err)
 {
     static struct {
         char event[128];
@@ -85,7 +85,7 @@ static bool known_event_id(const char *event, uint64_t *id, struct error *err)
 static int open_event(const char *event, struct error *err)
 {
     uint64_t id = 0;
-    if (!known_event_id(event, &id, err))
+    if (!tracepoint_id(event, &id, err))
         return -1;
     int fd = open_by_id(id);
     if (fd < 0)
@@ -128,8 +128,7 @@ static pthread_t closers[MOST_CLOSERS];
 static size_t closers_started;
 static size_t closers_joined;
 
-/* A thread that is starting or ending may hold a lock, which a child would wait on for ever. */
-static void join_closers(void)
+void tracepoint_await_closing(void)
 {
     while (closers_joined < closers_started)
         pthread_join(closers[closers_joined++ % MOST_CLOSERS], NULL);
@@ -138,8 +137,10 @@ static void join_closers(void)
 /* Closing such an event waits tens of milliseconds for RCU, so a thread does it. */
 static void close_later(int fd)
 {
+    /* A thread that is starting or ending may hold a lock, which a child would wait on for ever. */
     static bool joins_before_fork;
-    joins_before_fork = joins_before_fork || pthread_atfork(join_closers, NULL, NULL) == 0;
+    joins_before_fork =
+        joins_before_fork || pthread_atfork(tracepoint_await_closing, NULL, NULL) == 0;
     if (closers_started - closers_joined == MOST_CLOSERS)
         pthread_join(closers[closers_joined++ % MOST_CLOSERS], NULL);
     if (pthread_create(&closers[closers_started % MOST_CLOSERS], NULL, close_in_thread,

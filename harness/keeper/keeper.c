@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "keeper/leftovers.h"
 #include "keeper/process.h"
 
@@ -10,6 +11,15 @@
 #include <unistd.h>
 
 #define STOP_TIMEOUT_NS (60 * SECOND_NS)
+
+const char *keeper_fill_in(struct pool *pool, const struct keeper_task *task, const char *word)
+{
+    if (word && task->port)
+        word = text_replace(pool, word, PORT_PLACEHOLDER, pool_printf(pool, "%u", task->port));
+    if (word && task->scratch)
+        word = text_replace(pool, word, SCRATCH, task->scratch);
+    return word;
+}
 
 static void dismiss(void *argument)
 {
@@ -40,7 +50,7 @@ bool keepers_add(struct keepers *keepers, struct keeper_task task, struct error 
     SCOPED_POOL(scope);
     int ends[2];
     task.cgroup = leftovers_cgroup_folder(keepers->pool, task.cgroup_name);
-    if (tree_needs_scratch(task.spec) &&
+    if (tree_mentions(task.spec, SCRATCH) &&
         !(task.scratch = file_temporary_directory(keepers->folders, err)))
         return false;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -59,12 +69,25 @@ bool keepers_add(struct keepers *keepers, struct keeper_task task, struct error 
     return true;
 }
 
+bool keepers_order_one(struct keepers *keepers, size_t index, enum keeper_order order,
+                       struct error *err)
+{
+    struct keeper *keeper = &keepers->all.items[index];
+    char byte = (char)order;
+    if (order == ORDER_START)
+        keeper->heard[NEWS_PAUSED] = false;
+
+    if (send(keepers->sockets.items[index].fd, &byte, 1, MSG_NOSIGNAL) != 1)
+        return FAIL(err, "%s: its keeper was killed", keeper->title);
+    return true;
+}
+
 bool keepers_order(struct keepers *keepers, enum keeper_order order, struct error *err)
 {
-    char byte = (char)order;
-    for (size_t i = 0; i < keepers->all.count; i++)
-        if (send(keepers->sockets.items[i].fd, &byte, 1, MSG_NOSIGNAL) != 1)
-            return FAIL(err, "%s: its keeper was killed", keepers->all.items[i].title);
+    size_t count = keepers->all.count;
+    for (size_t i = 0; i < count; i++)
+        if (!keepers_order_one(keepers, order == ORDER_STOP ? count - 1 - i : i, order, err))
+            return false;
     return true;
 }
 
@@ -81,10 +104,12 @@ static bool receive(struct keepers *keepers, size_t index, struct error *err)
         return false;
     }
 
-    if (message.news == NEWS_READY && *message.text)
+    if (message.news == NEWS_WAITING && *message.text)
         keeper->cgroup = pool_strdup(keepers->pool, message.text);
     if (message.news == NEWS_STOPPED)
         keeper->last_output = pool_strdup(keepers->pool, message.output);
+    if (message.news == NEWS_ENDED)
+        keeper->ended = message.ended;
     keeper->heard[message.news] = true;
     keeper->left_daemons = message.left_daemons;
     keeper->cpu_ns = message.cpu_ns;
@@ -94,7 +119,7 @@ static bool receive(struct keepers *keepers, size_t index, struct error *err)
 bool keepers_all_said(const struct keepers *keepers, enum keeper_news news)
 {
     EACH(keeper, keepers->all)
-        if (!keeper->heard[news])
+        if (!keeper->heard[news] && !(news == NEWS_ENDED && keeper->task.outlives_others))
             return false;
     return true;
 }
@@ -102,9 +127,10 @@ bool keepers_all_said(const struct keepers *keepers, enum keeper_news news)
 bool keepers_listen(struct keepers *keepers, enum keeper_news news, uint64_t deadline_ns,
                     struct error *err)
 {
-    while (!keepers_all_said(keepers, news)) {
+    /* Even once all have said it, other news and a request to stop must be heard. */
+    do {
         struct timespec pause;
-        if (!clock_next_pause(deadline_ns, &pause, err))
+        if (!clock_next_pause(keepers_all_said(keepers, news) ? 0 : deadline_ns, &pause, err))
             return false;
         int ready = ppoll(keepers->sockets.items, keepers->sockets.count, &pause, NULL);
         for (size_t i = 0; ready > 0 && i < keepers->all.count; i++)
@@ -112,7 +138,7 @@ bool keepers_listen(struct keepers *keepers, enum keeper_news news, uint64_t dea
                 return false;
         if (ready == 0 && clock_now_ns() >= deadline_ns)
             break;
-    }
+    } while (!keepers_all_said(keepers, news));
     return true;
 }
 

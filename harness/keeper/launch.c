@@ -26,9 +26,8 @@
 #define EXIT_NOT_STARTED 127
 
 struct launcher {
-    const struct tree_spec *spec;
+    const struct keeper_task *task;
     int output_fd;
-    const char *scratch;
     const char *cgroup_parent;
     const char *cgroup;
     int cgroup_fd;
@@ -113,8 +112,7 @@ struct launcher *launcher_new(struct pool *pool, const struct keeper_task *task,
     const struct tree_spec *spec = task->spec;
     int progress_fd = task->progress_fd;
     struct launcher *launcher = NEW(pool, struct launcher);
-    *launcher = (struct launcher){
-        .spec = spec, .output_fd = output_fd, .scratch = task->scratch, .cgroup_fd = -1};
+    *launcher = (struct launcher){.task = task, .output_fd = output_fd, .cgroup_fd = -1};
     if (!spec->is_agent)
         learn_user(pool, launcher);
     if (task->scratch)
@@ -127,30 +125,24 @@ struct launcher *launcher_new(struct pool *pool, const struct keeper_task *task,
     unsetenv("MAKEFLAGS");
     unsetenv("MFLAGS");
     EACH(setting, spec->environment)
-        putenv((char *)*setting);
+        putenv((char *)keeper_fill_in(pool, task, *setting));
     access_restore_limit();
     return launcher;
 }
 
-static const char *with_scratch(struct pool *pool, const struct launcher *launcher,
-                                const char *word)
-{
-    return word && launcher->scratch ? text_replace(pool, word, SCRATCH, launcher->scratch) : word;
-}
-
 /* Returns the step that failed. */
 static const char *become(const struct launcher *launcher, const char *program,
-                          char *const *arguments, const char *directory)
+                          char *const *arguments, const char *directory, int output_fd)
 {
     sigset_t none;
     sigemptyset(&none);
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (dup2(launcher->output_fd, STDOUT_FILENO) < 0 ||
-        dup2(launcher->output_fd, STDERR_FILENO) < 0 || setpgid(0, 0) != 0)
+    if (dup2(output_fd, STDOUT_FILENO) < 0 || dup2(output_fd, STDERR_FILENO) < 0 ||
+        setpgid(0, 0) != 0)
         return "set up its output";
-    if (launcher->spec->cpus.count && !cpus_pin(launcher->spec->cpus))
+    if (launcher->task->spec->cpus.count && !cpus_pin(launcher->task->spec->cpus))
         return "hold it to its CPUs";
     if (launcher->drops_root && (setgroups((size_t)launcher->group_count, launcher->groups) != 0 ||
                                  setgid(launcher->gid) != 0 || setuid(launcher->uid) != 0))
@@ -163,28 +155,41 @@ static const char *become(const struct launcher *launcher, const char *program,
     return "execute it";
 }
 
-pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err)
+static pid_t start(const struct launcher *launcher, text_list command, int output_fd,
+                   struct error *err)
 {
     SCOPED_POOL(pool);
     const char **arguments = NEW_ARRAY(pool, const char *, command.count + 1);
     for (size_t i = 0; i < command.count; i++)
-        arguments[i] = with_scratch(pool, launcher, command.items[i]);
-    const char *directory = with_scratch(pool, launcher, launcher->spec->directory);
+        arguments[i] = keeper_fill_in(pool, launcher->task, command.items[i]);
+    const char *directory = keeper_fill_in(pool, launcher->task, launcher->task->spec->directory);
     const char *found =
         strchr(command.items[0], '/') ? NULL : tree_find_program(pool, arguments[0], NULL);
 
     pid_t child = fork_into(launcher->cgroup_fd);
     if (child == 0) {
-        const char *step =
-            become(launcher, found ? found : arguments[0], (char *const *)arguments, directory);
+        const char *step = become(launcher, found ? found : arguments[0], (char *const *)arguments,
+                                  directory, output_fd);
         dprintf(launcher->output_fd, "cannot %s: %m\n", step);
         _exit(EXIT_NOT_STARTED);
     }
     if (child < 0)
         FAIL(err, "cannot fork: %m");
-    else
+    return child;
+}
+
+pid_t launcher_start(struct launcher *launcher, text_list command, struct error *err)
+{
+    pid_t child = start(launcher, command, launcher->output_fd, err);
+    if (child > 0)
         launcher->group = child;
     return child;
+}
+
+pid_t launcher_start_beside(const struct launcher *launcher, text_list command, struct error *err)
+{
+    /* The keeper's own output is /dev/null. */
+    return start(launcher, command, STDOUT_FILENO, err);
 }
 
 struct signalling {

@@ -1,17 +1,16 @@
 #include "keeper/process.h"
 
 #include "base/clock.h"
-#include "base/parse.h"
 #include "base/text.h"
 #include "host/cgroup.h"
 #include "host/priority.h"
 #include "keeper/launch.h"
+#include "keeper/output.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -19,24 +18,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TAIL_SIZE 2048
-#define TAIL_LINES 10
 #define GRACE_NS (500 * MILLISECOND_NS)
 /* How long the processes that a finished command leaves behind may go on. */
 #define LINGER_NS (5 * SECOND_NS)
 #define WAKE_MS 20
+#define READY_RETRY_NS (20 * MILLISECOND_NS)
+
+struct child {
+    pid_t pid; /* 0 once it has been reaped */
+    int status;
+};
 
 struct keeping {
     struct keeper_task task;
     struct launcher *launcher;
     int socket;
     int signals;
-    int output;
-    char tail[TAIL_SIZE + 1];
-    size_t tail_length;
-    pid_t command; /* 0 once it has been reaped */
-    int command_status;
+    int output_fd;
+    struct output *output;
+    struct tree_run ended;
+    struct child command;
+    struct child ready_check;
     bool has_children;
+    bool has_orders;
     bool started;
     bool paused;
     bool stopping;
@@ -47,27 +51,13 @@ struct keeping {
 static void tell(const struct keeping *keeper, enum keeper_news news, double cpu_ns,
                  const char *text, const char *output)
 {
-    struct keeper_message message = {
-        .news = news, .left_daemons = keeper->left_daemons, .cpu_ns = cpu_ns};
+    struct keeper_message message = {.news = news,
+                                     .left_daemons = keeper->left_daemons,
+                                     .cpu_ns = cpu_ns,
+                                     .ended = keeper->ended};
     strncpy(message.text, text ? text : "", sizeof message.text - 1);
     strncpy(message.output, output ? output : "", sizeof message.output - 1);
     send(keeper->socket, &message, sizeof message, MSG_NOSIGNAL);
-}
-
-/* Keeps only the end, so a flood of output takes no memory. */
-static void read_output(struct keeping *keeper)
-{
-    char chunk[65536];
-    ssize_t got = read(keeper->output, chunk, sizeof chunk);
-    size_t fresh = MIN((size_t)MAX(got, 0), TAIL_SIZE);
-    size_t kept = MIN(keeper->tail_length, TAIL_SIZE - fresh);
-    memmove(keeper->tail, keeper->tail + keeper->tail_length - kept, kept);
-    for (size_t i = 0; i < fresh; i++) {
-        char byte = chunk[(size_t)got - fresh + i];
-        keeper->tail[kept + i] = (char)(byte ? byte : ' ');
-    }
-    keeper->tail_length = kept + fresh;
-    keeper->tail[keeper->tail_length] = '\0';
 }
 
 static void reap(struct keeping *keeper)
@@ -75,10 +65,10 @@ static void reap(struct keeping *keeper)
     int status = 0;
     pid_t child = 0;
     while ((child = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (child == keeper->command) {
-            keeper->command = 0;
-            keeper->command_status = status;
-        }
+        if (child == keeper->command.pid)
+            keeper->command = (struct child){0, status};
+        if (child == keeper->ready_check.pid)
+            keeper->ready_check = (struct child){0, status};
     }
     keeper->has_children = child == 0;
 }
@@ -87,8 +77,11 @@ static void read_order(struct keeping *keeper)
 {
     char order = 0;
     keeper->orphaned = keeper->orphaned || recv(keeper->socket, &order, 1, 0) <= 0;
+    keeper->has_orders = keeper->has_orders || order == ORDER_PREPARE || order == ORDER_START;
     keeper->started = keeper->started || order == ORDER_START;
     keeper->stopping = keeper->stopping || order == ORDER_STOP || keeper->orphaned;
+    if (order == ORDER_START && keeper->paused)
+        launcher_pause(keeper->launcher, keeper->paused = false);
     if (order == ORDER_PAUSE) {
         launcher_pause(keeper->launcher, keeper->paused = true);
         tell(keeper, NEWS_PAUSED, 0, NULL, NULL);
@@ -100,7 +93,7 @@ static void attend(struct keeping *keeper, int timeout_ms)
 {
     struct pollfd sources[] = {{keeper->orphaned ? -1 : keeper->socket, POLLIN, 0},
                                {keeper->signals, POLLIN, 0},
-                               {keeper->output, POLLIN, 0}};
+                               {keeper->output_fd, POLLIN, 0}};
     struct signalfd_siginfo received;
     poll(sources, COUNT_OF(sources), timeout_ms);
     if (sources[0].revents)
@@ -109,56 +102,117 @@ static void attend(struct keeping *keeper, int timeout_ms)
         received.ssi_signo != SIGCHLD)
         keeper->stopping = keeper->orphaned = true;
     if (sources[2].revents)
-        read_output(keeper);
+        output_read(keeper->output);
     reap(keeper);
 }
 
-static const char *last_output(struct pool *pool, struct keeping *keeper)
+static const char *ending_of(struct pool *pool, int status)
 {
-    text_list shown = {0};
-    read_output(keeper);
-    const char *tail = keeper->tail;
-    EACH(secret, keeper->task.spec->secrets)
-        tail = text_replace(pool, tail, *secret, "[hidden]");
-    text_list lines = parse_split(pool, tail, '\n');
-    /* A line whose beginning has been dropped could hold the end of a secret. */
-    size_t first = keeper->tail_length == TAIL_SIZE && keeper->task.spec->secrets.count;
-    for (size_t i = lines.count > TAIL_LINES ? lines.count - TAIL_LINES : first; i < lines.count;
-         i++)
-        if (*lines.items[i])
-            PUSH(pool, shown, text_shorten(pool, text_printable(pool, lines.items[i]), 200));
-    return shown.count
-               ? pool_printf(pool, "; its last output:\n  %s", text_join(pool, shown, "\n  "))
-               : "";
+    if (WIFSIGNALED(status))
+        return pool_printf(pool, "was killed by signal %d (%s)", WTERMSIG(status),
+                           strsignal(WTERMSIG(status)));
+    return pool_printf(pool, "exited with status %d", WEXITSTATUS(status));
+}
+
+static const char *name_of(struct pool *pool, const struct keeping *keeper, text_list command)
+{
+    const char *words = tree_public_line(pool, command, keeper->task.spec->keeps_arguments);
+    return text_shorten(pool, text_printable(pool, words), 120);
+}
+
+/* Adds the tree's last output to an error that has been set. Returns false. */
+static bool quote_output(struct keeping *keeper, struct error *err)
+{
+    SCOPED_POOL(pool);
+    error_quote(err, "%s", output_quotation(pool, keeper->output));
+    return false;
 }
 
 static bool command_failed(struct keeping *keeper, text_list command, struct error *err)
 {
     SCOPED_POOL(pool);
-    int status = keeper->command_status;
-    const char *how = WIFSIGNALED(status)
-                          ? pool_printf(pool, "was killed by signal %d (%s)", WTERMSIG(status),
-                                        strsignal(WTERMSIG(status)))
-                          : pool_printf(pool, "exited with status %d", WEXITSTATUS(status));
-    const char *words = tree_public_line(pool, command, keeper->task.spec->keeps_arguments);
-
-    FAIL(err, "%s %s", text_shorten(pool, text_printable(pool, words), 120), how);
-    error_quote(err, "%s", last_output(pool, keeper));
-    return false;
+    FAIL(err, "%s %s", name_of(pool, keeper, command), ending_of(pool, keeper->command.status));
+    return quote_output(keeper, err);
 }
 
-/* Returns when the command has ended well, or the keeper has been told to stop. */
+static bool start_command(struct keeping *keeper, text_list command, struct error *err)
+{
+    keeper->command.pid = launcher_start(keeper->launcher, command, err);
+    keeper->has_children = true;
+    return keeper->command.pid > 0;
+}
+
+/* Returns when it has ended well, or the keeper has been told to stop. */
+static bool await_command(struct keeping *keeper, text_list command, struct error *err)
+{
+    while (keeper->command.pid && !keeper->stopping)
+        attend(keeper, -1);
+
+    /* A client may fail as its service is stopped, just after its own order to stop was sent. */
+    attend(keeper, 0);
+    return keeper->stopping || keeper->command.status == 0 || command_failed(keeper, command, err);
+}
+
 static bool run_command(struct keeping *keeper, text_list command, struct error *err)
 {
     if (!command.count || keeper->stopping)
         return true;
-    keeper->command = launcher_start(keeper->launcher, command, err);
-    if (keeper->command < 0)
-        return false;
-    keeper->has_children = true;
-    while (keeper->command && !keeper->stopping)
-        attend(keeper, -1);
-    return keeper->command || keeper->command_status == 0 || command_failed(keeper, command, err);
+    return start_command(keeper, command, err) && await_command(keeper, command, err);
+}
+
+static bool has_failed(struct child child)
+{
+    return !child.pid && child.status != 0;
+}
+
+/* `last_status` is that of the last check to end, or 0 if none did. */
+static bool never_ready(struct keeping *keeper, int last_status, struct error *err)
+{
+    SCOPED_POOL(pool);
+    const char *check = name_of(pool, keeper, keeper->task.spec->ready);
+    FAIL(err, "it was not ready within %gs, as %s %s; mend \"ready\", or raise --timeout",
+         (double)keeper->task.ready_limit_ns / 1e9, check,
+         last_status ? ending_of(pool, last_status) : "did not end");
+    return quote_output(keeper, err);
+}
+
+/* Runs "ready" again and again beside the command, until it exits 0. */
+static bool await_ready(struct keeping *keeper, struct error *err)
+{
+    SCOPED_POOL(pool);
+    const struct tree_spec *spec = keeper->task.spec;
+    struct child *check = &keeper->ready_check;
+    uint64_t deadline_ns = clock_now_ns() + keeper->task.ready_limit_ns;
+    int last_status = 0;
+    while (clock_now_ns() < deadline_ns) {
+        bool had_ended = !keeper->has_children;
+        check->pid = launcher_start_beside(keeper->launcher, spec->ready, err);
+        if (check->pid < 0)
+            return false;
+        while (check->pid && !keeper->stopping && !has_failed(keeper->command) &&
+               clock_now_ns() < deadline_ns)
+            attend(keeper, WAKE_MS);
+
+        if (keeper->stopping)
+            return true;
+        if (has_failed(keeper->command))
+            return command_failed(keeper, spec->run, err);
+        if (check->pid)
+            break;
+        if (check->status == 0) {
+            tell(keeper, NEWS_READY, 0, NULL, NULL);
+            return true;
+        }
+        if (had_ended) {
+            FAIL(err, "%s ended before it was ready", name_of(pool, keeper, spec->run));
+            return quote_output(keeper, err);
+        }
+
+        last_status = check->status;
+        for (uint64_t retry_ns = clock_now_ns() + READY_RETRY_NS; clock_now_ns() < retry_ns;)
+            attend(keeper, WAKE_MS);
+    }
+    return never_ready(keeper, last_status, err);
 }
 
 /* A command that daemonises has not ended while its descendants live. */
@@ -171,19 +225,36 @@ static void await_descendants(struct keeping *keeper)
     keeper->left_daemons = keeper->has_children && !keeper->stopping;
 }
 
+static bool report_end(struct keeping *keeper, struct error *err)
+{
+    if (keeper->task.reads_measures && !keeper->stopping &&
+        !output_read_measures(keeper->output, keeper->ended.readings, err))
+        return quote_output(keeper, err);
+
+    tell(keeper, NEWS_ENDED, 0, NULL, NULL);
+    return true;
+}
+
 static bool run_tree(struct keeping *keeper, struct error *err)
 {
     const struct tree_spec *spec = keeper->task.spec;
-    while (!keeper->stopping) {
-        if (!run_command(keeper, spec->run, err))
+    for (bool is_first = true; !keeper->stopping; is_first = false) {
+        if (keeper->task.reads_measures)
+            output_forget(keeper->output);
+        uint64_t began_ns = clock_now_ns();
+        if (!start_command(keeper, spec->run, err))
             return false;
+        if (is_first && spec->ready.count && !await_ready(keeper, err))
+            return false;
+        if (!await_command(keeper, spec->run, err))
+            return false;
+
+        keeper->ended.elapsed_ns = (double)(clock_now_ns() - began_ns);
         await_descendants(keeper);
         if (spec->is_agent && !keeper->stopping)
             return command_failed(keeper, spec->run, err);
-        if (!keeper->task.repeat) {
-            tell(keeper, NEWS_ENDED, 0, NULL, NULL);
-            break;
-        }
+        if (!keeper->task.repeat)
+            return report_end(keeper, err);
         if (!run_command(keeper, spec->prepare, err))
             return false;
     }
@@ -221,12 +292,22 @@ static double tree_cpu_ns(const struct keeping *keeper)
 static bool serve(struct keeping *keeper, struct error *err)
 {
     SCOPED_POOL(pool);
-    if (!run_command(keeper, keeper->task.spec->prepare, err))
+    const struct keeper_task *task = &keeper->task;
+    if (!task->prepares_on_order && !run_command(keeper, task->spec->prepare, err))
         return false;
-    tell(keeper, NEWS_READY, 0, launcher_cgroup(keeper->launcher), NULL);
+    tell(keeper, NEWS_WAITING, 0, launcher_cgroup(keeper->launcher), NULL);
+    while (!keeper->has_orders && !keeper->stopping)
+        attend(keeper, -1);
+
+    double before_ns = tree_cpu_ns(keeper);
+    if (task->prepares_on_order) {
+        if (!run_command(keeper, task->spec->prepare, err))
+            return false;
+        tell(keeper, NEWS_PREPARED, 0, NULL, NULL);
+    }
     while (!keeper->started && !keeper->stopping)
         attend(keeper, -1);
-    double before_ns = tree_cpu_ns(keeper);
+
     if (!run_tree(keeper, err))
         return false;
     while (!keeper->stopping)
@@ -234,7 +315,8 @@ static bool serve(struct keeping *keeper, struct error *err)
     end_tree(keeper);
     /* The last task is reaped a moment before its last switch, which completes its total. */
     poll(NULL, 0, 2);
-    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, NULL, last_output(pool, keeper));
+    tell(keeper, NEWS_STOPPED, tree_cpu_ns(keeper) - before_ns, NULL,
+         output_quotation(pool, keeper->output));
     return true;
 }
 
@@ -275,7 +357,8 @@ static bool set_up(struct pool *pool, struct keeping *keeper, struct error *err)
     if (keeper->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
         pipe2(pipe_ends, O_CLOEXEC) != 0 || fcntl(pipe_ends[0], F_SETFL, O_NONBLOCK) != 0)
         return FAIL(err, "cannot set up its keeper: %m");
-    keeper->output = pipe_ends[0];
+    keeper->output_fd = pipe_ends[0];
+    keeper->output = output_new(pool, &keeper->task, pipe_ends[0]);
     keeper->launcher = launcher_new(pool, &keeper->task, pipe_ends[1]);
     return true;
 }

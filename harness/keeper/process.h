@@ -9,6 +9,7 @@ struct keeper_message {
     enum keeper_news news;
     bool left_daemons;
     double cpu_ns;               /* when stopped */
+    struct tree_run ended;       /* when ended */
     char text[KEEPER_TEXT_SIZE]; /* the cgroup's folder, or the cause of a failure */
     char output[QUOTATION_SIZE]; /* the tree's last, when it has failed or stopped */
 };

@@ -21,18 +21,20 @@ const char *tree_find_program(struct pool *pool, const char *name, const char *d
     return beside ? beside : file_find_program(pool, name, directory);
 }
 
-static bool mentions_scratch(text_list words)
+static bool any_mentions(text_list words, const char *placeholder)
 {
     EACH(word, words)
-        if (strstr(*word, SCRATCH))
+        if (*word && strstr(*word, placeholder))
             return true;
     return false;
 }
 
-bool tree_needs_scratch(const struct tree_spec *spec)
+bool tree_mentions(const struct tree_spec *spec, const char *placeholder)
 {
-    return mentions_scratch(spec->run) || mentions_scratch(spec->prepare) ||
-           (spec->directory && strstr(spec->directory, SCRATCH));
+    const char *paths[] = {spec->directory, spec->progress.file};
+    return any_mentions(spec->run, placeholder) || any_mentions(spec->prepare, placeholder) ||
+           any_mentions(spec->ready, placeholder) || any_mentions(spec->environment, placeholder) ||
+           any_mentions((text_list){paths, COUNT_OF(paths), 0}, placeholder);
 }
 
 void tree_add_variable(struct pool *pool, struct tree_spec *spec, const char *setting)

@@ -12,47 +12,71 @@
 #define CHANGEOVER_NS (60 * MILLISECOND_NS)
 #define AGENT_CHANGEOVER_NS (500 * MILLISECOND_NS)
 
-static bool plays(const struct variant_spec *spec, enum pass pass)
+bool blocks_include(const struct variant_spec *spec, enum pass pass)
 {
     if (pass == PASS_HISTOGRAM)
         return spec_has_switch_program(spec);
-    if (pass == PASS_SLOWDOWN)
+    if (pass == PASS_SLOWDOWN || pass == PASS_MEASURES)
         return !spec->agent || spec_is_started_agent(spec);
     return spec->totals != TOTALS_PROCFS;
 }
 
-/* `spec` may be NULL. */
 static uint64_t warm_up_ns(const struct variant_spec *spec)
 {
-    return WARM_UP_NS + (spec && spec_is_started_agent(spec) ? spec_settle_ns(spec) : 0);
+    return WARM_UP_NS + (spec_is_started_agent(spec) ? spec_settle_ns(spec) : 0);
 }
 
 static uint64_t block_ns(const struct scenario *scenario, enum pass pass)
 {
-    uint64_t total_ns = pass == PASS_SLOWDOWN ? slot_length_ns(scenario, NO_VARIANT) : 0;
+    /* The slowdown pass spends as long again with nothing attached. */
+    uint64_t slots = pass == PASS_SLOWDOWN ? 2 : 1;
+    uint64_t total_ns = 0;
     EACH(spec, scenario->variants)
-        if (plays(spec, pass))
-            total_ns += slot_length_ns(scenario, (size_t)(spec - scenario->variants.items)) +
-                        warm_up_ns(spec) +
-                        (spec_is_started_agent(spec) ? AGENT_CHANGEOVER_NS : CHANGEOVER_NS);
+        if (blocks_include(spec, pass))
+            total_ns +=
+                slots * slot_length_ns(scenario, (size_t)(spec - scenario->variants.items)) +
+                warm_up_ns(spec) +
+                (spec_is_started_agent(spec) ? AGENT_CHANGEOVER_NS : CHANGEOVER_NS);
     return total_ns;
 }
 
 uint64_t blocks_expected_ns(const struct scenario *scenario, enum pass pass)
 {
-    size_t players = pass == PASS_SLOWDOWN;
+    size_t players = 0;
     EACH(spec, scenario->variants)
-        players += plays(spec, pass);
+        players += blocks_include(spec, pass);
     return order_balanced_blocks(scenario->blocks, players) * block_ns(scenario, pass);
+}
+
+static size_t count_players(const struct session *session, enum pass pass)
+{
+    const struct scenario *scenario = session->scenario;
+    size_t players = 0;
+    for (size_t i = 0; i < scenario->variants.count; i++)
+        players += session->usable[i] && blocks_include(&scenario->variants.items[i], pass);
+    return players;
+}
+
+bool blocks_have_players(const struct session *session, enum pass pass)
+{
+    return count_players(session, pass) > 0;
 }
 
 size_t blocks_planned(const struct session *session, enum pass pass)
 {
-    const struct scenario *scenario = session->scenario;
-    size_t players = pass == PASS_SLOWDOWN;
-    for (size_t i = 0; i < scenario->variants.count; i++)
-        players += session->usable[i] && plays(&scenario->variants.items[i], pass);
-    return order_balanced_blocks(scenario->blocks, players);
+    return order_balanced_blocks(session->scenario->blocks, count_players(session, pass));
+}
+
+static bool get_going(struct pool *pool, struct blocks *blocks, struct error *err)
+{
+    struct wait_options waiting = {.workloads = blocks->workloads};
+    if (!workloads_count_progress(pool, blocks->workloads, err))
+        return false;
+    if (!session_bring_up(blocks->session, &waiting, err))
+        return false;
+    if (!workloads_start(blocks->workloads, err) || !blocks_wait(blocks, NULL, RAMP_NS, err))
+        return false;
+    return session_await_progress(blocks->session, &waiting, err);
 }
 
 static struct blocks *begin(struct pool *pool, struct session *session, enum pass pass,
@@ -62,18 +86,15 @@ static struct blocks *begin(struct pool *pool, struct session *session, enum pas
     struct blocks *blocks = NEW(pool, struct blocks);
     *blocks = (struct blocks){.session = session, .pass = pass};
     for (size_t i = 0; i < scenario->variants.count; i++)
-        if (session->usable[i] && (open_ended || plays(&scenario->variants.items[i], pass)))
+        if (session->usable[i] &&
+            (open_ended || blocks_include(&scenario->variants.items[i], pass)))
             PUSH(pool, blocks->players, i);
-    if (pass == PASS_SLOWDOWN)
-        PUSH(pool, blocks->players, NO_VARIANT);
     blocks->order = order_new(pool, blocks->players.count, random_next(&session->random));
     blocks->planned = open_ended ? 0 : blocks_planned(session, pass);
 
-    blocks->workloads = workloads_prepare(pool, scenario, true, err);
+    blocks->workloads = workloads_prepare(pool, scenario, LIFE_REPEATED, err);
     blocks->began = tally_now();
-    if (!blocks->workloads || !workloads_start(blocks->workloads, err))
-        return NULL;
-    if (!blocks_wait(blocks, NULL, RAMP_NS, err))
+    if (!blocks->workloads || !get_going(pool, blocks, err))
         return NULL;
 
     /* A busy workload must not starve the harness between slots. */
@@ -115,30 +136,33 @@ bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t playe
                     struct subject **subject, struct error *err)
 {
     const struct scenario *scenario = blocks->session->scenario;
-    const struct variant_spec *spec =
-        player == NO_VARIANT ? NULL : &scenario->variants.items[player];
-    *subject = spec ? session_load(blocks->session, pool, player, false, err) : NULL;
-    if ((spec && !(*subject && subject_activate(*subject, err))) ||
-        !blocks_wait(blocks, *subject, warm_up_ns(spec), err))
+    const struct variant_spec *spec = &scenario->variants.items[player];
+    *subject = session_load(blocks->session, pool, player, false, err);
+    if (!*subject || !subject_activate(*subject, err))
         return false;
-    if (spec && spec->agent)
+    if (!blocks_wait(blocks, *subject, warm_up_ns(spec), err))
+        return false;
+
+    if (spec->agent)
         subject_poll_every(*subject, scenario->interval_ns);
     return true;
 }
 
-/* A variant with a period of its own gets whole periods. An agent's is taken to be the interval. */
+/* An agent's is taken to be the interval. */
+uint64_t slot_period_ns(const struct scenario *scenario, size_t player)
+{
+    const struct variant_spec *spec = &scenario->variants.items[player];
+    enum value_kind kind = spec->builtin ? spec->builtin->value_kind : VALUE_NONE;
+    if (spec->agent)
+        return scenario->interval_ns;
+    if (kind == VALUE_WINDOW || kind == VALUE_MILLISECONDS)
+        return (spec->value + spec->off_ms) * MILLISECOND_NS;
+    return kind == VALUE_HERTZ ? SECOND_NS / spec->value : 1;
+}
+
 uint64_t slot_length_ns(const struct scenario *scenario, size_t player)
 {
-    const struct variant_spec *spec =
-        player == NO_VARIANT ? NULL : &scenario->variants.items[player];
-    enum value_kind kind = spec && spec->builtin ? spec->builtin->value_kind : VALUE_NONE;
-    uint64_t period_ns = 1;
-    if (spec ? spec->agent != NULL : scenario_has_agents(scenario))
-        period_ns = scenario->interval_ns;
-    else if (kind == VALUE_WINDOW || kind == VALUE_MILLISECONDS)
-        period_ns = (spec->value + spec->off_ms) * MILLISECOND_NS;
-    else if (kind == VALUE_HERTZ)
-        period_ns = SECOND_NS / spec->value;
+    uint64_t period_ns = slot_period_ns(scenario, player);
     return roundup(scenario->slot_ns, period_ns);
 }
 
@@ -152,8 +176,9 @@ bool blocks_end(void *state, struct error *err)
     tally_add_since(&whole, blocks->began);
     /* An agent's own processes would pass for a stranger's. */
     if (session->scenario->workloads.count && !scenario_has_agents(session->scenario)) {
-        session->foreign_ns += whole.machine.busy_ns - whole.harness_cpu_ns -
-                               workloads_total_cpu_ns(blocks->workloads);
+        struct workloads_time own = workloads_total_cpu(blocks->workloads);
+        session->foreign_ns +=
+            whole.machine.busy_ns - whole.harness_cpu_ns - own.scored_ns - own.background_ns;
         session->foreign_wall_ns += whole.wall_ns;
     }
     return true;

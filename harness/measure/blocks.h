@@ -1,14 +1,11 @@
 /*
- * What the passes that time things share: a running workload, and blocks in which each variant is
- * loaded afresh and has a slot to itself.
+ * What the passes that time things share: a running workload, and blocks in which each variant has
+ * a turn to itself.
  */
 #pragma once
 
 #include "analysis/order.h"
 #include "measure/session.h"
-
-/* Takes a slot in the slowdown pass. */
-#define NO_VARIANT SIZE_MAX
 
 struct blocks {
     struct session *session;
@@ -21,6 +18,9 @@ struct blocks {
     struct tally began;
 };
 
+/* Whether a run gives it turns in that pass. */
+bool blocks_include(const struct variant_spec *spec, enum pass pass);
+bool blocks_have_players(const struct session *session, enum pass pass);
 /* How many blocks a run gives that pass. */
 size_t blocks_planned(const struct session *session, enum pass pass);
 /* Starts the workloads, which end with `pool`, and raises the harness's priority. NULL on failure.
@@ -35,9 +35,12 @@ size_t blocks_player(struct blocks *blocks, size_t position);
 /* Waits with `subject` active, which may be NULL. */
 bool blocks_wait(const struct blocks *blocks, struct subject *subject, uint64_t duration_ns,
                  struct error *err);
-/* Loads and activates the player afresh, and lets it warm up. NO_VARIANT gives NULL. */
+/* Loads and activates the player afresh, and lets it warm up. */
 bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t player,
                     struct subject **subject, struct error *err);
+/* The time in which the variant does once what it does by the clock. 1 if there is no such thing.
+ */
+uint64_t slot_period_ns(const struct scenario *scenario, size_t player);
 uint64_t slot_length_ns(const struct scenario *scenario, size_t player);
 /* Stops the workloads. It serves as the `end` of a pass whose state is its blocks. */
 bool blocks_end(void *state, struct error *err);

@@ -52,7 +52,9 @@ static bool is_uneven(const struct counter *counter)
 double conditions_others_ns(const struct session *session)
 {
     const struct truth *truth = &session->out->truth;
-    return fmax(truth->background_ns, session->in_rounds.machine.busy_ns - truth->cpu_ns);
+    double background_ns =
+        fmax(truth->background_ns, session->in_rounds.machine.busy_ns - truth->cpu_ns);
+    return background_ns - session->unscored_ns;
 }
 
 void conditions_update(struct session *session)

@@ -95,7 +95,9 @@ bool cross_checks_finish(struct cross_checks *self, struct round_result *round, 
         accumulate(&session->out->lost_switches, (double)chains[cpu].breaks);
 
     if (scenario->workloads.count) {
-        round->cross_check_ns = workloads_total_cpu_ns(self->workloads);
+        struct workloads_time total = workloads_total_cpu(self->workloads);
+        round->cross_check_ns = total.scored_ns;
+        session->unscored_ns += total.background_ns;
         session->out->truth.cross_check =
             workloads_have_cgroups(self->workloads) ? "cgroup" : "wait4";
     } else {

@@ -43,7 +43,7 @@ static bool take_steps(const struct pass_ops *pass, void *state, const struct st
         /* A step may take a quarter longer than expected. */
         uint64_t next_ns =
             pass->next_step_ns ? pass->next_step_ns(state) : ended_ns - step_began_ns;
-        if (ended_ns + next_ns * 5 / 4 > deadline_ns)
+        if (taken >= stopping->sure_steps && ended_ns + next_ns * 5 / 4 > deadline_ns)
             break;
     }
     return true;

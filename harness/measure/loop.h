@@ -24,6 +24,7 @@ struct stopping {
     bool (*wants_more)(void *context);
     uint64_t longest_ns; /* after the first step, none starts that would take the steps past this */
     uint64_t cutoff_ns;  /* the moment at which even a step that has begun is given up */
+    size_t sure_steps;   /* that are taken whatever longest_ns says */
     uint64_t (*now_ns)(void *context); /* NULL for the real clock */
     void *context;
 };

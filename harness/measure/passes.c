@@ -1,6 +1,7 @@
 #include "measure/passes.h"
 
 #include "analysis/recommend.h"
+#include "analysis/slowdown.h"
 #include "base/clock.h"
 #include "host/access.h"
 #include "measure/work_pass.h"
@@ -10,6 +11,11 @@
 #include <sys/param.h>
 
 #define WORK_BLOCKS 20
+/* Half the width of an interval on a slowdown or a measure that is narrow enough. */
+#define PACE_PRECISION 0.005
+/* Whatever the time limit, since fewer give next to no interval. */
+#define SURE_SLOT_BLOCKS 6
+#define SURE_RUN_BLOCKS 3
 
 static bool take_blocks(struct session *session, enum pass pass, const struct pass_ops *ops,
                         struct error *err)
@@ -18,6 +24,52 @@ static bool take_blocks(struct session *session, enum pass pass, const struct pa
         return true;
     size_t blocks = pass == PASS_WORK ? WORK_BLOCKS : blocks_planned(session, pass);
     if (!measure_loop(ops, session, NULL, EXACT_STEPS(blocks), err))
+        return false;
+    return session_checkpoint(session, err);
+}
+
+const struct pass_ops *pace_pass(const struct scenario *scenario, enum pass pass)
+{
+    return pass == PASS_SLOWDOWN && scenario_counts_progress(scenario) ? &slowdown_pass
+                                                                       : &runs_pass;
+}
+
+struct pace_judge {
+    struct session *session;
+    enum pass pass;
+};
+
+static bool pace_lacks_precision(void *context)
+{
+    const struct pace_judge *judge = context;
+    slowdown_summarise(judge->session->run.pool, judge->session->out);
+    return slowdown_widest_reach(judge->session->out, judge->pass) > PACE_PRECISION;
+}
+
+/* The two passes share their time. */
+static uint64_t pace_limit_ns(const struct scenario *scenario)
+{
+    bool has_both = scenario->passes[PASS_SLOWDOWN] && scenario->passes[PASS_MEASURES];
+    return scenario->pace_limit_ns / (has_both ? 2 : 1);
+}
+
+static bool measure_pace(struct session *session, enum pass pass, struct error *err)
+{
+    const struct scenario *scenario = session->scenario;
+    const struct pass_ops *ops = pace_pass(scenario, pass);
+    if (!scenario->passes[pass] || !blocks_have_players(session, pass))
+        return true;
+
+    size_t planned = scenario->pace_limit_ns ? 0 : scenario->blocks;
+    struct pace_judge judge = {session, pass};
+    struct stopping stopping = EXACT_STEPS(scenario->blocks);
+    if (!planned) {
+        stopping.wants_more = pace_lacks_precision;
+        stopping.context = &judge;
+        stopping.longest_ns = pace_limit_ns(scenario);
+        stopping.sure_steps = ops == &runs_pass ? SURE_RUN_BLOCKS : SURE_SLOT_BLOCKS;
+    }
+    if (!measure_loop(ops, session, &planned, stopping, err))
         return false;
     return session_checkpoint(session, err);
 }
@@ -83,8 +135,8 @@ static bool measure_errors(struct session *session, struct error *err)
     if (!missing)
         return take_rounds(session, err) && accuracy_check_reference(session, err);
     if (session->run.recorder || session->scenario->precision > 0 ||
-        !(passes[PASS_COST] || passes[PASS_SLOWDOWN] || passes[PASS_HISTOGRAM] ||
-          passes[PASS_WORK]))
+        !(passes[PASS_COST] || passes[PASS_SLOWDOWN] || passes[PASS_MEASURES] ||
+          passes[PASS_HISTOGRAM] || passes[PASS_WORK]))
         return FAIL(err, "%s", missing);
     WARN(session, "the accuracy pass is left out: %s", missing);
     passes[PASS_ACCURACY] = false;
@@ -97,7 +149,7 @@ static bool take_passes(struct session *session, struct error *err)
         return false;
     if (!measure_errors(session, err))
         return false;
-    if (!take_blocks(session, PASS_SLOWDOWN, &slowdown_pass, err))
+    if (!measure_pace(session, PASS_SLOWDOWN, err) || !measure_pace(session, PASS_MEASURES, err))
         return false;
     if (!take_blocks(session, PASS_HISTOGRAM, &histogram_pass, err))
         return false;
@@ -125,7 +177,13 @@ uint64_t measure_expected_ns(const struct scenario *scenario)
     for (int pass = 0; pass < PASS_COUNT; pass++) {
         if (!scenario->passes[pass])
             continue;
-        if (pass == PASS_WORK)
+        bool is_of_pace = pass == PASS_SLOWDOWN || pass == PASS_MEASURES;
+        if (is_of_pace && pace_pass(scenario, pass) == &runs_pass)
+            return 0;
+
+        if (is_of_pace && scenario->pace_limit_ns)
+            total_ns += pace_limit_ns(scenario);
+        else if (pass == PASS_WORK)
             total_ns += WORK_BLOCKS * WORK_BLOCK_NS;
         else if (pass != PASS_ACCURACY)
             total_ns += blocks_expected_ns(scenario, pass);

@@ -10,9 +10,14 @@ bool measure_scenario(struct run run, struct scenario *scenario, struct error *e
 uint64_t measure_expected_ns(const struct scenario *scenario);
 
 /* A step of these is a block, with a slot for each variant. They take no options. */
-extern const struct pass_ops cost_pass, slowdown_pass, histogram_pass;
+extern const struct pass_ops cost_pass, histogram_pass;
 /* After its blocks, the cost pass times each variant's reader over this many whole intervals. */
 size_t cost_reader_samples(const struct scenario *scenario);
+
+/* A step of these is a block too. Their option is a size_t: how many are planned, or 0. */
+extern const struct pass_ops slowdown_pass, runs_pass;
+/* Which of those two gives the slowdown, or the measures. */
+const struct pass_ops *pace_pass(const struct scenario *scenario, enum pass pass);
 
 /*
  * A step is one round of each variant alone, or one of all side by side. Its option is NULL, or a

@@ -3,6 +3,7 @@
 struct inherited {
     size_t counter;
     struct counter open;
+    struct reading at_start;
 };
 
 struct reference_check {
@@ -16,14 +17,23 @@ struct reference_check *reference_check_open(struct pool *pool, const struct ses
     EACH(event, session->counted) {
         for (size_t i = 0; event->truth == TRUTH_EXACT && i < session->scenario->workloads.count;
              i++) {
+            if (session->scenario->workloads.items[i].is_background)
+                continue;
+
             struct inherited *inherited = ADD(pool, check->inherited);
             inherited->counter = (size_t)(event - session->counted.items);
-            if (!counter_open_inherited(pool, *event, workloads_keeper(workloads, i),
+            if (!counter_open_inherited(pool, *event, workloads_keeper(workloads, i), false,
                                         &inherited->open, err))
                 return NULL;
         }
     }
     return check;
+}
+
+void reference_check_start(struct reference_check *check)
+{
+    EACH(inherited, check->inherited)
+        inherited->at_start = counter_read(&inherited->open);
 }
 
 /* NAN if one of them never got onto the PMU, where the counters of each CPU come first. */
@@ -32,8 +42,9 @@ static double inherited_total(const struct reference_check *check, size_t counte
     double total = 0;
     EACH(inherited, check->inherited) {
         struct reading reading = counter_read(&inherited->open);
-        if (inherited->counter == counter && reading.enabled_ns)
-            total += (double)reading.count * reading_scale((struct reading){0}, reading);
+        struct reading before = inherited->at_start;
+        if (inherited->counter == counter && reading.enabled_ns > before.enabled_ns)
+            total += (double)(reading.count - before.count) * reading_scale(before, reading);
     }
     return total;
 }

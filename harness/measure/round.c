@@ -112,7 +112,7 @@ static bool tend(void *context, struct error *err)
 static bool tend_truth(void *context, struct error *err)
 {
     const struct round *round = context;
-    return !round->truth || truth_tend(round->truth, err);
+    return truth_tend(round->truth, err);
 }
 
 /* Work that the harness did not start never pauses. */
@@ -156,8 +156,11 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
         .counted = session->counted,
         .recorder = session->run.recorder,
     };
-    for (size_t i = 0; i < session->scenario->workloads.count; i++)
-        PUSH(pool, options.membership.keepers, (uint32_t)workloads_keeper(round->workloads, i));
+    for (size_t i = 0; i < session->scenario->workloads.count; i++) {
+        bool is_scored = !session->scenario->workloads.items[i].is_background;
+        PUSH(pool, options.membership.keepers,
+             is_scored ? (uint32_t)workloads_keeper(round->workloads, i) : 0);
+    }
     if (options.recorder &&
         !options.recorder->begin(options.recorder, session->run.result, session->out, err))
         return false;
@@ -165,27 +168,64 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
     return round->truth != NULL;
 }
 
+/* A variant that has no switch program learns that a task has ended only when it is freed. */
+static bool awaits_release(const struct round *round)
+{
+    const spec_list *specs = &round->session->scenario->variants;
+    EACH(spec, *specs)
+        if (round->subjects[spec - specs->items] && spec->totals == TOTALS_TASK_STORAGE &&
+            !spec_has_switch_program(spec))
+            return true;
+    return false;
+}
+
+/*
+ * Truth follows services from their birth, but their start-up is not scored. They wait, paused,
+ * for the round to begin.
+ */
+static bool bring_services_up(struct round *round, struct error *err)
+{
+    struct wait_options waiting = {round->workloads, round->subjects,
+                                   round->session->scenario->variants.count, tend_truth, round};
+    if (!workloads_have_services(round->workloads))
+        return true;
+
+    /* It must know the keepers before they fork. */
+    if (!truth_snapshot(round->truth, err))
+        return false;
+    if (!session_bring_up(round->session, &waiting, err) || !workloads_pause(round->workloads, err))
+        return false;
+    return truth_catch_up(round->truth, awaits_release(round), err);
+}
+
 static bool set_up(struct pool *pool, struct round *round, struct error *err)
 {
     struct session *session = round->session;
     const struct scenario *scenario = session->scenario;
-    round->workloads =
-        workloads_prepare(pool, scenario, scenario->duration_ns != DURATION_ONCE, err);
+    round->workloads = workloads_prepare(
+        pool, scenario, scenario->duration_ns == DURATION_ONCE ? LIFE_ONCE : LIFE_REPEATED, err);
     round->cross_checks =
         round->workloads ? cross_checks_open(pool, session, round->workloads, err) : NULL;
     if (round->cross_checks && round->checks_reference &&
         !(round->reference_check = reference_check_open(pool, session, round->workloads, err)))
         return false;
     if (!round->cross_checks || !program_stats_enable(pool, err) ||
-        !attach_variants(pool, round, err) || !let_agents_settle(round, err))
+        !attach_variants(pool, round, err))
         return false;
+
     round->observers =
         observers_open(pool, scenario->observers, session->run.pool, &session->out->observers);
-    if (!open_truth(pool, round, err) || !scrape_agents(round, err))
+    if (!open_truth(pool, round, err) || !bring_services_up(round, err))
         return false;
+    if (!let_agents_settle(round, err) || !scrape_agents(round, err))
+        return false;
+
     for (size_t i = 0; i < scenario->variants.count; i++)
         if (round->subjects[i] && !subject_reset(round->subjects[i], err))
             return false;
+    if (round->reference_check)
+        reference_check_start(round->reference_check);
+
     /* In the order of close_interval(), so that every window is as long as truth's. */
     cross_checks_start(round->cross_checks);
     return truth_begin(pool, round->truth, err);
@@ -243,17 +283,6 @@ static bool run_workloads(struct round *round, struct error *err)
         return FAIL(err, "the workload did not end within %gs; raise --timeout, or give --duration",
                     (double)scenario->timeout_ns / 1e9);
     return observers_finish(round->observers, round->log, err);
-}
-
-/* A variant that has no switch program learns that a task has ended only when it is freed. */
-static bool awaits_release(const struct round *round)
-{
-    const spec_list *specs = &round->session->scenario->variants;
-    EACH(spec, *specs)
-        if (round->subjects[spec - specs->items] && spec->totals == TOTALS_TASK_STORAGE &&
-            !spec_has_switch_program(spec))
-            return true;
-    return false;
 }
 
 /*

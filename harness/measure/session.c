@@ -2,6 +2,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/rounds.h"
+#include "analysis/slowdown.h"
 #include "analysis/work.h"
 #include "base/clock.h"
 #include "base/random.h"
@@ -167,6 +168,12 @@ static void note_gaps(struct session *session)
         result_note(pool, notes, "No cost figures: the cost pass was not run.");
     if (!scenario->passes[PASS_ACCURACY])
         result_note(pool, notes, "No error figures: the accuracy pass was not run.");
+    if (slowdown_is_of_job(session->out))
+        result_note(pool, notes,
+                    "The slowdown is of the job's elapsed time. A job that runs for a fixed time "
+                    "shows none, unless it has progress or measures.");
+    if (scenario->lacks_pace)
+        result_note(pool, notes, "No slowdown: it takes " SLOWDOWN_NEEDS ".");
 }
 
 void session_summarise(struct session *session)
@@ -184,6 +191,7 @@ void session_summarise(struct session *session)
             (double)session->counted_in_rounds[i].running_ns /
             (double)session->counted_in_rounds[i].enabled_ns;
     cost_summarise(session->run.pool, out);
+    slowdown_summarise(session->run.pool, out);
     rounds_summarise(session->run.pool, out);
     conditions_update(session);
 }
@@ -227,6 +235,31 @@ bool session_wait(const struct session *session, const struct wait_options *wait
     } while (clock_now_ns() < deadline_ns &&
              !(waiting->workloads && workloads_ended(waiting->workloads)));
     return true;
+}
+
+struct short_wait {
+    const struct session *session;
+    const struct wait_options *waiting;
+};
+
+static bool wait_shortly(const void *context, uint64_t length_ns, struct error *err)
+{
+    const struct short_wait *wait = context;
+    return session_wait(wait->session, wait->waiting, clock_now_ns() + length_ns, err);
+}
+
+bool session_bring_up(const struct session *session, const struct wait_options *waiting,
+                      struct error *err)
+{
+    struct short_wait wait = {session, waiting};
+    return workloads_bring_up(waiting->workloads, (struct pastime){wait_shortly, &wait}, err);
+}
+
+bool session_await_progress(const struct session *session, const struct wait_options *waiting,
+                            struct error *err)
+{
+    struct short_wait wait = {session, waiting};
+    return workloads_await_progress(waiting->workloads, (struct pastime){wait_shortly, &wait}, err);
 }
 
 void session_step(const struct session *session, const char *what, size_t number, size_t count,

@@ -53,6 +53,7 @@ struct session {
     double idle_watts;       /* NAN until measured */
     double foreign_ns;       /* CPU time of neither workload nor harness, while slots ran */
     double foreign_wall_ns;
+    double unscored_ns; /* CPU time, in the rounds, of the workloads that are background */
     struct reading counted_in_rounds[COUNTER_MAX];
 };
 
@@ -90,6 +91,11 @@ struct wait_options {
 /* Sleeps until the deadline, or until the workloads have ended. Fails if interrupted. */
 bool session_wait(const struct session *session, const struct wait_options *waiting,
                   uint64_t deadline_ns, struct error *err);
+/* Each is the workloads' function of that name, and waits in that way. */
+bool session_bring_up(const struct session *session, const struct wait_options *waiting,
+                      struct error *err);
+bool session_await_progress(const struct session *session, const struct wait_options *waiting,
+                            struct error *err);
 void session_step(const struct session *session, const char *what, size_t number, size_t count,
                   uint64_t expected_ns);
 #define WARN(session, format, ...)                                                                 \

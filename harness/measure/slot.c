@@ -51,7 +51,8 @@ static bool read_edge(struct pool *pool, const struct blocks *blocks, struct sub
                       struct slot_edge *edge, struct error *err)
 {
     edge->workload_cpu_ns = workloads_cpu_ns(blocks->workloads, false);
-    edge->progress = workloads_progress(blocks->workloads);
+    if (!workloads_progress(blocks->workloads, &edge->progress, err))
+        return false;
     edge->time_ns = clock_now_ns();
     return subject_usage(subject, pool, &edge->usage, err);
 }

@@ -30,7 +30,7 @@ bool truth_catch_up(struct truth_reader *truth, bool until_freed, struct error *
 bool truth_is_behind(const struct truth_reader *truth);
 /* From now on it follows tasks, but logs and records nothing. */
 void truth_stop_logging(struct truth_reader *truth);
-/* The workloads' CPU time since then. */
+/* The workloads' CPU time since then, and before truth_begin(). */
 double truth_unlogged_ns(const struct truth_reader *truth);
 /* After the workloads have been reaped: waits for their tasks to end. */
 bool truth_await_ends(struct truth_reader *truth, struct error *err);

@@ -21,7 +21,8 @@ void warn_before(struct session *session)
         result_note(session->run.pool, &result->warnings,
                     SYSFS_OVERRIDE
                     " is set, so energy and frequency are supplied inputs, not this host's");
-    if (session->scenario->passes[PASS_SLOWDOWN] && program_stats_forced())
+    if ((session->scenario->passes[PASS_SLOWDOWN] || session->scenario->passes[PASS_MEASURES]) &&
+        program_stats_forced())
         WARN(session,
              "kernel.bpf_stats_enabled is on, so the slowdown includes the cost of the statistics");
 }

@@ -34,11 +34,12 @@ static void add_scenario(struct page *page, const struct result *result,
         table->text =
             pool_printf(page->pool, "%s%s on %s (counters: %s)", prefix, table->text,
                         scenario->name, scenario->counters ? scenario->counters : "not stated");
-        /* A run of the slowdown, histogram or work pass alone has nothing for that table. */
-        if (block_is_empty(table)) {
+        /* A run of the histogram or work pass alone has nothing for that table. */
+        if (block_is_empty(table) && !scenario->readings.count) {
             add_scenario_tables(page, result, scenario);
             add_work_tables(page, result, scenario);
         }
+        add_measure_table(page, result, scenario, prefix);
     }
     add_observer_tables(page, &scenario->observers, scenario);
     add_notes(page, scenario);

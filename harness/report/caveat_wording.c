@@ -16,7 +16,7 @@ static const struct {
                                "a counter was multiplexed unevenly across CPUs"},
     [CAVEAT_UNINFORMATIVE] = {"uninformative scenario", "no scenario was informative"},
     [CAVEAT_LOWER_BOUND] = {"lower bound",
-                            "its cost is only a lower bound, and no slowdown was measured"},
+                            "its cost is only a lower bound, and no slowdown bounds it"},
     [CAVEAT_SIDE_BY_SIDE] = {"scored side by side"},
     [CAVEAT_OTHER_COUNTERS] = {"not Kepler's counters",
                                "its variants read other counters than Kepler would on this host"},

@@ -30,6 +30,8 @@ static const struct {
     [REASON_NONE_IN_BASE] = {"the base has next to none", NULL},
     [REASON_IDLE] = {"neither side ran a program or used CPU time",
                      "if a daemon does the work, start that as the agent"},
+    [REASON_NO_RATIO] = {"it was 0 in some run, and so has no ratio",
+                         "have it printed with more digits"},
     [REASON_LEFT_OUT] = {"left out", "gate it on a host that can run it"},
     [REASON_NEVER_CALLED] = {"never called", OTHER_WORKLOAD},
     [REASON_MAIN_PATH] = {"its main path never ran", MAIN_PATH_REMEDY},
@@ -39,7 +41,8 @@ static const struct {
     [REASON_MODE_SKIPPED] = {"not measured", NULL},
     [REASON_HOOKS] = {"it cannot be bounded", "gate by time, on a quiet host"},
     [REASON_SYSCALLS] = {"every system call becomes slower", "hook a function in its place"},
-    [REASON_TIMERS] = {"no statistic has its timers", "measure its slowdown with `run`"},
+    [REASON_TIMERS] = {"no statistic has its timers",
+                       "do that work in a program, or in the reader"},
     [REASON_WAKE_UPS] = {"counts cannot see what that costs", "gate by time"},
     [REASON_UNREADABLE] = {"cannot be read", "describe them in the scenario's layout"},
     [REASON_BILLS_NOTHING] = {"only the base bills any", NULL},
@@ -208,6 +211,9 @@ static const char *hooks_clause(struct pool *pool, const struct check *check)
     if (check->verdict == VERDICT_REGRESSION)
         return pool_printf(pool, "%s, and with that the candidate is %s", check->detail,
                            comparison(pool, check, ""));
+    if (check->kind == CHECK_SLOWDOWN && !obstacle_of(check) && !isnan(check->value))
+        return pool_printf(pool, "%s, and with that the candidate seems %s", check->detail,
+                           comparison(pool, check, ""));
     return pool_printf(pool, "%s, and what that costs could not be bounded", check->detail);
 }
 
@@ -253,6 +259,7 @@ static const char *clause_by_kind(struct pool *pool, const struct result *result
             return pool_printf(pool, "its errors are not known: %s", obstacle_of(check));
         return error_clause(pool, result, check);
     case CHECK_HOOKS:
+    case CHECK_SLOWDOWN:
         return hooks_clause(pool, check);
     case CHECK_MEMORY:
         return memory_clause(pool, check);

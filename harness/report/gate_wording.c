@@ -96,8 +96,8 @@ static check_refs gains_of(struct pool *pool, const struct gate *gate)
 {
     check_refs gains = {0};
     EACH(check, gate->checks) {
-        bool spoils =
-            check->kind == CHECK_JOB || check->kind == CHECK_GAP || check->kind == CHECK_HOOKS;
+        bool spoils = check->kind == CHECK_JOB || check->kind == CHECK_GAP ||
+                      check->kind == CHECK_HOOKS || check->kind == CHECK_SLOWDOWN;
         bool is_stuck = check->verdict == VERDICT_INCONCLUSIVE && !check->wants_samples;
         if (spoils && (is_stuck || check->verdict == VERDICT_REGRESSION))
             return gains;
@@ -283,6 +283,15 @@ static const char *summary_of(struct pool *pool, const struct result *result, ch
     return first_line_of(pool, reason);
 }
 
+/* That a cost cannot be bounded is beside the point, once its slowdown has proven it too high. */
+static bool is_overtaken(check_refs losses, const struct check *check)
+{
+    EACH(loss, losses)
+        if ((*loss)->kind == CHECK_SLOWDOWN)
+            return check->reason == REASON_TIMERS || check->reason == REASON_SYSCALLS;
+    return false;
+}
+
 void word_gate(struct pool *pool, struct result *result)
 {
     struct gate *gate = &result->gate;
@@ -299,7 +308,8 @@ void word_gate(struct pool *pool, struct result *result)
     EACH(check, open)
         is_stuck = is_stuck || !(*check)->wants_samples;
     EACH(check, open)
-        if (!is_stuck || !(*check)->wants_samples || (*check)->is_striking)
+        if ((!is_stuck || !(*check)->wants_samples || (*check)->is_striking) &&
+            !is_overtaken(losses, *check))
             PUSH(pool, undecided, *check);
 
     gate->losses = clauses_of(pool, result, losses);

@@ -34,7 +34,7 @@ static void add_figure(struct collector *collector, const struct figure *figure,
             caveats_on(collector->result->caveats, collector->scenario, figure, *owner);
         if (collector->caveats & CAVEAT_BIT(CAVEAT_EMULATED))
             continue;
-        add(collector, figure_full_name(pool, figure, *owner), unit_names[figure->unit],
+        add(collector, figure_full_name(pool, figure, *owner), figure_unit_name(figure, *owner),
             figure_value(figure, *owner), is_headline && figure->uses & USE_TRACKERS);
     }
 }

@@ -191,8 +191,11 @@ struct block *add_overview(struct page *page, const struct result *result,
                             .standings = standings_for(page->pool, &question)};
     choose_columns(&self);
 
-    const char *caption =
-        result_is_emulated(result) ? "Cost (meaningless: emulated) and error" : "Cost and error";
+    bool is_slowdown_alone =
+        self.columns.count == 1 && *self.columns.items == &figures[FIGURE_SLOWDOWN];
+    const char *caption = pool_printf(page->pool, "%s%s%s", is_slowdown_alone ? "Slowdown" : "Cost",
+                                      result_is_emulated(result) ? " (meaningless: emulated)" : "",
+                                      is_slowdown_alone ? "" : " and error");
     struct block *table = page_table(page, caption, headings(&self));
     table->footnote = footnote(&self);
     EACH(standing, self.standings)

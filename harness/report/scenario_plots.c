@@ -20,13 +20,8 @@ struct estimate estimate_times(struct estimate estimate, double factor)
 static const char *frontier_label(struct pool *pool, const struct standing *standing)
 {
     const struct variant_result *variant = standing->variant;
-    double slowdown = variant->slowdown.fraction.value;
-    if (!variant->cost.lower_bound)
-        return pool_printf(pool, "%s%s", variant->name,
-                           standing->breadth == BREADTH_TIME ? " (time only)" : "");
-    return pool_printf(
-        pool, "%s†%s", variant->name,
-        isnan(slowdown) ? "" : pool_printf(pool, " (%+.1f%%)", page_rounded(100 * slowdown, 1)));
+    return pool_printf(pool, "%s%s%s", variant->name, variant->cost.lower_bound ? "†" : "",
+                       standing->breadth == BREADTH_TIME ? " (time only)" : "");
 }
 
 /* Its worst share, with the interval of the metric that has it. */
@@ -59,9 +54,9 @@ static void add_frontier(struct page *page, const struct result *result,
         if (standing->on_frontier)
             PUSH(page->pool, on_frontier, standing->variant->name);
         /* The line joins only those that are judged alike. */
-        if (standing->on_frontier && standing->breadth == BREADTH_ALL &&
-            !standing->variant->cost.lower_bound)
-            plot_point(plot, frontier, 100 * standing->cpu_fraction, 100 * standing->worst_share);
+        if (standing->on_frontier && standing->breadth == BREADTH_ALL && !standing->cost_stopped_by)
+            plot_point(plot, frontier, 100 * standing->likely_cpu_fraction,
+                       100 * standing->worst_share);
     }
     series_sort(frontier);
     EACH(standing, standings) {
@@ -71,15 +66,15 @@ static void add_frontier(struct page *page, const struct result *result,
                                     ? page_variant_series(page, plot, variant->name, SERIES_POINTS)
                                     : plot_series(plot, NULL, COLOUR_GREY, SERIES_DOTS);
         series->name = is_named ? frontier_label(page->pool, standing) : NULL;
-        if (!plot_estimate(plot, series, estimate_times(variant->cost.cpu_fraction, 100),
+        if (!plot_estimate(plot, series, estimate_times(standing_cost(variant), 100),
                            estimate_times(worst_share(&question, standing), 100)))
             PUSH(page->pool, missing, variant->name);
     }
     plot->caption = pool_printf(
         page->pool, "Lower left is better; bars are 95%% intervals. On the frontier: %s.%s%s",
         on_frontier.count ? text_join(page->pool, on_frontier, ", ") : "none",
-        has_bound ? " † Its cost is a lower bound; in brackets, the workload's slowdown, if that "
-                    "was measured."
+        has_bound ? " † The kernel's statistics miss part of its cost, so it stands where its "
+                    "slowdown puts it, if that was measured."
                   : "",
         missing.count ? pool_printf(page->pool, " Without both figures: %s.",
                                     text_join(page->pool, missing, ", "))

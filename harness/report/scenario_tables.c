@@ -131,24 +131,19 @@ static void add_hidden_costs(struct page *page, const struct scenario_result *sc
         histogram = histogram || !isnan(variant->histogram.p50_ns);
         failures = failures || variant->failed_calls > 0 || variant->cost.recursion_misses > 0;
     }
-    struct block *table =
-        page_table(page, "What ns per call hides",
-                   pool_printf(page->pool, "<variant%s%s;maps|KiB;failed calls;recursion misses",
-                               slowdown ? ";slowdown|%;slowdown|ns/switch" : "",
-                               histogram ? ";p50|ns;p99|ns" : ""));
+    struct block *table = page_table(
+        page, "What ns per call hides",
+        pool_printf(page->pool, "<variant%s%s;maps|KiB;failed calls;recursion misses",
+                    slowdown ? ";slowdown|ns/switch" : "", histogram ? ";p50|ns;p99|ns" : ""));
     table->detail = !slowdown && !histogram && !failures;
     table->footnote =
-        slowdown
-            ? "Slowdown: of the workload itself, with statistics off, against nothing attached."
-            : NULL;
+        slowdown ? "Slowdown: the time that the workload lost, over the machine's switches." : NULL;
     EACH(variant, scenario->variants) {
         if (isnan(variant->map_bytes) && !slowdown && !histogram)
             continue;
         table_text(page, table, variant->name);
-        if (slowdown) {
-            table_estimate(page, table, variant->slowdown.fraction, STYLE_PERCENT);
+        if (slowdown)
             table_estimate(page, table, variant->slowdown.ns_per_switch, STYLE_COUNT);
-        }
         if (histogram) {
             table_number(page, table, variant->histogram.p50_ns, STYLE_COUNT);
             table_number(page, table, variant->histogram.p99_ns, STYLE_COUNT);
@@ -179,6 +174,7 @@ void add_scenario_tables(struct page *page, const struct result *result,
 {
     if (!result->explains.count)
         add_overview(page, result, scenario, false);
+    add_measure_table(page, result, scenario, "");
     add_agent_table(page, scenario);
     add_program_tables(page, result, scenario);
     add_other_errors(page, scenario);

@@ -24,6 +24,8 @@ void add_scenario_tables(struct page *page, const struct result *result,
                          const struct scenario_result *scenario);
 void add_program_tables(struct page *page, const struct result *result,
                         const struct scenario_result *scenario);
+void add_measure_table(struct page *page, const struct result *result,
+                       const struct scenario_result *scenario, const char *prefix);
 void add_agent_table(struct page *page, const struct scenario_result *scenario);
 void add_process_tables(struct page *page, const struct scenario_result *scenario);
 /* Leaves out each result that a later one, with the same label and hardware, covers whole. */

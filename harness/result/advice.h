@@ -78,6 +78,7 @@ struct standing {
     bool wants_rounds;
 
     double cpu_fraction; /* the mean over scenarios; for a lower bound, as its slowdown allows */
+    double likely_cpu_fraction; /* by its slowdown's estimate, for the frontier; not stored */
     double ns_per_call;
     enum caveat_code cost_stopped_by; /* so it cannot be called the cheapest */
     bool on_frontier;

@@ -33,6 +33,12 @@ static const struct shape cost = {OBJECT(
 static const struct shape slowdown = {OBJECT(FIGURES(HOME_SLOWDOWN)), .nullable = true};
 #undef OWNER
 
+#define OWNER struct measure_result
+const struct shape measure_shape = {OBJECT(
+    FIELD(unit, text), FIELD(higher_is_better, boolean), FIGURES(HOME_MEASURE)
+)};
+#undef OWNER
+
 #define OWNER struct cpu_histogram
 static const struct shape cpu_histogram = {OBJECT(
     FIELD(cpu, integer), FIELD(p50_ns, number), FIELD(p99_ns, number),
@@ -141,7 +147,8 @@ const struct shape variant_shape = {OBJECT(
     FIELD(counter_scale, number), FIELD(bills, LIST_OF(text)), FIELD(unreadable, text),
     FIELD(notes, LIST_OF(text)), FIELD(agent, agent), FIELD(cost, cost),
     FIELD(programs, LIST_OF(program_shape)), FIELD(maps, LIST_OF(map_result)),
-    FIELD(largest_map_entries, number), FIELD(slowdown, slowdown), FIELD(histogram, call_histogram),
+    FIELD(largest_map_entries, number), FIELD(slowdown, slowdown),
+    FIELD(measures, DICTIONARY_OF(measure_shape)), FIELD(histogram, call_histogram),
     FIELD(work, work), FIELD(failures, LIST_OF(failure_shape)),
     KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
     KEY("error_vs_probe", errors[SCOPE_VS_PROBE], DICTIONARY_OF(metric_error_shape)),
@@ -183,8 +190,15 @@ static const struct shape drain = {OBJECT(
 
 #define OWNER struct slowdown_slot
 static const struct shape slowdown_slot = {OBJECT(
-    KEY("round", block, integer), FIELD(variant, text), FIELD(wall_ns, number),
-    FIELD(progress, number), FIELD(switches, number), FIELD(cpu_ns, number)
+    KEY("round", block, integer), FIELD(variant, text), FIELD(against, text), FIELD(slots, number),
+    FIELD(wall_ns, number), FIELD(progress, number), FIELD(switches, number), FIELD(cpu_ns, number)
+), .one_line = true};
+#undef OWNER
+
+#define OWNER struct reading_row
+static const struct shape reading_row = {OBJECT(
+    KEY("round", block, integer), FIELD(variant, text), REQUIRED(measure, text),
+    FIELD(value, number), FIELD(resolution, number), FIELD(unit, text)
 ), .one_line = true};
 #undef OWNER
 
@@ -268,7 +282,8 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(observers, observers_shape), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
     FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),
     FIELD(work_samples, LIST_OF(work_sample)), FIELD(prices, LIST_OF(price)),
-    FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(rounds, LIST_OF(round_shape)),
+    FIELD(slowdown_slots, LIST_OF(slowdown_slot)), FIELD(readings, LIST_OF(reading_row)),
+    FIELD(rounds, LIST_OF(round_shape)),
     FIELD(processes, LIST_OF(process_row)), FIELD(cgroups, LIST_OF(cgroup_row)),
     FIELD(precision, precision)
 )};

@@ -40,8 +40,8 @@ struct shape {
 };
 
 extern const struct shape result_shape, scenario_shape, variant_shape, program_shape, check_shape,
-    metric_error_shape, window_error_shape, round_shape, failure_shape, observers_shape,
-    unclaimed_shape, frequency_shape, rstat_shape;
+    measure_shape, metric_error_shape, window_error_shape, round_shape, failure_shape,
+    observers_shape, unclaimed_shape, frequency_shape, rstat_shape;
 
 /* Where a walk through an object's fields stands. */
 struct field_walk {

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-const char *const pass_names[PASS_COUNT] = {"cost", "accuracy", "slowdown", "histogram", "work"};
+const char *const pass_names[PASS_COUNT] = {"cost",     "accuracy",  "slowdown",
+                                            "measures", "histogram", "work"};
 const char *const unit_names[] = {"fraction", "ratio", "ns",     "count",
                                   "bytes",    "J",     "amount", "amount squared"};
 
@@ -10,6 +11,7 @@ const char *const unit_names[] = {"fraction", "ratio", "ns",     "count",
 #define IN_VARIANT(member) HOME_VARIANT, #member, offsetof(struct variant_result, member)
 #define IN_COST(member) HOME_COST, #member, offsetof(struct cost, member)
 #define IN_SLOWDOWN(member) HOME_SLOWDOWN, #member, offsetof(struct slowdown, member)
+#define IN_MEASURE(member) HOME_MEASURE, #member, offsetof(struct measure_result, member)
 #define IN_HISTOGRAM(member) HOME_HISTOGRAM, #member, offsetof(struct call_histogram, member)
 #define IN_AGENT(member) HOME_AGENT, #member, offsetof(struct agent_result, member)
 #define IN_REPLAY(member) HOME_REPLAY, #member, offsetof(struct replay_work, member)
@@ -40,10 +42,18 @@ const struct figure figures[FIGURE_COUNT] = {
     [FIGURE_READER_FRACTION] = {"reader_fraction", IN_COST(reader_fraction), SUMMARY_MEAN,
         PASS_COST, UNIT_FRACTION, WORSE_HIGHER, UP_TO_ONE},
 
-    [FIGURE_SLOWDOWN] = {"slowdown", IN_SLOWDOWN(fraction), SUMMARY_MEDIAN, PASS_SLOWDOWN,
-        UNIT_FRACTION, WORSE_HIGHER, ABOVE_MINUS_ONE},
+    [FIGURE_SLOWDOWN] = {"slowdown", IN_SLOWDOWN(fraction), SUMMARY_PAIRED, PASS_SLOWDOWN,
+        UNIT_FRACTION, WORSE_HIGHER, ABOVE_MINUS_ONE, HEADLINE, "slowdown|%",
+        "Slowdown: how much longer the workload itself took than with nothing attached."},
     [FIGURE_SLOWDOWN_NS_PER_SWITCH] = {"slowdown_ns_per_switch", IN_SLOWDOWN(ns_per_switch),
-        SUMMARY_MEDIAN, PASS_SLOWDOWN, UNIT_NS, WORSE_HIGHER, ANY_NUMBER},
+        SUMMARY_PAIRED, PASS_SLOWDOWN, UNIT_NS, WORSE_HIGHER, ANY_NUMBER},
+
+    [FIGURE_MEASURE_WITH] = {"with", IN_MEASURE(with), SUMMARY_MEAN, PASS_MEASURES,
+        UNIT_AMOUNT, WORSE_NEITHER_WAY, NOT_NEGATIVE},
+    [FIGURE_MEASURE_WITHOUT] = {"without", IN_MEASURE(without), SUMMARY_MEAN, PASS_MEASURES,
+        UNIT_AMOUNT, WORSE_NEITHER_WAY, NOT_NEGATIVE},
+    [FIGURE_MEASURE_WORSE] = {"worse", IN_MEASURE(worse), SUMMARY_PAIRED, PASS_MEASURES,
+        UNIT_FRACTION, WORSE_HIGHER, ANY_NUMBER, USE_TRACKERS},
 
     [FIGURE_P50_NS] = {"p50_ns", IN_HISTOGRAM(p50_ns), SUMMARY_NONE, PASS_HISTOGRAM,
         UNIT_NS, WORSE_HIGHER, NOT_NEGATIVE},
@@ -141,6 +151,9 @@ owner_list figure_owners(struct pool *pool, const struct figure *figure,
         for (int scope = 0; scope < SCOPE_COUNT; scope++)
             EACH(error, variant->errors[scope])
                 PUSH(pool, owners, (struct figure_owner){variant, error->metric, scope, NULL});
+    } else if (figure->home == HOME_MEASURE) {
+        EACH(measure, variant->measures)
+            PUSH(pool, owners, figure_owner_of(variant, measure->name));
     } else if (is_of_program(figure)) {
         EACH(program, variant->programs)
             PUSH(pool, owners, (struct figure_owner){variant, .program = program});
@@ -166,6 +179,8 @@ static const void *home_of(const struct figure *figure, struct figure_owner owne
         return &owner.variant->cost;
     case HOME_SLOWDOWN:
         return &owner.variant->slowdown;
+    case HOME_MEASURE:
+        return result_measure(owner.variant, owner.metric);
     case HOME_HISTOGRAM:
         return &owner.variant->histogram;
     case HOME_AGENT:
@@ -205,6 +220,8 @@ const char *figure_full_name(struct pool *pool, const struct figure *figure,
 {
     if (is_of_program(figure))
         return pool_printf(pool, "%s.%s", owner.program->name, figure->name);
+    if (figure->home == HOME_MEASURE)
+        return pool_printf(pool, "%s_%s", owner.metric, figure->name);
     if (figure->home != HOME_ERROR)
         return figure->name;
 
@@ -213,4 +230,13 @@ const char *figure_full_name(struct pool *pool, const struct figure *figure,
         return pool_printf(pool, "%s_%s", metric, figure->name);
     return pool_printf(pool, "%s_%s_%s%s", metric, figure->name,
                        owner.scope == SCOPE_VS_PROBE ? "" : "by_", scope_names[owner.scope]);
+}
+
+const char *figure_unit_name(const struct figure *figure, struct figure_owner owner)
+{
+    if (figure->home != HOME_MEASURE || figure->unit != UNIT_AMOUNT)
+        return unit_names[figure->unit];
+
+    const char *own = result_measure(owner.variant, owner.metric)->unit;
+    return own ? own : unit_names[figure->unit];
 }

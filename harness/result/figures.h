@@ -9,7 +9,15 @@
 
 #include "result/result.h"
 
-enum pass { PASS_COST, PASS_ACCURACY, PASS_SLOWDOWN, PASS_HISTOGRAM, PASS_WORK, PASS_COUNT };
+enum pass {
+    PASS_COST,
+    PASS_ACCURACY,
+    PASS_SLOWDOWN,
+    PASS_MEASURES,
+    PASS_HISTOGRAM,
+    PASS_WORK,
+    PASS_COUNT
+};
 
 /* Tables and files keep this order. */
 enum figure_id {
@@ -20,6 +28,9 @@ enum figure_id {
     FIGURE_READER_FRACTION,
     FIGURE_SLOWDOWN,
     FIGURE_SLOWDOWN_NS_PER_SWITCH,
+    FIGURE_MEASURE_WITH,
+    FIGURE_MEASURE_WITHOUT,
+    FIGURE_MEASURE_WORSE,
     FIGURE_P50_NS,
     FIGURE_P99_NS,
     FIGURE_STARTUP_NS,
@@ -65,7 +76,8 @@ enum figure_home {
     HOME_HISTOGRAM,
     HOME_AGENT,
     HOME_REPLAY,
-    HOME_ERROR,   /* a variant has one for each scope and metric */
+    HOME_MEASURE, /* a variant has one for each measure */
+    HOME_ERROR,   /* and one for each scope and metric */
     HOME_PROGRAM, /* and one of each of the last two for each program */
     HOME_PROGRAM_WORK,
 };
@@ -77,7 +89,7 @@ enum unit {
     UNIT_COUNT,
     UNIT_BYTES,
     UNIT_JOULES,
-    UNIT_AMOUNT, /* of the metric: nanoseconds, or events */
+    UNIT_AMOUNT, /* of the metric: nanoseconds, or events; or of the measure */
     UNIT_AMOUNT_SQUARED,
 };
 
@@ -89,6 +101,7 @@ enum summary {
     SUMMARY_MEAN,
     SUMMARY_MEDIAN,
     SUMMARY_RATIO,
+    SUMMARY_PAIRED, /* the mean logarithm of with over without; analysis/slowdown.c takes it */
 };
 
 enum figure_use {
@@ -125,7 +138,7 @@ extern const char *const unit_names[];
 /* Whose figure is meant. */
 struct figure_owner {
     const struct variant_result *variant;
-    const char *metric; /* of an error; NULL for time */
+    const char *metric; /* of an error, NULL for time; or the name of a measure */
     enum scope scope;   /* of an error */
     const struct program_result *program;
 };
@@ -134,7 +147,8 @@ typedef LIST(struct figure_owner) owner_list;
 
 /* The variant, and for an error that metric in the scope of its headline errors. */
 struct figure_owner figure_owner_of(const struct variant_result *variant, const char *metric);
-/* All in the variant that can have this figure: itself, each of its errors, or each program. */
+/* All in the variant that can have this figure: itself, or each of its errors, measures or
+ * programs. */
 owner_list figure_owners(struct pool *pool, const struct figure *figure,
                          const struct variant_result *variant);
 /* NO_ESTIMATE if it was not measured. */
@@ -145,3 +159,5 @@ struct estimate *figure_place(const struct figure *figure, struct figure_owner o
 const char *figure_full_name(struct pool *pool, const struct figure *figure,
                              struct figure_owner owner);
 const struct figure *figure_of_score(enum score score);
+/* A measure may have a unit of its own. */
+const char *figure_unit_name(const struct figure *figure, struct figure_owner owner);

@@ -2,8 +2,8 @@
 
 const char *const verdict_names[] = {NULL, "pass", "regression", "inconclusive", "excused", NULL};
 
-const char *const check_kind_names[] = {NULL,      "job",   "gap",    "error",  "cost", "work",
-                                        "program", "hooks", "memory", "budget", NULL};
+const char *const check_kind_names[] = {NULL,      "job",   "gap",      "error",  "cost",   "work",
+                                        "program", "hooks", "slowdown", "memory", "budget", NULL};
 
 const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_FEW_CALLS] = "too few calls",
@@ -16,6 +16,7 @@ const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_NO_TRUTH] = "no truth",
     [REASON_NONE_IN_BASE] = "none in base",
     [REASON_IDLE] = "idle",
+    [REASON_NO_RATIO] = "no ratio",
     [REASON_LEFT_OUT] = "left out",
     [REASON_NEVER_CALLED] = "never called",
     [REASON_MAIN_PATH] = "main path never ran",

@@ -19,10 +19,11 @@ enum check_kind {
     CHECK_JOB, /* that the candidate still does what the base does */
     CHECK_GAP, /* something that could not be measured */
     CHECK_ERROR,
-    CHECK_COST,    /* all programs and readers, for each unit of the workload's progress */
-    CHECK_WORK,    /* weighted counts: in all, or of one program */
-    CHECK_PROGRAM, /* one program's time, for each call */
-    CHECK_HOOKS,   /* the cost, with what calling the programs takes */
+    CHECK_COST,     /* all programs and readers, for each unit of the workload's progress */
+    CHECK_WORK,     /* weighted counts: in all, or of one program */
+    CHECK_PROGRAM,  /* one program's time, for each call */
+    CHECK_HOOKS,    /* the cost, with what calling the programs takes */
+    CHECK_SLOWDOWN, /* and with all that no statistic has */
     CHECK_MEMORY,
     CHECK_BUDGET,
 };
@@ -41,6 +42,7 @@ enum reason {
     REASON_NO_TRUTH,
     REASON_NONE_IN_BASE,
     REASON_IDLE,
+    REASON_NO_RATIO,
 
     REASON_LEFT_OUT,
     REASON_NEVER_CALLED,

@@ -25,6 +25,22 @@ struct program_result *result_program(const struct variant_result *variant, cons
     return NULL;
 }
 
+struct measure_result *result_measure(const struct variant_result *variant, const char *name)
+{
+    EACH(measure, variant->measures)
+        if (text_equal(measure->name, name))
+            return measure;
+    return NULL;
+}
+
+bool result_defers_work(const struct variant_result *variant)
+{
+    EACH(program, variant->programs)
+        if (program_takes_part(program) && program->defers_work)
+            return true;
+    return false;
+}
+
 bool program_takes_part(const struct program_result *program)
 {
     return program && (text_equal(program->role, ROLE_ATTACHED) ||

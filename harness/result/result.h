@@ -81,6 +81,16 @@ struct slowdown {
     struct estimate ns_per_switch;
 };
 
+/* A figure that the workload prints, from paired runs. */
+struct measure_result {
+    const char *name;
+    const char *unit; /* NULL if it printed none that is known */
+    bool higher_is_better;
+    struct estimate with;
+    struct estimate without;
+    struct estimate worse; /* the part by which the one is worse than the other */
+};
+
 struct cpu_histogram {
     int64_t cpu;
     double p50_ns;
@@ -176,6 +186,7 @@ struct variant_result {
     double map_bytes;
     double largest_map_entries; /* among the maps that fill up */
     struct slowdown slowdown;
+    LIST(struct measure_result) measures;
     struct call_histogram histogram;
     struct replay_work work;
     double failed_calls;
@@ -238,13 +249,26 @@ struct drain {
     double ns;
 };
 
+/* The sum of a block's slots with one variant attached, or with none; or a whole run of a job. */
 struct slowdown_slot {
     int64_t block;
     const char *variant; /* NULL: nothing was attached */
+    const char *against; /* then, whose slots lay between these; NULL if they serve for all */
+    double slots;
     double wall_ns;
     double progress;
     double switches;
-    double cpu_ns;
+    double cpu_ns; /* of the workloads that set the pace */
+};
+
+/* One measure in one run. */
+struct reading_row {
+    int64_t block;
+    const char *variant; /* NULL: nothing was attached */
+    const char *measure;
+    double value;
+    double resolution; /* of its last printed digit */
+    const char *unit;
 };
 
 struct process_row {
@@ -362,6 +386,7 @@ struct scenario_result {
     work_sample_list work_samples;
     price_list prices;
     LIST(struct slowdown_slot) slowdown_slots;
+    LIST(struct reading_row) readings;
     LIST(struct round_result) rounds;
     LIST(struct process_row) processes;
     LIST(struct cgroup_row) cgroups;
@@ -409,8 +434,11 @@ extern const char *const source_names[SOURCE_COUNT];
 /* NULL if there is none. */
 struct variant_result *result_variant(const struct scenario_result *scenario, const char *name);
 struct program_result *result_program(const struct variant_result *variant, const char *name);
+struct measure_result *result_measure(const struct variant_result *variant, const char *name);
 /* Whether it is attached or tail-called. `program` may be NULL. */
 bool program_takes_part(const struct program_result *program);
+/* Whether such a program of its leaves work to a timer or a work queue. */
+bool result_defers_work(const struct variant_result *variant);
 /* The rows that its headline error is over: processes, or cgroups if it bills nothing finer. */
 enum scope result_main_scope(const struct variant_result *variant);
 /* Whether it stands in for that counter's truth, and so has no error in it. */

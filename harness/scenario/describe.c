@@ -48,7 +48,8 @@ static void add_programs(struct pool *pool, const struct variant_spec *spec,
         if (runs && program->defers_work) {
             variant->cost.lower_bound = true;
             result_note(pool, &variant->notes,
-                        "Its cost is a lower bound: the kernel's statistics leave out its timers.");
+                        "Its cost is a lower bound: the kernel's statistics leave out its timers. "
+                        "Its slowdown has only those that fire within a slot of a fresh load.");
         }
     }
     if (spec->programs.count)
@@ -83,6 +84,18 @@ static void describe_agent(struct pool *pool, const struct variant_spec *spec,
     if (agent->metrics.url && agent->settle_ns)
         result_note(pool, &variant->notes,
                     "Its figures lag, so it has no error by interval or window.");
+}
+
+static void add_measures(struct pool *pool, const struct scenario *scenario,
+                         struct variant_result *variant)
+{
+    EACH(workload, scenario->workloads) {
+        EACH(measure, workload->measures) {
+            struct measure_result *out = ADD_BLANK(pool, variant->measures, measure_shape);
+            out->name = measure->name;
+            out->higher_is_better = measure->higher_is_better;
+        }
+    }
 }
 
 static void describe_variant(struct pool *pool, const struct scenario *scenario,
@@ -121,6 +134,8 @@ static void describe_variant(struct pool *pool, const struct scenario *scenario,
     }
     add_programs(pool, spec, variant);
     add_notes(pool, spec, variant);
+    if (scenario->passes[PASS_MEASURES])
+        add_measures(pool, scenario, variant);
 }
 
 struct scenario_result *describe_scenario(struct pool *pool, struct result *result,

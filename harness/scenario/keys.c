@@ -109,3 +109,10 @@ bool keys_choice(const struct keys *keys, const struct node *node, const char *c
            (parse_name(text, "value", names, count, sizeof *names, row, keys->err) ||
             keys_blame(keys, node));
 }
+
+bool keys_switch(const struct keys *keys, const struct node *node, bool *is_on)
+{
+    const char *text = NULL;
+    return keys_text(keys, node, &text) &&
+           (parse_switch(text, is_on, keys->err) || keys_blame(keys, node));
+}

@@ -22,6 +22,7 @@ bool keys_blame(const struct keys *keys, const struct node *node);
 bool keys_sort(const struct keys *keys, const struct node *map, const char *const *names,
                size_t count, const struct node **found);
 bool keys_text(const struct keys *keys, const struct node *node, const char **text);
+bool keys_switch(const struct keys *keys, const struct node *node, bool *is_on);
 /* A list of scalars, or one scalar. */
 bool keys_words(const struct keys *keys, const struct node *node, text_list *words);
 bool keys_pairs(const struct keys *keys, const struct node *node, label_list *pairs);
@@ -42,6 +43,11 @@ bool keys_environment(const struct keys *keys, const struct node *node, struct t
 bool keys_is_shell_line(const struct node *node, const char *program);
 bool keys_check_program(const struct keys *keys, const struct node *node, const char *name,
                         const char *directory);
+
+bool keys_progress(const struct keys *keys, const struct node *node,
+                   struct progress_source *source);
+/* Adds it to the last workload. */
+bool keys_read_measure(const struct keys *keys, const struct node *node);
 
 bool keys_read_agent(const struct keys *keys, const struct node *node);
 bool keys_read_layout(const struct keys *keys, const struct node *node);

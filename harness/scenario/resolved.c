@@ -63,6 +63,26 @@ static json_t *environment_json(struct pool *pool, const struct tree_spec *tree)
     return environment;
 }
 
+static json_t *progress_json(struct pool *pool, const struct progress_source *source)
+{
+    if (source->kind == PROGRESS_FILE)
+        return json_pack("{s:o}", "file", text_json(pool, source->file));
+    if (source->kind == PROGRESS_EVENT)
+        return json_pack("{s:o}", "event", text_json(pool, source->event.name));
+    return json_boolean(source->kind == PROGRESS_PAGE);
+}
+
+static json_t *measures_json(struct pool *pool, const struct tree_spec *workload)
+{
+    json_t *array = json_array();
+    EACH(measure, workload->measures)
+        json_array_append_new(array,
+                              json_pack("{s:o, s:o, s:s}", "name", text_json(pool, measure->name),
+                                        "pattern", text_json(pool, measure->pattern), "better",
+                                        measure->higher_is_better ? "higher" : "lower"));
+    return array;
+}
+
 static json_t *workload_json(struct pool *pool, const struct tree_spec *workload)
 {
     const char *cpus = workload->cpus.count ? cpus_format(pool, workload->cpus) : NULL;
@@ -74,7 +94,13 @@ static json_t *workload_json(struct pool *pool, const struct tree_spec *workload
         json_object_set_new(json, "env", environment_json(pool, workload));
     json_object_set_new(json, "dir", text_json(pool, workload->directory));
     json_object_set_new(json, "cpus", text_json(pool, cpus));
-    json_object_set_new(json, "progress", json_boolean(workload->counts_progress));
+    json_object_set_new(json, "progress", progress_json(pool, &workload->progress));
+    if (workload->measures.count)
+        json_object_set_new(json, "measures", measures_json(pool, workload));
+    if (workload->ready.count)
+        json_object_set_new(json, "ready", command_json(pool, workload, workload->ready));
+    if (workload->is_background)
+        json_object_set_new(json, "scored", json_false());
     return json;
 }
 
@@ -90,9 +116,9 @@ static json_t *budgets_json(struct pool *pool, const struct scenario *scenario)
 {
     json_t *array = json_array();
     EACH(budget, scenario->budgets)
-        json_array_append_new(array, json_pack("{s:o, s:s, s:f, s:o*, s:o*}", "variant",
+        json_array_append_new(array, json_pack("{s:o, s:o, s:f, s:o*, s:o*}", "variant",
                                                text_json(pool, budget->variant.name), "metric",
-                                               figures[budget->figure].name,
+                                               text_json(pool, budget_metric(budget)),
                                                budget->at_least ? "min" : "max", budget->limit,
                                                "counter", optional_text(pool, budget->counter),
                                                "program", optional_text(pool, budget->program)));

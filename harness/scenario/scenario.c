@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "subject/object_maps.h"
+#include "subject/roles.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -12,14 +13,21 @@
 /* An agent's slot takes seconds. */
 #define DEFAULT_BLOCKS_WITH_AGENTS 6
 
+const char *budget_metric(const struct budget *budget)
+{
+    return budget->measure ? budget->measure : figures[budget->figure].name;
+}
+
 struct scenario scenario_defaults(const char *name)
 {
     return (struct scenario){
         .name = name,
         .duration_ns = 3 * SECOND_NS,
         .timeout_ns = 3600 * SECOND_NS,
+        .start_limit_ns = 20 * SECOND_NS,
         .interval_ns = 3 * SECOND_NS,
         .slot_ns = 100 * MILLISECOND_NS,
+        .short_slot_ns = 50 * MILLISECOND_NS,
         .map_entries = KEPLER_MAP_ENTRIES,
     };
 }
@@ -68,19 +76,55 @@ static bool add_empty(struct pool *pool, struct scenario *scenario, struct error
     return true;
 }
 
+bool scenario_counts_progress(const struct scenario *scenario)
+{
+    EACH(workload, scenario->workloads)
+        if (workload->progress.kind != PROGRESS_NONE)
+            return true;
+    return false;
+}
+
+bool scenario_has_measures(const struct scenario *scenario)
+{
+    EACH(workload, scenario->workloads)
+        if (workload->measures.count)
+            return true;
+    return false;
+}
+
+/* A load generator, which has measures, may well run for a fixed time. */
+bool scenario_has_slowdown(const struct scenario *scenario)
+{
+    bool is_job = scenario->duration_ns == DURATION_ONCE && !scenario_has_measures(scenario);
+    return is_job || scenario_counts_progress(scenario);
+}
+
+static bool has_any_pass(const struct scenario *scenario)
+{
+    return memchr(scenario->passes, true, sizeof scenario->passes);
+}
+
 static bool settle_passes(struct scenario *scenario, struct error *err)
 {
     bool *passes = scenario->passes;
-    bool counts_progress = false;
+    bool has_scored = !scenario->workloads.count;
     EACH(workload, scenario->workloads)
-        counts_progress = counts_progress || workload->counts_progress;
-    if (!passes[PASS_COST] && !passes[PASS_ACCURACY] && !passes[PASS_SLOWDOWN] &&
-        !passes[PASS_HISTOGRAM] && !passes[PASS_WORK]) {
+        has_scored = has_scored || !workload->is_background;
+
+    if (!has_any_pass(scenario)) {
         passes[PASS_WORK] = passes[PASS_COST] = passes[PASS_ACCURACY] = true;
-        passes[PASS_SLOWDOWN] = counts_progress;
+        passes[PASS_SLOWDOWN] = passes[PASS_MEASURES] = true;
     }
-    if (passes[PASS_SLOWDOWN] && !counts_progress && !passes[PASS_COST] && !passes[PASS_ACCURACY])
-        return REJECT(err, "the slowdown pass needs a workload with \"progress: true\"");
+
+    bool wants_pace = passes[PASS_SLOWDOWN] || passes[PASS_MEASURES];
+    passes[PASS_SLOWDOWN] = passes[PASS_SLOWDOWN] && scenario_has_slowdown(scenario);
+    passes[PASS_MEASURES] = wants_pace && scenario_has_measures(scenario);
+    scenario->lacks_pace = wants_pace && !passes[PASS_SLOWDOWN] && !passes[PASS_MEASURES];
+    if (!has_any_pass(scenario))
+        return REJECT(err, "a slowdown takes " SLOWDOWN_NEEDS);
+    if (passes[PASS_ACCURACY] && !has_scored)
+        return REJECT(err, "every workload has \"scored: false\", so the accuracy pass has nothing "
+                           "to score; score one, or give other --passes");
     for (int observer = 0; observer < OBSERVER_COUNT; observer++)
         if (scenario->observers[observer] && !passes[PASS_ACCURACY])
             return REJECT(err, "the %s observer joins the accuracy pass, which is switched off",
@@ -138,8 +182,59 @@ static bool drop_passes_for_agents(struct scenario *scenario, struct error *err)
     if (!scenario_has_agents(scenario))
         return true;
     passes[PASS_WORK] = passes[PASS_HISTOGRAM] = false;
-    return passes[PASS_COST] || passes[PASS_ACCURACY] || passes[PASS_SLOWDOWN] ||
+    return has_any_pass(scenario) ||
            REJECT(err, "an agent loads its own programs, so it has no work pass and no histogram");
+}
+
+/* A deployed agent is never absent, so nothing can be measured without it. */
+static bool drop_passes_for_deployed(struct scenario *scenario, struct error *err)
+{
+    EACH(spec, scenario->variants)
+        if (!spec->agent || spec_is_started_agent(spec))
+            return true;
+
+    scenario->passes[PASS_SLOWDOWN] = scenario->passes[PASS_MEASURES] = false;
+    return has_any_pass(scenario) || REJECT(err, "a deployed agent has no slowdown; give it "
+                                                 "\"run\", so that it can be started and stopped");
+}
+
+/* What comes before a service runs while that starts up, which is not measured. */
+static bool check_order(const struct scenario *scenario, struct error *err)
+{
+    size_t first_to_end = 0;
+    EACH(workload, scenario->workloads) {
+        size_t number = (size_t)(workload - scenario->workloads.items) + 1;
+        if (workload->ready.count && first_to_end)
+            return REJECT(err,
+                          "workload %zu runs to its end, so it must come after workload %zu, which "
+                          "is a service",
+                          first_to_end, number);
+        if (!first_to_end && !workload->ready.count &&
+            (workload->measures.count || scenario->duration_ns == DURATION_ONCE))
+            first_to_end = number;
+    }
+    return true;
+}
+
+/* Counting a system call sends them all down the traced path, with the variant and without it. */
+static bool check_progress_events(const struct scenario *scenario, struct error *err)
+{
+    const char *event = NULL;
+    EACH(workload, scenario->workloads)
+        if (workload->progress.kind == PROGRESS_EVENT &&
+            strstr(workload->progress.event.name, "syscalls:"))
+            event = workload->progress.event.name;
+    if (!event || !scenario->passes[PASS_SLOWDOWN])
+        return true;
+
+    EACH(spec, scenario->variants)
+        EACH(program, spec->programs)
+            if (roles_attaches(program) && hook_is_syscall(program->hook))
+                return REJECT(err,
+                              "counting %s would hide what %s costs, since that hooks system calls "
+                              "too; take progress from a file",
+                              event, spec->name);
+    return true;
 }
 
 bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct error *err)
@@ -157,7 +252,9 @@ bool scenario_fill_defaults(struct pool *pool, struct scenario *scenario, struct
         scenario->blocks = default_blocks;
     if (!scenario->rounds)
         scenario->rounds = DEFAULT_ROUNDS;
-    return drop_passes_for_agents(scenario, err);
+    if (!check_order(scenario, err) || !check_progress_events(scenario, err))
+        return false;
+    return drop_passes_for_deployed(scenario, err) && drop_passes_for_agents(scenario, err);
 }
 
 bool scenario_settle(struct pool *pool, struct scenario *scenario, struct error *err)

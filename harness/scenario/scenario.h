@@ -10,6 +10,8 @@
 #define VARIANTS_LIMIT 1024
 #define WORKLOADS_LIMIT 256
 #define DURATION_ONCE 0
+#define SLOWDOWN_NEEDS                                                                             \
+    "a workload with \"progress\" or \"measures\", or a job with \"duration: once\""
 
 enum observer_kind { OBSERVER_UNCLAIMED, OBSERVER_FREQUENCY, OBSERVER_RSTAT, OBSERVER_COUNT };
 
@@ -23,6 +25,7 @@ struct budget {
     enum figure_id figure;
     const char *counter; /* NULL for time */
     const char *program; /* NULL for the switch program */
+    const char *measure; /* for how much worse that is; else NULL */
     double limit;
     bool at_least;
     const char *where; /* FILE:LINE */
@@ -32,19 +35,23 @@ struct scenario {
     const char *name;
     const char *description;
     const char *rates_from;
-    uint64_t duration_ns; /* of one accuracy round, or DURATION_ONCE */
-    uint64_t timeout_ns;  /* of a round that runs once, and of preparing */
+    uint64_t duration_ns;    /* of one accuracy round, or DURATION_ONCE */
+    uint64_t timeout_ns;     /* of a round that runs once, and of preparing */
+    uint64_t start_limit_ns; /* for a service to be ready, and for progress to move */
     uint64_t interval_ns;
     uint64_t slot_ns;
+    uint64_t short_slot_ns; /* of the slowdown pass; the same, if that was given */
     uint64_t rounds;        /* 0 until settled; where they go on until something, the fewest */
     uint64_t blocks;        /* 0 until settled */
     double precision;       /* 0, or how narrow every interval on share must become */
     bool until_decided;     /* its rounds go on until each variant is known to qualify or not */
     uint64_t time_limit_ns; /* for the rounds that go on until either; 0 until settled */
+    uint64_t pace_limit_ns; /* for the slowdown and measures; 0 if their blocks are fixed */
     uint64_t map_entries;
     enum counter_choice counters;
     event_list events;
     bool passes[PASS_COUNT];
+    bool lacks_pace; /* the slowdown was wanted, or a default, but the workloads cannot give it */
     bool observers[OBSERVER_COUNT];
     enum company company; /* unset until settled */
     bool by_thread;
@@ -74,10 +81,17 @@ struct setting {
 extern const struct setting settings[];
 extern const size_t setting_count;
 
+/* As the scenario file names it. */
+const char *budget_metric(const struct budget *budget);
+
 struct scenario scenario_defaults(const char *name);
 /* Appends it, unless the list has one of that name. */
 bool scenario_add_variant(struct pool *pool, struct scenario *scenario, struct variant_spec spec,
                           struct error *err);
+bool scenario_counts_progress(const struct scenario *scenario);
+bool scenario_has_measures(const struct scenario *scenario);
+/* Whether it counts its progress, or is a job whose elapsed time can stand for that. */
+bool scenario_has_slowdown(const struct scenario *scenario);
 bool scenario_has_agents(const struct scenario *scenario);
 /* Whether two of them are started to serve at one address, and so cannot run side by side. */
 bool scenario_agents_clash(const struct scenario *scenario);

@@ -29,27 +29,32 @@ static bool read_limit(const struct keys *keys, const struct node *node, struct 
            keys_blame(keys, node);
 }
 
-static bool read_figure(const struct keys *keys, const struct node *node, enum figure_id *id)
+static bool read_figure(const struct keys *keys, const struct node *node, struct budget *budget)
 {
-    struct {
+    struct choice_of_figure {
         const char *name;
         enum figure_id id;
-    } choices[FIGURE_COUNT];
-    size_t count = 0;
-    EACH_FIGURE(figure) {
-        if (figure->uses & USE_BUDGETS) {
-            choices[count].name = figure->name;
-            choices[count++].id = (enum figure_id)(figure - figures);
-        }
-    }
+    };
+    SCOPED_POOL(pool);
+    LIST(struct choice_of_figure) choices = {0};
+    EACH(workload, keys->scenario->workloads)
+        EACH(measure, workload->measures)
+            PUSH(pool, choices, (struct choice_of_figure){measure->name, FIGURE_MEASURE_WORSE});
+    EACH_FIGURE(figure)
+        if (figure->uses & USE_BUDGETS)
+            PUSH(pool, choices,
+                 (struct choice_of_figure){figure->name, (enum figure_id)(figure - figures)});
 
     const char *name = NULL;
     size_t row = 0;
     if (!keys_text(keys, node, &name))
         return false;
-    if (!parse_name(name, "metric", choices, count, sizeof *choices, &row, keys->err))
+    if (!parse_name(name, "metric", choices.items, choices.count, sizeof *choices.items, &row,
+                    keys->err))
         return keys_blame(keys, node);
-    *id = choices[row].id;
+
+    budget->figure = choices.items[row].id;
+    budget->measure = budget->figure == FIGURE_MEASURE_WORSE ? choices.items[row].name : NULL;
     return true;
 }
 
@@ -82,7 +87,7 @@ static bool read_budget(const struct keys *keys, const struct node *node)
         return REJECT_AT(keys, node,
                          "a budget needs \"variant\", \"metric\", and \"max\" or \"min\"");
     if (!keys_variant(keys, found[VARIANT], &budget.variant) ||
-        !read_figure(keys, found[METRIC], &budget.figure))
+        !read_figure(keys, found[METRIC], &budget))
         return false;
     if (found[COUNTER] && !read_counter(keys, found[COUNTER], &budget))
         return false;

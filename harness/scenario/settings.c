@@ -19,7 +19,10 @@ SETTER(set_duration)
 
 SETTER(set_timeout)
 {
-    return parse_duration(text, &scenario->timeout_ns, err);
+    if (!parse_duration(text, &scenario->timeout_ns, err))
+        return false;
+    scenario->start_limit_ns = scenario->timeout_ns;
+    return true;
 }
 
 SETTER(set_interval)
@@ -29,7 +32,10 @@ SETTER(set_interval)
 
 SETTER(set_slot)
 {
-    return parse_duration(text, &scenario->slot_ns, err);
+    if (!parse_duration(text, &scenario->slot_ns, err))
+        return false;
+    scenario->short_slot_ns = scenario->slot_ns;
+    return true;
 }
 
 SETTER(set_rounds)
@@ -111,15 +117,16 @@ SETTER(set_observers)
 const struct setting settings[] = {
     {"counters", "SET", "auto (default), hardware, software or none", set_counters},
     {"events", "LIST", "up to 3 other counters, by their perf names", set_events},
-    {"passes", "LIST", "cost, accuracy, slowdown, work, histogram (default: all but the last)",
-     set_passes},
+    {"passes", "LIST",
+     "cost, accuracy, slowdown, measures, work, histogram (default: all but the last)", set_passes},
     {"duration", "TIME", "of one accuracy round (default 3s), or \"once\"", set_duration},
     {"rounds", "N", "of the accuracy pass (default: until each variant is decided)", set_rounds},
     {"time_limit", "TIME", NULL, set_time_limit},
-    {"blocks", "N", "of the passes that use slots (default 12)", set_blocks},
-    {"slot", "TIME", "of one variant in one block (default 100ms)", set_slot},
+    {"blocks", "N", "of the passes that use slots (default 12; for slowdown, until precise)",
+     set_blocks},
+    {"slot", "TIME", "of one variant, attached (default 100ms; for slowdown, 50ms)", set_slot},
     {"interval", "TIME", "between drains of the maps (default 3s)", set_interval},
-    {"timeout", "TIME", "for a workload that runs once (default 1h)", set_timeout},
+    {"timeout", "TIME", "for a workload to end (default 1h), or to get going (20s)", set_timeout},
     {"isolate", NULL, "score each variant alone, as run does by default", set_isolate},
     {"side_by_side", NULL, "score all variants on the same switches", set_side_by_side},
     {"by_thread", NULL, "score the Kepler models by thread too", set_by_thread},

@@ -29,29 +29,48 @@ static bool read_cpus(const struct keys *keys, const struct node *node, cpu_list
     return true;
 }
 
+/* Each is a program; or in a mapping, a program and the package that has it. */
 static bool check_needs(const struct keys *keys, const struct node *node, const char *directory)
 {
+    label_list packaged = {0};
     text_list programs = {0};
-    if (!keys_words(keys, node, &programs))
+    if (!(node->kind == NODE_MAP ? keys_pairs(keys, node, &packaged)
+                                 : keys_words(keys, node, &programs)))
         return false;
+
+    EACH(pair, packaged)
+        if (!keys_check_program(keys, node, pair->name, directory))
+            return REJECT_AT(keys, node, "program \"%s\" not found; install the package %s",
+                             pair->name, pair->value);
     EACH(program, programs)
         if (!keys_check_program(keys, node, *program, directory))
             return false;
     return true;
 }
 
-static bool read_progress(const struct keys *keys, const struct node *node, bool *counts_progress)
+static bool read_scored(const struct keys *keys, const struct node *node, bool *is_background)
 {
-    const char *text = NULL;
-    return keys_text(keys, node, &text) &&
-           (parse_switch(text, counts_progress, keys->err) || keys_blame(keys, node));
+    bool is_scored = true;
+    if (!keys_switch(keys, node, &is_scored))
+        return false;
+    *is_background = !is_scored;
+    return true;
+}
+
+/* A program given by its path may be what "prepare" builds. */
+static bool check_later_program(const struct keys *keys, const struct node *node,
+                                const struct tree_spec *workload, const char *program)
+{
+    if (workload->prepare.count && strchr(program, '/') && !keys_is_shell_line(node, program))
+        return true;
+    return keys_check_program(keys, node, program, workload->directory);
 }
 
 bool keys_read_workload(const struct keys *keys, const struct node *node)
 {
-    enum { RUN, PREPARE, DIR, ENV, CPUS, PROGRESS, NEEDS, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"run",  "prepare",  "dir",  "env",
-                                                 "cpus", "progress", "needs"};
+    enum { RUN, PREPARE, READY, DIR, ENV, CPUS, PROGRESS, MEASURES, SCORED, NEEDS, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"run",  "prepare",  "ready",    "dir",    "env",
+                                                 "cpus", "progress", "measures", "scored", "needs"};
     const struct node *found[KEY_COUNT] = {0};
     struct tree_spec *workload = ADD(keys->pool, keys->scenario->workloads);
     if (keys->scenario->workloads.count > WORKLOADS_LIMIT)
@@ -60,21 +79,24 @@ bool keys_read_workload(const struct keys *keys, const struct node *node)
         return false;
     if (!found[RUN])
         return REJECT_AT(keys, node, "a workload needs \"run\"");
+
     if (!keys_command(keys, found[RUN], &workload->run) ||
         (found[PREPARE] && !keys_command(keys, found[PREPARE], &workload->prepare)) ||
+        (found[READY] && !keys_command(keys, found[READY], &workload->ready)) ||
         (found[DIR] && !keys_directory(keys, found[DIR], workload)) ||
         (found[CPUS] && !read_cpus(keys, found[CPUS], &workload->cpus)) ||
-        (found[PROGRESS] && !read_progress(keys, found[PROGRESS], &workload->counts_progress)) ||
-        (found[NEEDS] && !check_needs(keys, found[NEEDS], workload->directory)))
+        (found[PROGRESS] && !keys_progress(keys, found[PROGRESS], &workload->progress)) ||
+        !keys_each(keys, found[MEASURES], keys_read_measure) ||
+        (found[SCORED] && !read_scored(keys, found[SCORED], &workload->is_background)) ||
+        (found[NEEDS] && !check_needs(keys, found[NEEDS], workload->directory)) ||
+        (found[ENV] && !keys_environment(keys, found[ENV], workload)))
         return false;
-    if (found[ENV] && !keys_environment(keys, found[ENV], workload))
-        return false;
+
     if (found[PREPARE] &&
         !keys_check_program(keys, found[PREPARE], workload->prepare.items[0], workload->directory))
         return false;
-    /* A program given by its path may be what "prepare" builds. */
-    const char *program = workload->run.items[0];
-    if (found[PREPARE] && strchr(program, '/') && !keys_is_shell_line(found[RUN], program))
-        return true;
-    return keys_check_program(keys, found[RUN], program, workload->directory);
+    if (found[READY] &&
+        !check_later_program(keys, found[READY], workload, workload->ready.items[0]))
+        return false;
+    return check_later_program(keys, found[RUN], workload, workload->run.items[0]);
 }

@@ -8,7 +8,6 @@
 #define AGENTS_LIMIT 64
 #define AGENT_PREFIX "agent:"
 #define RATE_PLACEHOLDER "{rate}"
-#define PORT_PLACEHOLDER "{port}"
 #define DEFAULT_READY_TIMEOUT_NS (30 * SECOND_NS)
 
 struct agent_metrics {

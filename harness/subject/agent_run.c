@@ -196,7 +196,7 @@ bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err
     priority_raise_for(scope);
     run->keepers = keepers_new(pool);
     if (!keepers_add(run->keepers, task, err) ||
-        !keepers_listen(run->keepers, NEWS_READY, UINT64_MAX, err))
+        !keepers_listen(run->keepers, NEWS_WAITING, UINT64_MAX, err))
         return false;
     const struct keeper *keeper = run->keepers->all.items;
     run->processes = (struct process_set){keeper->cgroup, (uint32_t)keeper->pid, true};

@@ -6,6 +6,7 @@
 #include "subject/layout.h"
 #include "subject/object.h"
 #include "subject/object_file.h"
+#include "subject/roles.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -303,6 +304,14 @@ bool spec_has_switch_program(const struct variant_spec *spec)
         if (hook_is_switch(program->hook) && text_equal(program->role, ROLE_ATTACHED))
             return true;
     return spec->builtin && spec->builtin->on_switch;
+}
+
+bool spec_defers_work(const struct variant_spec *spec)
+{
+    EACH(program, spec->programs)
+        if (program->defers_work && roles_loads(program))
+            return true;
+    return false;
 }
 
 enum map_use spec_map_use(const struct variant_spec *spec, const char *map)

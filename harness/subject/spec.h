@@ -138,6 +138,8 @@ struct program_spec *spec_program(const struct variant_spec *spec, const char *n
 bool spec_stands_for_kepler(const struct variant_spec *spec);
 bool spec_bills_cgroups(const struct variant_spec *spec);
 bool spec_has_switch_program(const struct variant_spec *spec);
+/* Whether a program that takes part leaves work to a timer or a work queue. */
+bool spec_defers_work(const struct variant_spec *spec);
 enum map_use spec_map_use(const struct variant_spec *spec, const char *map);
 /* Whether it keeps a total for this metric, of which time is the first. */
 bool spec_attributes(const struct variant_spec *spec, size_t metric);

@@ -77,13 +77,11 @@ struct player {
     for (struct task_table *table = (player)->tables; table < (player)->tables + (player)->phases; \
          table++)
 
-static void admit_task(struct player *player, bool existing)
+static void admit_task(struct player *player)
 {
     uint32_t number = (uint32_t)player->tasks.count;
     const struct timeline_task *task = &player->timeline->tasks.items[number];
     struct known_task known = {.tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
-    if (existing)
-        memcpy(known.totals, task->totals, sizeof known.totals);
     EACH_TABLE(table, player) {
         if (number != IDLE_TASK)
             known.process =
@@ -99,7 +97,6 @@ static void admit_task(struct player *player, bool existing)
                                .tid = task->tid,
                                .pid = task->pid,
                                .number = number},
-                              .runtime_before_ns = known.totals[TOTAL_RUNTIME_NS],
                               .has_crossed = known.outside});
 }
 
@@ -276,8 +273,19 @@ static void set_cost(struct player *player, double program_ns)
     player->study->program_ns = program_ns;
 }
 
+/* A service is reported several times while it starts, before the round. The last report holds. */
+static void set_starting_totals(struct player *player, uint32_t number)
+{
+    const struct timeline_task *task = &player->timeline->tasks.items[number];
+    player->tasks.items[number].runtime_before_ns = task->totals[TOTAL_RUNTIME_NS];
+    EACH_TABLE(table, player)
+        memcpy(table->tasks.items[number].totals, task->totals, sizeof task->totals);
+}
+
 static void play_other(struct player *player, const struct timeline_event *event)
 {
+    if (event->kind == EVENT_EXISTING)
+        set_starting_totals(player, event->task);
     if (event->kind == EVENT_EXIT)
         player->tasks.items[event->task].simulated.exited = true;
     if (event->kind == EVENT_JOIN || event->kind == EVENT_LEAVE)
@@ -311,7 +319,7 @@ static bool follow_tasks(struct player *player, const struct timeline_event *eve
                          struct error *err)
 {
     while (player->tasks.count < player->timeline->tasks.count) {
-        admit_task(player, event->kind == EVENT_EXISTING);
+        admit_task(player);
         if (!check_size(player, err))
             return false;
     }
@@ -326,7 +334,7 @@ static bool follow_tasks(struct player *player, const struct timeline_event *eve
 static bool play(struct player *player, struct error *err)
 {
     struct timeline_event event = {0};
-    admit_task(player, false); /* every timeline begins with the idle task */
+    admit_task(player); /* every timeline begins with the idle task */
     repeats_begin_round(&player->study->repeats, player->timeline);
     while (event.kind != EVENT_END) {
         if (!player->batched && interrupt_requested())

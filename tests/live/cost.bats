@@ -41,7 +41,7 @@ short=(--slot 20ms --interval 100ms --out out)
 
 @test "slowdown and the histogram take slots of their own" {
     switchmark run pingpong --passes slowdown,histogram --blocks 1 --variant probe "${short[@]}"
-    holds 's.slots == [], (s.slowdown_slots | length) == 3, all(s.slowdown_slots[]; .progress > 0)'
+    holds 's.slots == [], (s.slowdown_slots | length) == 4, all(s.slowdown_slots[]; .progress > 0)'
     holds 'v("probe") | .slowdown.fraction != null and .histogram.p99_ns >= .histogram.p50_ns and .cost == null'
     holds '[v("probe").histogram.cpus[].log2_counts[]] | add > 0'
 }

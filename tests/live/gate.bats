@@ -128,3 +128,12 @@ budgets() {
     holds 'c("identical").verdict == "pass", .gate.resolves > 0.3, .gate.checks[-1].note == "caught"'
     [[ $output == *"identical programs pass; the smallest regression resolved was"* ]]
 }
+
+# bats test_tags=slow
+@test "a dear timer, which no statistic has, is a regression by its slowdown even if accepted" {
+    only_on_real_cpus
+    run -1 --separate-stderr switchmark gate --base "$OBJECTS/billing.o" --candidate "$OBJECTS/billing-TIMER.o:TIMER_STEPS=100000" \
+        --rates 0 --passes cost --accept timers --out out
+    holds 'c("cost by slowdown") | .verdict == "regression" and .value > 1.2'
+    [[ $output == *"on_fork starts a timer or queues work, and with that the candidate is"* ]]
+}

@@ -172,8 +172,21 @@ struct alarm {
 
 DEFINE_MAP(alarms, ARRAY, __u32, struct alarm, 1);
 
+/* With steps it is dear, and rings on and on. */
+const volatile __u32 TIMER_STEPS;
+
+static long take_step(__u32 index, void *unused)
+{
+    bpf_ktime_get_ns();
+    return 0;
+}
+
 static int ring(void *map, __u32 *key, struct alarm *alarm)
 {
+    if (TIMER_STEPS) {
+        bpf_loop(TIMER_STEPS, take_step, NULL, 0);
+        bpf_timer_start(&alarm->timer, 5000000, 0);
+    }
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "analysis/recommend.h"
 #include "base/text.h"
 #include "made_result.h"
+#include "result/fields.h"
 #include "support.h"
 
 #define EXPECT_WINNER(result, name) cr_expect_str_eq((result)->recommendation.variant, name)
@@ -216,6 +217,30 @@ Test(advice, a_lower_bound_wins_only_on_its_slowdown)
     bounded->slowdown.fraction = about(0.02);
     advice_on(pool, result);
     EXPECT_WINNER(result, "bounded");
+
+    /* Its timer may have fired in no slot. */
+    struct program_result *timer = ADD_BLANK(pool, bounded->programs, program_shape);
+    timer->role = ROLE_ATTACHED;
+    timer->defers_work = true;
+    advice_on(pool, result);
+    EXPECT_WINNER(result, "plain");
+}
+
+Test(advice, a_lower_bound_stands_on_the_frontier_where_its_slowdown_puts_it)
+{
+    SCOPED_POOL(pool);
+    struct result *result = made_result(pool);
+    struct scenario_result *scenario = result->scenarios.items;
+    made_variant(pool, scenario, "plain", 0.04, 0.01);
+    struct variant_result *bounded = made_variant(pool, scenario, "bounded", 0.001, 0.02);
+    bounded->cost.lower_bound = true;
+
+    bounded->slowdown.fraction = about(0.10);
+    advice_on(pool, result);
+    cr_expect_not(result->recommendation.standings.items[1].on_frontier);
+    bounded->slowdown.fraction = about(0.035);
+    advice_on(pool, result);
+    cr_expect(result->recommendation.standings.items[1].on_frontier);
 }
 
 Test(advice, the_frontier_has_neither_the_beaten_nor_one_that_billed_nothing)

@@ -197,3 +197,43 @@ Test(scenario, every_shipped_one_loads_under_its_own_name_on_1_160_and_1024_cpus
         cr_expect_not_null(scenario.description);
     }
 }
+
+#define MEASURE(keys) "    measures: [{" keys "}]\n"
+#define P99 MEASURE("name: p99, pattern: '([0-9]+)', better: lower")
+
+Test(scenario, the_workloads_decide_how_a_slowdown_is_measured)
+{
+    static const char *const cases[][2] = {
+        {WORKLOADS, "[\"cost\",\"accuracy\",\"work\"]"},
+        {WORKLOADS "    progress: {file: done}\n", "[\"cost\",\"accuracy\",\"slowdown\",\"work\"]"},
+        {"duration: once\n" WORKLOADS, "[\"cost\",\"accuracy\",\"slowdown\",\"work\"]"},
+        {"duration: once\n" WORKLOADS P99, "[\"cost\",\"accuracy\",\"measures\",\"work\"]"},
+        {"passes: slowdown\n" WORKLOADS P99, "\"passes\":[\"measures\"]"},
+        {"passes: slowdown\n" WORKLOADS, "a slowdown takes a workload with \"progress\""},
+    };
+    SCOPED_POOL(pool);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        EXPECT_HAS(outcome_of(pool, cases[i][0]), cases[i][1]);
+}
+
+Test(scenario, mistakes_in_a_service_are_named_with_their_remedy)
+{
+    static const char *const cases[][2] = {
+        {WORKLOADS "    progress: {}\n", "give one of \"file\" and \"event\""},
+        {WORKLOADS "    progress: {event: cycles}\n", "counts time and not work"},
+        {WORKLOADS P99 "  - {run: [\"true\"], ready: [\"true\"]}\n", "must come after workload 2"},
+        {WORKLOADS "    scored: false\n", "nothing to score"},
+        {WORKLOADS "    ready: [no-such-check]\n", "my.yaml:3: ready: program \"no-such-check\""},
+        {WORKLOADS "    needs: {no-such-server: its-package}\n", "install the package its-package"},
+        {WORKLOADS MEASURE("name: p99, pattern: '([0-9]+)'"), "which is higher or lower"},
+        {WORKLOADS MEASURE("name: p99, pattern: '(\\d+)', better: lower"),
+         "my.yaml:3: pattern: POSIX"},
+        {WORKLOADS MEASURE("name: Share, pattern: '(1)', better: lower"),
+         "switchmark's own metrics"},
+        {WORKLOADS P99 "  - run: [\"true\"]\n" P99, "names two measures"},
+        {WORKLOADS P99 "budgets: [{variant: probe, metric: p98, max: 2%}]\n", "p99"},
+    };
+    SCOPED_POOL(pool);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        EXPECT_HAS(outcome_of(pool, cases[i][0]), cases[i][1]);
+}
