@@ -26,7 +26,7 @@ static const enum effect effects_of_reasons[REASON_COUNT] = {
     [REASON_YOUNG] = EFFECT_READS_LOW,       [REASON_LOWER_BOUND] = EFFECT_READS_LOW,
     [REASON_LEFT_OUT] = EFFECT_READS_LOW,    [REASON_MAIN_PATH] = EFFECT_READS_LOW,
     [REASON_NOT_COUNTED] = EFFECT_READS_LOW, [REASON_BASE_LOWER_BOUND] = EFFECT_READS_HIGH,
-    [REASON_HOOKS] = EFFECT_READS_HIGH,
+    [REASON_HOOKS] = EFFECT_READS_HIGH,      [REASON_CROWDED] = EFFECT_READS_LOW,
 };
 
 struct check new_check(enum check_kind kind, const char *name, const char *about, enum pass pass)

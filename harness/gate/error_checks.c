@@ -10,6 +10,8 @@
 #define LEAST_ROUNDS 3
 /* A base whose own share error is proven over this says little of a candidate's. */
 #define WRONG_SHARE 0.2
+/* With less of the machine idle, a candidate could bill it all and stay within the usual margin. */
+#define LEAST_IDLE 0.05
 
 /* One that is itself the truth for a counter has no error in it. */
 number_list error_samples(const struct planner *planner, enum figure_id figure,
@@ -47,6 +49,22 @@ static size_t rounds_of_both(const struct planner *planner)
         error_samples(planner, FIGURE_SHARE, figure_owner_of(planner->base, TIME_METRIC)).count,
         error_samples(planner, FIGURE_SHARE, figure_owner_of(planner->candidate, TIME_METRIC))
             .count);
+}
+
+/* Whether other processes took the idle time that the workload would have left. */
+static bool is_crowded(const struct scenario_result *scenario, caveat_set caveats)
+{
+    if (!(caveats & CAVEAT_BIT(CAVEAT_BACKGROUND_LOAD)))
+        return false;
+
+    double workload_ns = 0;
+    double available_ns = 0;
+    EACH(round, scenario->rounds) {
+        workload_ns += round->cpu_ns;
+        available_ns += round->wall_ns * scenario->cpus;
+    }
+    double taken = scenario->conditions.background_fraction + scenario->conditions.stolen_fraction;
+    return 1 - workload_ns / available_ns - taken < LEAST_IDLE;
 }
 
 struct error_subject {
@@ -90,12 +108,16 @@ static void add_difference(struct planner *planner, struct error_subject subject
     struct grounds grounds = grounds_of(&evidence, limit, 0, planner->alpha[PASS_ACCURACY]);
     double span = figures[subject.figure].most - figures[subject.figure].least;
     grounds.interval = estimate_within(grounds.interval, -span, span);
-    grounds.reason = isnan(evidence.mean) ? REASON_NO_TRUTH : REASON_NONE;
-    note_few_rounds(&grounds, rounds_of_both(planner));
 
     /* A difference is measured truly even where one process has nearly all the time. */
     grounds.caveats = caveats_for(planner, subject.figure, planner->candidate, subject.metric) &
                       ~CAVEAT_BIT(CAVEAT_UNINFORMATIVE);
+    if (isnan(evidence.mean))
+        grounds.reason = REASON_NO_TRUTH;
+    else if (subject.figure == FIGURE_IDLE_SHARE && is_crowded(planner->scenario, grounds.caveats))
+        grounds.reason = REASON_CROWDED;
+    note_few_rounds(&grounds, rounds_of_both(planner));
+
     grounds.if_accepted = EXCUSE_ACCEPTED_LOSS;
     if (base_is_wrong(planner))
         grounds.excuses |= BIT(EXCUSE_BASE_IS_WRONG);

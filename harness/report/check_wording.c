@@ -32,6 +32,7 @@ static const struct {
                      "if a daemon does the work, start that as the agent"},
     [REASON_NO_RATIO] = {"it was 0 in some run, and so has no ratio",
                          "have it printed with more digits"},
+    [REASON_CROWDED] = {"other processes left the CPUs no idle time", "gate on a quieter host"},
     [REASON_LEFT_OUT] = {"left out", "gate it on a host that can run it"},
     [REASON_NEVER_CALLED] = {"never called", OTHER_WORKLOAD},
     [REASON_MAIN_PATH] = {"its main path never ran", MAIN_PATH_REMEDY},

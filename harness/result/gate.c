@@ -17,6 +17,7 @@ const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_NONE_IN_BASE] = "none in base",
     [REASON_IDLE] = "idle",
     [REASON_NO_RATIO] = "no ratio",
+    [REASON_CROWDED] = "no idle time",
     [REASON_LEFT_OUT] = "left out",
     [REASON_NEVER_CALLED] = "never called",
     [REASON_MAIN_PATH] = "main path never ran",

@@ -64,6 +64,13 @@ without_errors() {
 }
 
 # bats test_tags=slow
+@test "a candidate that bills the idle task does not pass where other processes leave no idle time" {
+    in_background timeout 300 switchmark-load hog "$(nproc)"
+    run --separate-stderr switchmark gate --by work --accept young --rates 0 --out out --base "$billing" --candidate "$billing:BILLS_IDLE=1"
+    holds 'c("idle_share").verdict | IN("inconclusive", "regression")'
+}
+
+# bats test_tags=slow
 @test "a candidate that stops reading its counters fails, even where the base is far wrong" {
     gate 1 "$exporter" "$exporter:HW=0" --events cpu-clock --rates 20
     holds 'c("billing of cpu-clock").verdict == "regression", .gate.gains == []'

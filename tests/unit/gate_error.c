@@ -25,6 +25,7 @@ struct rounds {
     double thread_share[SIDES];
     double billed[SIDES][METRICS]; /* to each process */
     double noise;                  /* of each error, from round to round */
+    double busy_cpus;              /* that the workload keeps, of two */
 };
 
 static struct rounds alike(struct pool *pool, uint64_t seed)
@@ -72,7 +73,9 @@ static bool take_round(void *context, struct error *err)
         }
     }
 
-    ADD(model->pool, model->scenario.rounds);
+    struct round_result *round = ADD(model->pool, model->scenario.rounds);
+    round->wall_ns = SECOND_NS;
+    round->cpu_ns = rounds->busy_cpus * SECOND_NS;
     for (int i = 0; i < PROCESSES; i++) {
         struct process_row *row = ADD(model->pool, model->scenario.processes);
         row->comm = i ? "web" : "cron";
@@ -121,6 +124,31 @@ Test(gate_error, errors_that_are_alike_pass_and_two_rounds_prove_nothing)
                "pass: the candidate is no dearer by work (margin 5%), and its errors hold.");
     rounds = alike(pool, 1);
     EXPECT_HAS(after(&rounds, 3), "inconclusive: its errors are not known: too few rounds");
+}
+
+static struct rounds on_busy_host(struct pool *pool, double busy_cpus, double background_fraction)
+{
+    struct rounds rounds = alike(pool, 1);
+    rounds.busy_cpus = busy_cpus;
+    rounds.model->scenario.conditions.background_fraction = background_fraction;
+    rounds.model->scenario.conditions.stolen_fraction = 0;
+    return rounds;
+}
+
+Test(gate_error, idle_share_is_not_proven_where_other_processes_took_the_idle_time)
+{
+    SCOPED_POOL(pool);
+    struct rounds crowded = on_busy_host(pool, 1.3, 0.34);
+    EXPECT_HAS(after(&crowded, 20), "other processes left the CPUs no idle time");
+    EXPECT_VERDICT(crowded.model, VERDICT_INCONCLUSIVE);
+
+    struct rounds with_room = on_busy_host(pool, 1.3, 0.2);
+    after(&with_room, 20);
+    EXPECT_VERDICT(with_room.model, VERDICT_PASS);
+
+    struct rounds filled_by_the_workload = on_busy_host(pool, 1.98, 0.01);
+    after(&filled_by_the_workload, 20);
+    EXPECT_VERDICT(filled_by_the_workload.model, VERDICT_PASS);
 }
 
 Test(gate_error, a_noisy_error_is_not_left_to_the_cost)
