@@ -10,7 +10,10 @@ started=()
 teardown() {
     local pid
     for pid in $(jobs -p); do
-        [[ " ${started[*]} " != *" $pid "* ]] || { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+        [[ " ${started[*]} " == *" $pid "* ]] || continue
+        # `timeout` leads a process group, and its command would outlive it.
+        kill -KILL -- "-$pid" "$pid" 2>/dev/null || true
+        wait "$pid" 2>/dev/null || true
     done
 }
 
