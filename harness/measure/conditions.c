@@ -2,6 +2,7 @@
 
 #include "analysis/tolerance.h"
 #include "base/text.h"
+#include "host/procfs.h"
 
 #define MOST_UNEVEN 0.05
 
@@ -48,12 +49,17 @@ static bool is_uneven(const struct counter *counter)
     return least < most * (1 - MOST_UNEVEN);
 }
 
-/* The machine's busy time also has what a PID namespace hides from the truth reader. */
 double conditions_others_ns(const struct session *session)
 {
     const struct truth *truth = &session->out->truth;
-    double background_ns =
-        fmax(truth->background_ns, session->in_rounds.machine.busy_ns - truth->cpu_ns);
+    double background_ns = truth->background_ns;
+
+    /*
+     * The machine's busy time has what a PID namespace hides from the truth reader. But it is
+     * sampled at the tick, and reads high for a task that wakes in step with that.
+     */
+    if (procfs_is_confined())
+        background_ns = fmax(background_ns, session->in_rounds.machine.busy_ns - truth->cpu_ns);
     return background_ns - session->unscored_ns;
 }
 
