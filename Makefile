@@ -16,7 +16,7 @@ BPF_SOURCES := $(wildcard bpf/*.c bpf/variants/*.c bpf/observers/*.c)
 EMBEDDED := $(BPF_SOURCES:bpf/%.c=$(BUILD)/gen/%.bytes.h)
 SCENARIOS := $(sort $(wildcard scenarios/*.yaml))
 GENERATED := $(EMBEDDED) $(BUILD)/gen/scenarios.inc
-LIBRARY_SOURCES := $(filter-out harness/cli/%,$(wildcard harness/*/*.c)) $(wildcard bpf/variants/*.c)
+LIBRARY_SOURCES := $(filter-out harness/cli/%,$(wildcard harness/*/*.c harness/*/*/*.c)) $(wildcard bpf/variants/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # A short line for each file; V=1 shows the commands.

@@ -1,4 +1,5 @@
-/* The platform layer on the host. See platform.h; harness/subject/simulator.c is the other half. */
+/* The platform layer on the host. See platform.h; harness/subject/builtin/simulator.c is the other
+ * half. */
 #pragma once
 
 #include "platform/simulated.h"

@@ -1,7 +1,7 @@
 #include "analysis/error_plan.h"
 
 #include "base/text.h"
-#include "subject/agent.h"
+#include "subject/agent/agent.h"
 
 struct question question_of(const struct result *result, const struct scenario_result *scenario)
 {

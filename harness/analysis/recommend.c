@@ -1,7 +1,7 @@
 #include "analysis/recommend.h"
 
 #include "base/text.h"
-#include "subject/agent.h"
+#include "subject/agent/agent.h"
 
 static bool can_win(const struct standing *standing)
 {

@@ -5,7 +5,7 @@
 #include "cli/progress.h"
 #include "measure/passes.h"
 #include "scenario/load.h"
-#include "subject/object_maps.h"
+#include "subject/object/object_maps.h"
 
 #include <string.h>
 #include <sys/param.h>

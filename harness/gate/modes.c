@@ -2,7 +2,7 @@
 #include "gate/gate.h"
 
 #include "base/text.h"
-#include "subject/roles.h"
+#include "subject/object/roles.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "gate/gate.h"
 
 #include "base/clock.h"
-#include "subject/object_maps.h"
+#include "subject/object/object_maps.h"
 
 #include <string.h>
 #include <sys/param.h>

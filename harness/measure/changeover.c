@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "host/tracepoint.h"
-#include "subject/roles.h"
+#include "subject/object/roles.h"
 
 #include <bpf/bpf.h>
 #include <malloc.h>

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "report/caveat_wording.h"
 #include "report/page.h"
-#include "subject/agent.h"
+#include "subject/agent/agent.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "result/fields.h"
-#include "subject/roles.h"
+#include "subject/object/roles.h"
 
 static void add_notes(struct pool *pool, const struct variant_spec *spec,
                       struct variant_result *variant)

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "subject/object_maps.h"
-#include "subject/roles.h"
+#include "subject/object/object_maps.h"
+#include "subject/object/roles.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,6 +1,6 @@
 #include "subject/readers.h"
 
-#include "subject/layout.h"
+#include "subject/object/layout.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

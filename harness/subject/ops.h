@@ -1,7 +1,7 @@
 /* What each kind of subject provides. Private to this folder. */
 #pragma once
 
-#include "subject/buffer_reader.h"
+#include "subject/object/buffer_reader.h"
 #include "subject/readers.h"
 #include "subject/subject.h"
 

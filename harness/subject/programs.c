@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "host/intercept.h"
 #include "host/loader.h"
-#include "subject/roles.h"
+#include "subject/object/roles.h"
 
 #include <sys/param.h>
 

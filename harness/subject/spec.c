@@ -3,10 +3,10 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "result/result.h"
-#include "subject/layout.h"
-#include "subject/object.h"
-#include "subject/object_file.h"
-#include "subject/roles.h"
+#include "subject/object/layout.h"
+#include "subject/object/object.h"
+#include "subject/object/object_file.h"
+#include "subject/object/roles.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "host/hook.h"
 #include "result/work.h"
-#include "subject/agent.h"
-#include "subject/catalog.h"
+#include "subject/agent/agent.h"
+#include "subject/builtin/catalog.h"
 
 #define RATE_LIMIT 1000000000
 

@@ -5,7 +5,7 @@
 #include "host/programs.h"
 #include "result/result.h"
 #include "subject/charge.h"
-#include "subject/counting.h"
+#include "subject/counting/counting.h"
 #include "subject/spec.h"
 
 #define CAUSE_EVICTED "evicted"

@@ -8,7 +8,7 @@
 #include "buckets.h"
 #include "result/fields.h"
 #include "scenario/describe.h"
-#include "subject/simulator.h"
+#include "subject/builtin/simulator.h"
 
 #include <string.h>
 #include <sys/param.h>

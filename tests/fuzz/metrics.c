@@ -1,7 +1,7 @@
 /* An agent's page of metrics. The input is read as two pages, so that series meet again. */
 #include "fuzz.h"
 
-#include "subject/metrics_page.h"
+#include "subject/agent/metrics_page.h"
 
 #include <assert.h>
 #include <string.h>

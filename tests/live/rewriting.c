@@ -10,7 +10,7 @@
 #include "bytecode/rewriter.h"
 #include "host/loader.h"
 #include "result/fields.h"
-#include "subject/counting.h"
+#include "subject/counting/counting.h"
 
 #include <bpf/bpf.h>
 #include <stdlib.h>

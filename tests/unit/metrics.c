@@ -3,7 +3,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
-#include "subject/agent.h"
+#include "subject/agent/agent.h"
 
 #include <string.h>
 

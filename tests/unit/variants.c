@@ -6,7 +6,7 @@
 
 #include "analysis/statistics.h"
 #include "base/random.h"
-#include "subject/simulator.h"
+#include "subject/builtin/simulator.h"
 
 enum { IDLE, A, B, C, TASK_COUNT };
 

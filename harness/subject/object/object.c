@@ -1,13 +1,13 @@
-#include "subject/object.h"
+#include "subject/object/object.h"
 
 #include "base/child.h"
 #include "base/text.h"
 #include "host/constants.h"
 #include "host/loader.h"
-#include "subject/layout.h"
-#include "subject/object_maps.h"
-#include "subject/roles.h"
-#include "subject/survey.h"
+#include "subject/object/layout.h"
+#include "subject/object/object_maps.h"
+#include "subject/object/roles.h"
+#include "subject/object/survey.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
-#include "subject/object_maps.h"
+#include "subject/object/object_maps.h"
 
 #include "base/text.h"
 #include "host/constants.h"
 #include "host/loader.h"
 #include "result/result.h"
-#include "subject/layout.h"
+#include "subject/object/layout.h"
 
 #include <bpf/bpf.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/index.h"
-#include "subject/agent.h"
+#include "subject/agent/agent.h"
 #include "subject/readers.h"
 
 struct scraper {

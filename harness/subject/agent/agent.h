@@ -2,7 +2,7 @@
 #pragma once
 
 #include "keeper/tree.h"
-#include "subject/metrics_page.h"
+#include "subject/agent/metrics_page.h"
 
 #define KEPLER_RATE_SETTING "EXPERIMENTAL_BPF_SAMPLE_RATE"
 #define AGENTS_LIMIT 64

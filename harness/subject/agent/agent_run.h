@@ -3,8 +3,8 @@
 
 #include "host/process_set.h"
 #include "keeper/keeper.h"
-#include "subject/agent_programs.h"
-#include "subject/scraper.h"
+#include "subject/agent/agent_programs.h"
+#include "subject/agent/scraper.h"
 
 struct agent_run {
     struct scraper scraper; /* first, so that a reader leads back here */

@@ -1,4 +1,4 @@
-#include "subject/sizes.h"
+#include "subject/counting/sizes.h"
 
 #include "host/loader.h"
 

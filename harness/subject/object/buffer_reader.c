@@ -1,9 +1,9 @@
-#include "subject/buffer_reader.h"
+#include "subject/object/buffer_reader.h"
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "host/streams.h"
-#include "subject/roles.h"
+#include "subject/object/roles.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "subject/work_sites.h"
+#include "subject/counting/work_sites.h"
 
 #include "base/index.h"
 #include "base/text.h"
@@ -6,7 +6,7 @@
 #include "bytecode/helpers.h"
 #include "bytecode/rewriter.h"
 #include "bytecode/weights.h"
-#include "subject/code_digest.h"
+#include "subject/counting/code_digest.h"
 
 #include <bpf/btf.h>
 #include <ctype.h>

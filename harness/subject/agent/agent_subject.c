@@ -1,5 +1,5 @@
 /* The subject that is a whole agent, seen from outside. */
-#include "subject/agent_run.h"
+#include "subject/agent/agent_run.h"
 #include "subject/ops.h"
 
 #include "base/clock.h"

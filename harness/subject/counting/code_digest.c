@@ -1,4 +1,4 @@
-#include "subject/code_digest.h"
+#include "subject/counting/code_digest.h"
 
 #include "base/random.h"
 

@@ -1,4 +1,4 @@
-#include "subject/metrics_page.h"
+#include "subject/agent/metrics_page.h"
 
 #include "base/index.h"
 #include "base/parse.h"

@@ -1,4 +1,4 @@
-#include "subject/catalog.h"
+#include "subject/builtin/catalog.h"
 
 #include "base/pool.h"
 

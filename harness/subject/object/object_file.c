@@ -1,4 +1,4 @@
-#include "subject/object_file.h"
+#include "subject/object/object_file.h"
 
 #include "base/text.h"
 

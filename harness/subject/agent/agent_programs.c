@@ -1,4 +1,4 @@
-#include "subject/agent_programs.h"
+#include "subject/agent/agent_programs.h"
 
 #include "base/text.h"
 #include "host/holdings.h"

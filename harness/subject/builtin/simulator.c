@@ -1,4 +1,4 @@
-#include "subject/simulator.h"
+#include "subject/builtin/simulator.h"
 
 #include "base/clock.h"
 #include "base/index.h"

@@ -1,7 +1,7 @@
-#include "subject/census.h"
+#include "subject/counting/census.h"
 
 #include "base/text.h"
-#include "subject/sizes.h"
+#include "subject/counting/sizes.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "subject/roles.h"
+#include "subject/object/roles.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "subject/agent_run.h"
+#include "subject/agent/agent_run.h"
 
 #include "base/clock.h"
 #include "base/text.h"

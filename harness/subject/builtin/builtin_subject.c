@@ -8,9 +8,9 @@
 #include "host/failures.h"
 #include "host/loader.h"
 #include "host/procfs.h"
-#include "subject/layout.h"
-#include "subject/roles.h"
-#include "subject/survey.h"
+#include "subject/object/layout.h"
+#include "subject/object/roles.h"
+#include "subject/object/survey.h"
 
 #include <bpf/bpf.h>
 #include <string.h>

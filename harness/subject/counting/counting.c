@@ -1,12 +1,12 @@
-#include "subject/counting.h"
+#include "subject/counting/counting.h"
 
 #include "base/text.h"
 #include "bytecode/rewriter.h"
 #include "host/intercept.h"
 #include "host/loader.h"
-#include "subject/census.h"
-#include "subject/sizes.h"
-#include "subject/work_sites.h"
+#include "subject/counting/census.h"
+#include "subject/counting/sizes.h"
+#include "subject/counting/work_sites.h"
 
 #include <bpf/btf.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "subject/survey.h"
+#include "subject/object/survey.h"
 
 #include "base/index.h"
 #include "base/text.h"
-#include "subject/object_file.h"
+#include "subject/object/object_file.h"
 
 #include <math.h>
 #include <sha2.h>

@@ -1,4 +1,4 @@
-#include "subject/agent.h"
+#include "subject/agent/agent.h"
 
 #include "base/clock.h"
 #include "base/parse.h"

@@ -1,4 +1,4 @@
-#include "subject/scraper.h"
+#include "subject/agent/scraper.h"
 
 #include "base/parse.h"
 #include "base/text.h"

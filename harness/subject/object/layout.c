@@ -1,4 +1,4 @@
-#include "subject/layout.h"
+#include "subject/object/layout.h"
 
 #include "base/text.h"
 

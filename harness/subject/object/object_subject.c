@@ -3,10 +3,10 @@
 
 #include "base/child.h"
 #include "host/loader.h"
-#include "subject/layout.h"
-#include "subject/object.h"
-#include "subject/object_maps.h"
-#include "subject/roles.h"
+#include "subject/object/layout.h"
+#include "subject/object/object.h"
+#include "subject/object/object_maps.h"
+#include "subject/object/roles.h"
 
 #include <errno.h>
 
