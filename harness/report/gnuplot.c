@@ -2,47 +2,30 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/tool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Its output goes through us, since gnuplot does not say when a write has failed. */
-static bool run_gnuplot(const char *program, const char *folder, const char *script, FILE *image)
+static bool run_gnuplot(const char *folder, const char *script, FILE *image, struct error *err)
 {
     SCOPED_POOL(pool);
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    pool_fd(pool, ends[0]);
-
     /* -d skips the user's start-up file. */
-    const char *arguments[] = {program, "-d", script, NULL};
-    posix_spawn_file_actions_t actions;
-    pid_t child = 0;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    int failure = posix_spawn(&child, program, &actions, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (failure)
+    const char *words[] = {"gnuplot", "-d", script};
+    struct tool *gnuplot = tool_start(
+        pool, (struct tool_options){{words, COUNT_OF(words), 0}, folder, -1, -1, 0}, err);
+    if (!gnuplot)
         return false;
 
     char chunk[BUFSIZ];
     ssize_t count = 0;
-    while ((count = TEMP_FAILURE_RETRY(read(ends[0], chunk, sizeof chunk))) > 0)
+    while ((count = TEMP_FAILURE_RETRY(read(gnuplot->output_fd, chunk, sizeof chunk))) > 0)
         fwrite(chunk, 1, (size_t)count, image);
-
-    int status = -1;
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    return status == 0;
+    return tool_succeeds(gnuplot) ||
+           FAIL(err, "gnuplot failed on %s: %s", script, tool_complaint(pool, gnuplot));
 }
 
 bool gnuplot_render(struct pool *pool, const struct plot *plot, const char *folder,
@@ -62,16 +45,11 @@ bool gnuplot_render(struct pool *pool, const struct plot *plot, const char *fold
     if (!output_commit(data, err) || !output_commit(script, err))
         return false;
 
-    const char *program = file_find_program(scope, "gnuplot", NULL);
-    if (!program) {
-        FAIL(err, "gnuplot is not installed");
-    } else if (!run_gnuplot(program, folder, pool_printf(scope, "%s.gp", name), image->stream)) {
-        FAIL(err, "gnuplot failed on %s.gp", name);
-    } else {
-        if (!output_commit(image, err))
-            return false;
-        *svg = file_text(pool, svg_path);
-    }
+    if (!run_gnuplot(folder, pool_printf(scope, "%s.gp", name), image->stream, err))
+        return true;
+    if (!output_commit(image, err))
+        return false;
+    *svg = file_text(pool, svg_path);
     return true;
 }
 

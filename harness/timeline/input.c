@@ -3,13 +3,11 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "base/tool.h"
 
-#include <fcntl.h>
-#include <signal.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -41,8 +39,7 @@ struct filter {
     z_stream zip;
     bool in_member;
     const char *program;
-    pid_t child; /* 0 once it has been reaped */
-    FILE *complaints;
+    struct tool *tracer;
 };
 
 static FILE *stream_of(struct filter *filter, cookie_read_function_t *read)
@@ -96,43 +93,18 @@ static void end_gzip(void *zip)
     inflateEnd(zip);
 }
 
-static const char *last_complaint(const struct filter *filter)
-{
-    char text[1024] = "";
-    const char *last = "it gave no reason";
-    fseek(filter->complaints, 0, SEEK_END);
-    fseek(filter->complaints, MAX(ftell(filter->complaints) - (long)sizeof text + 1, 0), SEEK_SET);
-    text[fread(text, 1, sizeof text - 1, filter->complaints)] = '\0';
-    text_list lines = parse_split(filter->pool, text, '\n');
-    EACH(line, lines)
-        last = **line ? *line : last;
-    return last;
-}
-
 static ssize_t read_tracer(void *cookie, char *out, size_t size)
 {
     struct filter *filter = cookie;
-    ssize_t count = read_plain(filter, out, size);
-    int status = 0;
-    if (count == 0 && filter->child) {
-        waitpid(filter->child, &status, 0);
-        filter->child = 0;
-    }
+    ssize_t count = TEMP_FAILURE_RETRY(read(filter->tracer->output_fd, out, size));
     filter->has_printed = filter->has_printed || count != 0;
-    /* trace-cmd exits with 0 from a file that it cannot open. */
-    return status == 0 && filter->has_printed
-               ? count
-               : report(filter,
-                        pool_printf(filter->pool,
-                                    "%s cannot read events from it, so it may be damaged: %s",
-                                    filter->program, last_complaint(filter)));
-}
 
-static void end_tracer(void *argument)
-{
-    const struct filter *filter = argument;
-    if (filter->child > 0 && kill(filter->child, SIGKILL) == 0)
-        waitpid(filter->child, NULL, 0);
+    /* trace-cmd exits with 0 from a file that it cannot open. */
+    if (count != 0 || (tool_succeeds(filter->tracer) && filter->has_printed))
+        return count;
+    return report(
+        filter, pool_printf(filter->pool, "%s cannot read events from it, so it may be damaged: %s",
+                            filter->program, tool_complaint(filter->pool, filter->tracer)));
 }
 
 /* A tracer seeks in its file, so what comes from a pipe or from gzip is copied first. */
@@ -153,34 +125,19 @@ static FILE *seekable(struct filter *filter, struct error *err)
 
 static FILE *run_tracer(struct filter *filter, const struct tracer *tracer, struct error *err)
 {
-    SCOPED_POOL(scope);
     text_list words = parse_split(filter->pool, tracer->command, ' ');
-    const char *program = file_find_program(scope, filter->program = *words.items, NULL);
-    int ends[2];
-    if (!program) {
+    filter->program = *words.items;
+    if (!tool_is_installed(filter->program)) {
         REJECT(err, "this is a binary file of %s; install that to read it", filter->program);
         return NULL;
     }
+
     FILE *file = seekable(filter, err);
-    if (!file || !(filter->complaints = file_temporary(filter->pool, err)))
+    if (!file)
         return NULL;
-    ADD(filter->pool, words);
-    if (pipe2(ends, O_CLOEXEC) != 0 || (filter->child = fork()) < 0) {
-        FAIL(err, "cannot start %s: %m", filter->program);
-        return NULL;
-    }
-    if (filter->child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (dup2(fileno(file), STDIN_FILENO) >= 0 && dup2(ends[1], STDOUT_FILENO) >= 0 &&
-            dup2(fileno(filter->complaints), STDERR_FILENO) >= 0)
-            execv(program, (char *const *)words.items);
-        _exit(127);
-    }
-    close(ends[1]);
-    pool_defer(filter->pool, end_tracer, filter);
-    filter->from = pool_stream(filter->pool, fdopen(ends[0], "r"));
-    filter->used = filter->count;
-    return stream_of(filter, read_tracer);
+    struct tool_options options = {.words = words, .input_fd = fileno(file), .output_fd = -1};
+    filter->tracer = tool_start(filter->pool, options, err);
+    return filter->tracer ? stream_of(filter, read_tracer) : NULL;
 }
 
 static FILE *decode(struct pool *pool, FILE *stream, bool may_be_gzip, const char **problem,

@@ -118,6 +118,15 @@ sample=$SAMPLES/format-1.json
     [[ $(<page.html) == *"Figures are left out"*"<table>"*"</html>" ]]
 }
 
+@test "when gnuplot fails, the note quotes it" {
+    mkdir bin
+    printf '#!/bin/sh\necho "line 3: no <svg> terminal" >&2\necho >&2\nexit 1\n' >bin/gnuplot
+    chmod +x bin/gnuplot
+    PATH=bin:$PATH switchmark report "$sample" --format html -o page.html 2>log
+    grep -q "gnuplot failed on 01-.*: line 3: no <svg> terminal" log
+    grep -q "line 3: no &lt;svg&gt; terminal" page.html
+}
+
 @test "many results give hosts side by side and a trend, and never pool costs" {
     for day in 1 2 3; do
         jq ".label = \"one\" | .started = \"2030-01-0${day}T00:00:00Z\"" "$sample" >"one-$day.json"
