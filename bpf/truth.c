@@ -42,11 +42,8 @@ static __always_inline struct upid upid_at(struct pid *pid, __u32 level)
     return upid;
 }
 
-static __always_inline __u32 local_pid(struct task_struct *task)
+static __always_inline __u32 local_id(struct pid *pid)
 {
-    if (own_level == 0)
-        return task->tgid;
-    struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
     if (!pid || BPF_CORE_READ(pid, level) < own_level)
         return 0;
     struct upid upid = upid_at(pid, own_level);
@@ -67,7 +64,9 @@ static __always_inline void describe(struct task_event *event, struct task_struc
     if (event->kind == TASK_EVENT_FREE || event->kind == TASK_EVENT_LAST_SWITCH)
         return;
     struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
-    event->local_pid = local_pid(task);
+    event->local_pid =
+        own_level ? local_id(BPF_CORE_READ(task, group_leader, thread_pid)) : event->pid;
+    event->local_tid = own_level ? local_id(BPF_CORE_READ(task, thread_pid)) : event->tid;
     event->process_start_ns = task->group_leader->start_time;
     event->cgroup_id = BPF_CORE_READ(cgroup, kn, id);
     event->in_target = target_cgroup_id && beneath_target(cgroup);

@@ -35,6 +35,7 @@ struct task_event {
     __u64 totals[TOTAL_COUNT];
     __u32 pid;
     __u32 tid;
+    __u32 local_tid;
     __u32 in_target; /* lies beneath the cgroup being watched */
     char comm[COMM_SIZE];
 };

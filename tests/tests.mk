@@ -13,7 +13,7 @@ C_FILES = $(shell find bpf dropin examples harness include workloads tests -name
 .PHONY: test test-programs test-unit test-live test-sanitize test-kernels lint format fuzz bench
 
 test-programs: all $(BUILD)/tests/unit $(BUILD)/tests/tricks $(BUILD)/tests/rewriting $(BUILD)/tests/agent $(BUILD)/tests/ring \
-	$(TEST_OBJECTS)
+	$(BUILD)/tests/page $(TEST_OBJECTS)
 
 test: test-programs
 	$(MAKE) test-unit
@@ -61,7 +61,7 @@ $(BUILD)/tests/rewriting: $(BUILD)/obj/tests/live/rewriting.o $(BYTECODE_SUPPORT
 	@mkdir -p $(@D)
 	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(LDLIBS) -o $@
 
-$(BUILD)/tests/agent $(BUILD)/tests/ring: $(BUILD)/tests/%: $(BUILD)/obj/tests/live/%.o $(BUILD)/libswitchmark.a
+$(BUILD)/tests/agent $(BUILD)/tests/ring $(BUILD)/tests/page: $(BUILD)/tests/%: $(BUILD)/obj/tests/live/%.o $(BUILD)/libswitchmark.a
 	@mkdir -p $(@D)
 	$(call say,LD,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(LDLIBS) -o $@
 

@@ -17,14 +17,17 @@ struct scorer {
 };
 
 static void score_column(const struct table *table, size_t against, size_t column, size_t metric,
-                         double scale, double scores[SCORE_COUNT])
+                         double scale, double unserved_ns, double scores[SCORE_COUNT])
 {
     SCOPED_POOL(pool);
     struct comparison *rows = NEW_ARRAY(pool, struct comparison, table->rows.count);
-    for (size_t row = 0; row < table->rows.count; row++)
+    for (size_t row = 0; row < table->rows.count; row++) {
         rows[row] = (struct comparison){
             table_cells(table, row, against)[metric], table_cells(table, row, column)[metric],
             table->rows.items[row].window, table->rows.items[row].background};
+        if (rows[row].background)
+            rows[row].truth = fmax(rows[row].truth - unserved_ns, 0);
+    }
     scores_compute(rows, table->rows.count, scale, scores);
 }
 
@@ -76,7 +79,8 @@ static void score_scope(const struct scorer *scorer, const struct table *table, 
                 continue;
             double scores[SCORE_COUNT];
             score_column(table, against, VARIANT_COLUMN(index), metric,
-                         metric ? variant->counter_scale : variant->scale, scores);
+                         metric ? variant->counter_scale : variant->scale,
+                         scorer->log->columns[VARIANT_COLUMN(index)].unserved_ns, scores);
             if (variant->agent.split_only)
                 keep_scores_of_split(scores);
             struct metric_error *error = error_of(scorer->pool, &variant->errors[scope],
@@ -158,8 +162,10 @@ static void keep_load(const struct scorer *scorer, const struct table *table)
     EACH(end_ns, scorer->log->interval_ends_ns) {
         struct load_point *point = ADD(scorer->pool, scorer->round->load);
         point->end_ns = *end_ns;
-        for (size_t variant = 0; variant < variant_count; variant++)
-            PUSH(scorer->pool, point->attributed_ns, bills_processes(scorer, variant, 0) ? 0 : NAN);
+        for (size_t variant = 0; variant < variant_count; variant++) {
+            bool is_known = bills_processes(scorer, variant, 0) && !scorer->scorings[variant].lags;
+            PUSH(scorer->pool, point->attributed_ns, is_known ? 0 : NAN);
+        }
     }
     for (size_t row = 0; row < table->rows.count; row++) {
         if (table->rows.items[row].background)
@@ -185,7 +191,7 @@ static void score_window(const struct scorer *scorer, size_t step)
         if (step == variant->windows.count)
             ADD_BLANK(scorer->pool, variant->windows, window_error_shape)->window_ns =
                 ldexp(scorer->scenario->interval_ns, (int)step);
-        score_column(&table, TRUTH_COLUMN, VARIANT_COLUMN(index), 0, variant->scale, scores);
+        score_column(&table, TRUTH_COLUMN, VARIANT_COLUMN(index), 0, variant->scale, 0, scores);
         if (variant->agent.split_only)
             keep_scores_of_split(scores);
         PUSH(scorer->pool, variant->windows.items[step].wape.samples, scores[SCORE_WAPE]);

@@ -29,6 +29,7 @@ static const struct {
 } rules[CAVEAT_COUNT] = {
     [CAVEAT_INCOMPLETE] = {EFFECT_VOIDS, REACH_ALL},
     [CAVEAT_EMULATED] = {EFFECT_VOIDS, REACH_TIMED},
+    [CAVEAT_AGENT_FAILED] = {EFFECT_VOIDS, REACH_ALL},
     [CAVEAT_SUSPECT_TRUTH] = {EFFECT_VOIDS, REACH_ERRORS},
     [CAVEAT_CPUS_CHANGED] = {EFFECT_VOIDS, REACH_MEASURED},
     [CAVEAT_UNEVEN_COUNTER] = {EFFECT_VOIDS, REACH_ONE_COUNTER},
@@ -40,6 +41,7 @@ static const struct {
     [CAVEAT_UNCONFIRMED_COUNTER] = {EFFECT_QUALIFIES, REACH_ONE_COUNTER},
     [CAVEAT_LOST_SWITCHES] = {EFFECT_QUALIFIES, REACH_ERRORS},
     [CAVEAT_LOST_RECORDS] = {EFFECT_QUALIFIES, REACH_MEASURED},
+    [CAVEAT_COUNTERS_FELL] = {EFFECT_QUALIFIES, REACH_ERRORS},
     [CAVEAT_SKIPPED_CALLS] = {EFFECT_QUALIFIES, REACH_MEASURED},
     [CAVEAT_FEW_CALLS] = {EFFECT_QUALIFIES, REACH_TIMED},
     [CAVEAT_PROGRAM_LEFT_OUT] = {EFFECT_QUALIFIES, REACH_TIMED},
@@ -154,6 +156,8 @@ static void find_in_variant(struct finder *finder)
     add_if(finder, short_slots, CAVEAT_FEW_CALLS, NULL, (double)short_slots);
     add_if(finder, cost->recursion_misses > 0, CAVEAT_SKIPPED_CALLS, NULL, cost->recursion_misses);
     add_if(finder, reads_other_counters_than_kepler(finder), CAVEAT_OTHER_COUNTERS, NULL, NAN);
+    add_if(finder, variant->agent.failure, CAVEAT_AGENT_FAILED, NULL, NAN);
+    add_if(finder, variant->agent.falls > 0, CAVEAT_COUNTERS_FELL, NULL, variant->agent.falls);
     add_if(finder, variant->agent.by_cgroup && rounds_have_one_cgroup(finder->scenario),
            CAVEAT_UNINFORMATIVE, NULL, NAN);
 

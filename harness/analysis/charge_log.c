@@ -39,7 +39,7 @@ uint32_t charge_log_owner(const struct charge_log *log, const struct charge *cha
     const struct logged_process *processes = log->processes.items;
     if (charge->owner == OWNER_TID)
         return index_get(&log->by_tid, charge->tid, 0);
-    if (charge->owner == OWNER_LOCAL_PID || charge->owner == OWNER_CLAIMED_PID)
+    if (charge->owner == OWNER_LOCAL_PID)
         return index_get(&log->by_local_pid, charge->pid, 0);
 
     uint32_t position = index_get(&log->by_pid, charge->pid, 0);
@@ -112,17 +112,15 @@ static void split_last_entry(struct charge_log *log, const struct logged_process
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge)
 {
     bool thread_only = charge->owner == OWNER_THREAD_COPY;
-    bool has_process = charge->owner != OWNER_NO_PROCESS;
-    if (charge->pid == 0 && !thread_only && has_process)
+    if (charge->pid == 0 && !thread_only)
         log->columns[column].idle_ns += charge->values[0];
     else if (!thread_only)
         log->columns[column].processes_ns += charge->values[0];
-    uint32_t process = has_process ? charge_log_owner(log, charge) : INDEX_NONE;
+    uint32_t process = charge_log_owner(log, charge);
     if (process == INDEX_NONE && charge->owner == OWNER_PROCESS && charge->pid &&
         index_get(&log->by_tid, charge->pid, 0) != INDEX_NONE)
         log->columns[column].threads_ns += charge->values[0];
-    if (process == INDEX_NONE && has_process &&
-        !(charge->owner == OWNER_CLAIMED_PID && charge->pid))
+    if (process == INDEX_NONE)
         return;
     struct logged_charge *entry = ADD(log->pool, log->entries);
     *entry = (struct logged_charge){.process = process,
@@ -133,10 +131,17 @@ void charge_log_add(struct charge_log *log, size_t column, const struct charge *
                                     .names_cgroup = charge->names_cgroup,
                                     .cgroup_id = charge->cgroup_id};
     memcpy(entry->values, charge->values, sizeof entry->values);
-    if (process != INDEX_NONE && log->processes.items[process].workload)
+    if (log->processes.items[process].workload)
         log->columns[column].squares_ns2 += charge->squares_ns2;
-    if (process != INDEX_NONE && part_outside(log, &log->processes.items[process], 0) > 0)
+    if (part_outside(log, &log->processes.items[process], 0) > 0)
         split_last_entry(log, &log->processes.items[process]);
+}
+
+void charge_log_add_placed(struct charge_log *log, struct logged_charge entry)
+{
+    log->columns[entry.column].processes_ns += entry.values[0];
+    PUSH(log->pool, log->entries, entry);
+    log->placed++;
 }
 
 /* A process that moved is known to have only at its next event, so its whole interval moves too. */
@@ -192,12 +197,28 @@ const struct logged_process *charge_log_billed(const struct charge_log *log,
     return entry->process == INDEX_NONE ? &background : &log->processes.items[entry->process];
 }
 
+bool charge_log_counts(const struct logged_process *process)
+{
+    return process->local_pid && !process->is_tool;
+}
+
+double charge_log_tools_ns(const struct charge_log *log)
+{
+    double time_ns = 0;
+    EACH(entry, log->entries) {
+        const struct logged_process *process = charge_log_billed(log, entry);
+        if (entry->column == TRUTH_COLUMN && process->is_tool && process->workload)
+            time_ns += entry->values[0];
+    }
+    return time_ns;
+}
+
 void charge_log_scale_to_truth(struct charge_log *log, size_t column)
 {
-    double true_ns = 0;
+    double true_ns = -log->columns[column].unserved_ns;
     double billed = 0;
     EACH(entry, log->entries) {
-        double amount = charge_log_billed(log, entry)->local_pid ? entry->values[0] : 0;
+        double amount = charge_log_counts(charge_log_billed(log, entry)) ? entry->values[0] : 0;
         true_ns += entry->column == TRUTH_COLUMN ? amount : 0;
         billed += entry->column == column ? amount : 0;
     }

@@ -20,6 +20,7 @@ struct logged_process {
     uint32_t earlier;       /* the previous holder of this pid, or INDEX_NONE */
     uint32_t last_interval; /* in which it is known to have been alive */
     char comm[COMM_SIZE];
+    bool is_tool; /* the harness started it within the round, to scrape an agent */
     /* For dividing what a variant bills it, in an interval in which it joins or leaves the
      * workload. */
     bool outside;
@@ -48,6 +49,7 @@ struct log_column {
     double idle_ns;
     double processes_ns; /* billed to all but the idle task, known to the log or not */
     double threads_ns;   /* the part of that under an id which only a thread has */
+    double unserved_ns;  /* true time in cgroups of the background that an agent does not serve */
     double squares_ns2;  /* over the workload's tasks */
 };
 
@@ -82,6 +84,8 @@ const char *charge_log_cgroup_name(const struct charge_log *log, struct pool *po
 /* Adds to an entry of truth's. */
 void charge_log_add_truth(struct charge_log *log, uint32_t entry, const double values[METRIC_MAX]);
 void charge_log_add(struct charge_log *log, size_t column, const struct charge *charge);
+/* Once the last interval has ended: an entry that has its own interval and cgroup. */
+void charge_log_add_placed(struct charge_log *log, struct logged_charge entry);
 /* `end_ns` is from the start of the round. */
 void charge_log_end_interval(struct charge_log *log, double end_ns);
 /* Between intervals: sums the entries that differ in nothing else. Their positions change. */
@@ -89,5 +93,9 @@ void charge_log_fold(struct charge_log *log);
 /* The entry's process, or one that stands for the background. */
 const struct logged_process *charge_log_billed(const struct charge_log *log,
                                                const struct logged_charge *entry);
+/* Whether it is scored at all: its truth is known, and it is no tool. */
+bool charge_log_counts(const struct logged_process *process);
+/* The true time of the tools that lay among the workload, as all do with --system. */
+double charge_log_tools_ns(const struct charge_log *log);
 /* For figures that are only a split: scales the column's time so that it adds up to truth's. */
 void charge_log_scale_to_truth(struct charge_log *log, size_t column);

@@ -40,7 +40,8 @@ struct table table_build(struct pool *pool, const struct charge_log *log, size_t
         scope == SCOPE_CGROUP ? workload_cgroups(scope_pool, log) : (struct index){0};
     EACH(entry, log->entries) {
         const struct logged_process *process = charge_log_billed(log, entry);
-        if (!process->local_pid || (scope == SCOPE_THREAD ? !entry->tid : entry->thread_only))
+        if (!charge_log_counts(process) ||
+            (scope == SCOPE_THREAD ? !entry->tid : entry->thread_only))
             continue;
         uint64_t key = row_key(entry, process, scope, &cgroups);
         uint32_t window =

@@ -14,6 +14,29 @@ static uint32_t child_workload_of(const struct task_table *table, const struct t
     return 0;
 }
 
+/* The harness has started every keeper before it follows tasks. */
+static bool is_tool(const struct task_table *table, const struct task_event *event)
+{
+    uint32_t parent =
+        event->kind == TASK_EVENT_FORK ? index_get(&table->living, event->parent, 0) : INDEX_NONE;
+    if (parent == INDEX_NONE || event->tid != event->pid)
+        return false;
+    return table->log->processes.items[table->tasks.items[parent].process].local_pid ==
+           table->membership.harness;
+}
+
+static void add_to_history(struct task_table *table, const struct known_task *task,
+                           const struct task_event *event)
+{
+    if (is_tool(table, event))
+        table->log->processes.items[task->process].is_tool = true;
+    PUSH(table->log->pool, table->history->tasks,
+         (struct history_task){.process = task->process,
+                               .tid = task->tid,
+                               .local_tid = event->local_tid,
+                               .earlier_ns = (double)task->totals[TOTAL_RUNTIME_NS]});
+}
+
 static uint32_t add_task(struct task_table *table, const struct task_event *event)
 {
     struct charge_log *log = table->log;
@@ -32,6 +55,8 @@ static uint32_t add_task(struct task_table *table, const struct task_event *even
         table->unfreed_members++;
     }
     memcpy(task.totals, event->totals, sizeof task.totals);
+    if (table->history)
+        add_to_history(table, &task, event);
     charge_log_add_thread(log, task.process, task.tid);
     index_put(log->pool, &table->living, event->task, 0, (uint32_t)table->tasks.count);
     PUSH(log->pool, table->tasks, task);
@@ -56,6 +81,10 @@ void task_table_log_growth(struct task_table *table, struct known_task *task,
             grew = true;
         }
     }
+    if (table->history && growth[TOTAL_RUNTIME_NS] > 0)
+        history_add_time(table->history, (uint32_t)(task - table->tasks.items),
+                         growth[TOTAL_RUNTIME_NS]);
+
     bool is_logged = table->begun && !table->stopped;
     if (!is_logged && task_table_is_member(table, task))
         table->unlogged_ns += growth[TOTAL_RUNTIME_NS];
@@ -139,6 +168,8 @@ uint32_t task_table_take(struct task_table *table, const struct task_event *even
     bool member = task_table_is_member(table, task);
     table->running_members -= member && !task->ended;
     task->ended = true;
+    if (table->history)
+        table->history->tasks.items[position].has_ended = true;
     if (event->kind == TASK_EVENT_FREE) {
         index_remove(&table->living, event->task, 0);
         table->unfreed_members -= member;

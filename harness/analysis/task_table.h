@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/charge_log.h"
+#include "analysis/history.h"
 #include "host/events.h"
 #include "truth_abi.h"
 
@@ -32,6 +32,7 @@ struct known_task {
 
 struct task_table {
     struct charge_log *log;
+    struct history *history; /* NULL, or it gets every task, in the order of `tasks` */
     event_list counted;
     struct membership membership;
     bool begun;         /* until then, events only set each task's starting totals */

@@ -25,6 +25,15 @@ static size_t decode(const unsigned char *bytes, uint32_t *code)
     return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
+bool text_is_valid(const char *text)
+{
+    uint32_t code = 0;
+    for (size_t length = 1; *text; text += length)
+        if (!(length = decode((const unsigned char *)text, &code)))
+            return false;
+    return true;
+}
+
 /* Controls, line separators, direction overrides, and the two code points that XML forbids. */
 static bool is_control(uint32_t code)
 {

@@ -3,6 +3,8 @@
 
 #include "base/pool.h"
 
+/* Whether it is UTF-8. */
+bool text_is_valid(const char *text);
 /* Valid UTF-8: each byte that is not becomes \xNN. */
 const char *text_valid(struct pool *pool, const char *text);
 /* As text_valid, with control characters spelt out too, so that it is one harmless line. */

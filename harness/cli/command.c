@@ -126,3 +126,20 @@ bool check_output_is_not(const struct arguments *arguments, const char *input, s
                       output);
     return true;
 }
+
+/*
+ * A message may quote a log on indented lines of its own. Nothing else in it may move the
+ * cursor.
+ */
+void print_error(const struct error *err)
+{
+    SCOPED_POOL(pool);
+    const char *message = pool_printf(pool, "%s%s", err->message, err->quotation);
+    fputs("switchmark: ", stderr);
+    for (const char *end = strstr(message, "\n  "); end; end = strstr(message, "\n  ")) {
+        fprintf(stderr, "%s\n",
+                text_printable(pool, pool_printf(pool, "%.*s", (int)(end - message), message)));
+        message = end + 1;
+    }
+    fprintf(stderr, "%s\n", text_printable(pool, message));
+}

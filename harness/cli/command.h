@@ -52,6 +52,7 @@ const char *argument(const struct arguments *arguments, const char *name);
 const char *option_for_key(struct pool *pool, const char *key);
 /* Fails if standard output could not be written. */
 bool finish_output(struct error *err);
+void print_error(const struct error *err);
 void print_warnings(text_list warnings);
 /* Refuses an --output that is `input` or the result in it, or that holds any other measurement. */
 bool check_output_is_not(const struct arguments *arguments, const char *input, struct error *err);

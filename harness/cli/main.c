@@ -67,21 +67,6 @@ static enum status dispatch(struct arguments *arguments, struct error *err)
     return finish_output(err) ? STATUS_OK : err->status;
 }
 
-/*
- * A message may quote a log on indented lines of its own. Nothing else in it may move the
- * cursor.
- */
-static void print_error(struct pool *pool, const char *message)
-{
-    fputs("switchmark: ", stderr);
-    for (const char *end = strstr(message, "\n  "); end; end = strstr(message, "\n  ")) {
-        fprintf(stderr, "%s\n",
-                text_printable(pool, pool_printf(pool, "%.*s", (int)(end - message), message)));
-        message = end + 1;
-    }
-    fprintf(stderr, "%s\n", text_printable(pool, message));
-}
-
 int main(int count, char **words)
 {
     SCOPED_POOL(pool);
@@ -99,6 +84,6 @@ int main(int count, char **words)
     enum status status = dispatch(&arguments, &err);
     progress_clear();
     if (status == STATUS_BAD_INPUT || status == STATUS_CANNOT_MEASURE)
-        print_error(pool, pool_printf(pool, "%s%s", err.message, err.quotation));
+        print_error(&err);
     return (int)status;
 }

@@ -66,9 +66,9 @@ static enum status run_record(const struct arguments *arguments, struct error *e
     struct run run = {pool,
                       &outcome.result,
                       progress_begin(measure_expected_ns(scenarios.items), false),
-                      recorder,
-                      with_result ? outcome_checkpoint : NULL,
-                      &outcome};
+                      .recorder = recorder,
+                      .checkpoint = with_result ? outcome_checkpoint : NULL,
+                      .checkpoint_context = &outcome};
     struct error ignored;
     bool complete = measure_scenario(run, scenarios.items, err) && writer_end(writer, err);
     if (!complete)

@@ -87,13 +87,26 @@ static enum status run_scenarios(const struct arguments *arguments, struct error
     if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
-    struct run run = {arguments->pool, &outcome.result,
+    agent_failures failures = {0};
+    struct run run = {arguments->pool,
+                      &outcome.result,
                       progress_begin(predictable ? expected_ns : 0, may_end_sooner),
-                      .checkpoint = outcome_checkpoint, .checkpoint_context = &outcome};
+                      .checkpoint = outcome_checkpoint,
+                      .checkpoint_context = &outcome,
+                      .failures = &failures};
     bool complete = true;
     for (size_t i = 0; complete && i < scenarios.count; i++)
         complete = measure_scenario(run, &scenarios.items[i], err);
-    return outcome_publish(&outcome, complete, err);
+
+    /* The last failure is printed by whoever gets the status. */
+    enum status status = outcome_publish(&outcome, complete, err);
+    if (status == STATUS_OK && failures.count) {
+        *err = failures.items[--failures.count];
+        status = err->status;
+    }
+    EACH(failure, failures)
+        print_error(failure);
+    return status;
 }
 
 const struct command run_command = {

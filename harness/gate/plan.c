@@ -66,7 +66,8 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
     if (spec->agent && !spec->agent->metrics.unit_ns &&
         (budget->figure == FIGURE_WAPE || budget->figure == FIGURE_COVERAGE))
         return REJECT(err, "%s has no %s: its figures are only a split", spec->name, metric);
-    if (spec->agent && spec->agent->metrics.by_cgroup && budget->figure == FIGURE_IDLE_SHARE)
+    if (spec->agent && spec->agent->metrics.key == KEY_CGROUP &&
+        budget->figure == FIGURE_IDLE_SHARE)
         return REJECT(err, "%s has no %s: its figures name cgroups", spec->name, metric);
     if (is_per_switch && !spec_has_switch_program(spec) && !spec->agent)
         return REJECT(err, "%s has no %s: it has no switch program", spec->name, metric);

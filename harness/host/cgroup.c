@@ -26,24 +26,54 @@ static bool is_cgroup(const char *folder)
     return statfs(folder, &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC;
 }
 
+struct mount {
+    const char *folder;
+    const char *path; /* of the cgroup that is mounted there; "" for the root */
+};
+
+typedef LIST(struct mount) mount_list;
+
 /* A container may have only a subtree mounted. */
-static const char *folder_of(struct pool *pool, const char *path)
+static mount_list mounts_of(struct pool *pool)
 {
     enum { ROOT = 3, MOUNT_POINT = 4 };
-    text_list mounts = lines_of(pool, "/proc/self/mountinfo");
-    EACH(mount, mounts) {
-        if (!strstr(*mount, " - cgroup2 "))
+    text_list lines = lines_of(pool, "/proc/self/mountinfo");
+    mount_list mounts = {0};
+    EACH(line, lines) {
+        if (!strstr(*line, " - cgroup2 "))
             continue;
-        text_list fields = parse_split(pool, *mount, ' ');
+        text_list fields = parse_split(pool, *line, ' ');
         const char *root = text_equal(fields.items[ROOT], "/") ? "" : fields.items[ROOT];
-        if (!text_starts(path, root))
+        PUSH(pool, mounts, (struct mount){fields.items[MOUNT_POINT], root});
+    }
+    return mounts;
+}
+
+static const char *folder_of(struct pool *pool, const char *path)
+{
+    mount_list mounts = mounts_of(pool);
+    EACH(mount, mounts) {
+        if (!text_starts(path, mount->path))
             continue;
-        const char *folder =
-            pool_printf(pool, "%s/%s", fields.items[MOUNT_POINT], path + strlen(root));
+        const char *folder = pool_printf(pool, "%s/%s", mount->folder, path + strlen(mount->path));
         if (is_cgroup(folder))
             return folder;
     }
     return NULL;
+}
+
+const char *cgroup_mount(struct pool *pool, const char **path)
+{
+    mount_list mounts = mounts_of(pool);
+    const struct mount *widest = NULL;
+    EACH(mount, mounts)
+        if (is_cgroup(mount->folder) && (!widest || strlen(mount->path) < strlen(widest->path)))
+            widest = mount;
+    if (!widest)
+        return NULL;
+
+    *path = widest->path;
+    return widest->folder;
 }
 
 const char *cgroup_own(struct pool *pool)
@@ -109,21 +139,6 @@ id_list cgroup_processes(struct pool *pool, const char *folder)
         }
     }
     return pids;
-}
-
-/* A runtime may put a monitor beside the container, under the same id, as crio-conmon-ID. */
-uint64_t cgroup_id_by_name(const char *part)
-{
-    SCOPED_POOL(pool);
-    const char *root = folder_of(pool, "/");
-    text_list folders = root ? folders_from(pool, root) : (text_list){0};
-    const char *shortest = NULL;
-    struct stat status;
-    EACH(folder, folders)
-        if (strstr(basename(*folder), part) &&
-            (!shortest || strlen(basename(*folder)) < strlen(basename(shortest))))
-            shortest = *folder;
-    return shortest && stat(shortest, &status) == 0 ? status.st_ino : 0;
 }
 
 void cgroup_walk(const char *folder, void (*visit)(uint64_t id, const char *path, void *context),

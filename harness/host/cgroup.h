@@ -5,6 +5,8 @@
 
 /* The folder of this process's cgroup, or NULL where cgroup v2 is not mounted. */
 const char *cgroup_own(struct pool *pool);
+/* The folder that shows most of the hierarchy, and the path of the cgroup there. NULL if none. */
+const char *cgroup_mount(struct pool *pool, const char **path);
 /* Takes a folder, or a path from the hierarchy's root as /proc/PID/cgroup gives it. */
 bool cgroup_find(struct pool *pool, const char *path, const char **folder, uint64_t *id,
                  struct error *err);
@@ -14,8 +16,6 @@ double cgroup_cpu_ns(const char *folder);
 void cgroup_remove(const char *folder);
 /* The processes in a cgroup and beneath it, less those outside this PID namespace. */
 id_list cgroup_processes(struct pool *pool, const char *folder);
-/* The id of the cgroup whose own name holds `part`, as a container's holds its id; else 0. */
-uint64_t cgroup_id_by_name(const char *part);
 /* Calls `visit` for the cgroup and each beneath it, with its path from there; "" for itself. */
 void cgroup_walk(const char *folder, void (*visit)(uint64_t id, const char *path, void *context),
                  void *context);

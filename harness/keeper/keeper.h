@@ -29,8 +29,9 @@ enum keeper_news {
 
 struct keeper_task {
     const struct tree_spec *spec;
-    const char *title;       /* for messages */
-    const char *cgroup_name; /* unique among the trees that run at one time */
+    const char *title;        /* for messages */
+    const char *cgroup_name;  /* unique among the trees that run at one time */
+    const char *inner_cgroup; /* the path from there to where its processes live; NULL for there */
     bool repeat;
     bool ends_by_itself;  /* so what it leaves behind is not waited for */
     bool outlives_others; /* so nor is its end */

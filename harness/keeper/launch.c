@@ -1,6 +1,7 @@
 #include "keeper/launch.h"
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "base/text.h"
 #include "host/access.h"
 #include "host/cgroup.h"
@@ -63,6 +64,17 @@ static void remove_cgroups(void *argument)
     rmdir(launcher->cgroup_parent);
 }
 
+/* Returns the folder of the last. */
+static const char *make_inner_cgroups(struct pool *pool, const char *folder, const char *path)
+{
+    text_list names = path ? parse_split(pool, path, '/') : (text_list){0};
+    EACH(name, names) {
+        folder = pool_printf(pool, "%s/%s", folder, *name);
+        mkdir(folder, 0755);
+    }
+    return folder;
+}
+
 /* The parent enables no controller, so the workloads are not scheduled as separate groups. */
 static void make_cgroup(struct pool *pool, struct launcher *launcher, const char *folder)
 {
@@ -72,17 +84,22 @@ static void make_cgroup(struct pool *pool, struct launcher *launcher, const char
     mkdir(launcher->cgroup_parent, 0755);
     if (mkdir(folder, 0755) != 0)
         return;
-    int fd = pool_fd(pool, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (fd < 0 || flock(fd, LOCK_EX) != 0 || !can_fork_into(fd)) {
-        rmdir(folder);
+
+    int lock = pool_fd(pool, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    bool is_locked = lock >= 0 && flock(lock, LOCK_EX) == 0;
+    const char *inner = make_inner_cgroups(pool, folder, launcher->task->inner_cgroup);
+    int fd = pool_fd(pool, open(inner, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!is_locked || !can_fork_into(fd)) {
+        cgroup_remove(folder);
         return;
     }
+
     launcher->cgroup = folder;
     launcher->cgroup_fd = fd;
     if (!launcher->drops_root ||
         (fchown(fd, launcher->uid, launcher->gid) == 0 &&
          fchownat(fd, "cgroup.procs", launcher->uid, launcher->gid, 0) == 0))
-        setenv(CGROUP_VARIABLE, folder, true);
+        setenv(CGROUP_VARIABLE, inner, true);
 }
 
 /* Looked up once here, so that the lookup is not billed to the workload. */

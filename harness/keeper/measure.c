@@ -1,15 +1,14 @@
 #include "keeper/measure.h"
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_PATTERN 256
 #define DIGITS "0123456789"
 
 /* A load generator may choose the unit by the size of the number, as wrk does. */
@@ -24,52 +23,10 @@ static const struct {
     {"B", 1, "bytes"},  {"KB", 0x1p10, "bytes"}, {"MB", 0x1p20, "bytes"}, {"GB", 0x1p30, "bytes"},
 };
 
-static void free_regex(void *regex)
-{
-    regfree(regex);
-}
-
-static regex_t *compile(struct pool *pool, const char *pattern, struct error *err)
-{
-    regex_t *regex = NEW(pool, regex_t);
-    int code = regcomp(regex, pattern, REG_EXTENDED | REG_NEWLINE);
-    if (code != 0) {
-        char why[128];
-        regerror(code, regex, why, sizeof why);
-        REJECT(err, "it is no POSIX extended regular expression: %s", why);
-        return NULL;
-    }
-    pool_defer(pool, free_regex, regex);
-    return regex;
-}
-
-/* glibc takes these from other dialects without a word, and then matches something else. */
-static bool check_dialect(const char *pattern, struct error *err)
-{
-    for (const char *at = pattern; *at; at++) {
-        if ((*at == '*' || *at == '+') && at[1] == '?')
-            return REJECT(err, "POSIX patterns have no lazy %.2s; write [^0-9]* in its place", at);
-        if (*at != '\\' || !at[1])
-            continue;
-
-        at++;
-        if (*at == 'd')
-            return REJECT(err, "POSIX patterns have no \\d; write [0-9]");
-        if (isalnum((unsigned char)*at) && !strchr("sSwWbB", *at))
-            return REJECT(err, "\\%c is not supported; write out what it stands for", *at);
-    }
-    return true;
-}
-
 bool measure_check_pattern(const char *pattern, struct error *err)
 {
     SCOPED_POOL(pool);
-    if (strlen(pattern) > LONGEST_PATTERN)
-        return REJECT(err, "it is over the limit of %d bytes", LONGEST_PATTERN);
-    if (!check_dialect(pattern, err))
-        return false;
-
-    const regex_t *regex = compile(pool, pattern, err);
+    const regex_t *regex = pattern_compile(pool, pattern, REG_NEWLINE, err);
     if (!regex)
         return false;
     return regex->re_nsub > 0 || REJECT(err, "put the number in a group, as in ([0-9.]+)");
@@ -143,7 +100,7 @@ bool measure_read(const struct measure *measure, const char *output,
                   struct measure_reading *reading, struct error *err)
 {
     SCOPED_POOL(pool);
-    const regex_t *regex = compile(pool, measure->pattern, err);
+    const regex_t *regex = pattern_compile(pool, measure->pattern, REG_NEWLINE, err);
     if (!regex)
         return false;
     struct match match = last_match(regex, output);

@@ -12,6 +12,8 @@
 /* A shorter value, such as "true" or "1", would blank out half of any log. */
 #define SHORTEST_SECRET 5
 
+const char *const runtime_names[RUNTIME_COUNT] = {"runc", "crun"};
+
 const char *tree_find_program(struct pool *pool, const char *name, const char *directory)
 {
     char own[PATH_MAX] = "";

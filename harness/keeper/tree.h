@@ -22,12 +22,23 @@ struct progress_source {
     struct event event;
 };
 
+/* Under crun, a container's processes live in a child of its cgroup. */
+enum runtime { RUNTIME_RUNC, RUNTIME_CRUN, RUNTIME_COUNT };
+
+extern const char *const runtime_names[RUNTIME_COUNT];
+
+struct container {
+    const char *name; /* NULL if the tree is not to look like one */
+    enum runtime runtime;
+};
+
 struct tree_spec {
     text_list run;
     text_list prepare;     /* may be empty */
     text_list ready;       /* the same; it exits 0 once `run` can be used */
     const char *directory; /* NULL: the current one */
     cpu_list cpus;         /* empty: all that are allowed */
+    struct container container;
     struct progress_source progress;
     LIST(struct measure) measures;
     bool is_background; /* its processes are not scored */

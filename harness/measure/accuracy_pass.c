@@ -44,7 +44,7 @@ static bool is_wanted(const struct rounds *self, size_t index)
 static bool take_round(struct session *session, struct round_plan plan, struct error *err)
 {
     if (!round_score(session, plan, err))
-        return false;
+        return session_drop_failed_agent(session, err);
     return session_checkpoint(session, err);
 }
 
@@ -69,7 +69,7 @@ static bool score_alone(struct session *session, size_t index, struct error *err
 
     if (!take_round(session, (struct round_plan){chosen, SCORES_AGAINST_KERNEL}, err))
         return false;
-    return !needs_reference ||
+    return !needs_reference || !session->usable[index] ||
            take_round(session, (struct round_plan){chosen, SCORES_AGAINST_EXACT}, err);
 }
 
@@ -92,7 +92,8 @@ static bool take_step(void *state, struct error *err)
     session_step(session, "accuracy round", ++self->steps, is_open_ended ? 0 : scenario->rounds,
                  scenario_turns_ns(scenario));
     if (scenario->company == COMPANY_SIDE_BY_SIDE || !scored_count) {
-        session->out->conditions.side_by_side = scored_count > 1;
+        session->out->conditions.side_by_side =
+            session->out->conditions.side_by_side || scored_count > 1;
         uint64_t began_ns = clock_now_ns();
         bool taken = take_round(session, (struct round_plan){scored, SCORES_ALL}, err);
         self->together_ns = clock_now_ns() - began_ns;

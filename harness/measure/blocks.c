@@ -8,6 +8,7 @@
 
 #define RAMP_NS (300 * MILLISECOND_NS)
 #define WARM_UP_NS (20 * MILLISECOND_NS)
+#define FIRST_FIGURES_NS (200 * MILLISECOND_NS)
 /* Loading and unloading, for estimates of the time remaining only. */
 #define CHANGEOVER_NS (60 * MILLISECOND_NS)
 #define AGENT_CHANGEOVER_NS (500 * MILLISECOND_NS)
@@ -132,6 +133,21 @@ bool blocks_wait(const struct blocks *blocks, struct subject *subject, uint64_t 
     return session_wait(blocks->session, &waiting, clock_now_ns() + duration_ns, err);
 }
 
+/* An empty page is cheap to serve. The waits grow, since some refresh only when left alone. */
+static bool await_figures(const struct blocks *blocks, struct subject *subject,
+                          const struct agent_spec *agent, struct error *err)
+{
+    const struct query_search *search = &subject_ledger(subject)->search;
+    uint64_t deadline_ns = clock_now_ns() + agent_patience_ns(agent);
+    uint64_t wait_ns = FIRST_FIGURES_NS;
+    while (!search->has_series && clock_now_ns() < deadline_ns) {
+        if (!blocks_wait(blocks, subject, wait_ns, err) || !subject_poll_now(subject, err))
+            return false;
+        wait_ns = MIN(2 * wait_ns, blocks->session->scenario->interval_ns);
+    }
+    return subject_check_figures(subject, err);
+}
+
 bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t player,
                     struct subject **subject, struct error *err)
 {
@@ -143,6 +159,8 @@ bool blocks_warm_up(struct pool *pool, const struct blocks *blocks, size_t playe
     if (!blocks_wait(blocks, *subject, warm_up_ns(spec), err))
         return false;
 
+    if (spec->totals == TOTALS_SCRAPED && !await_figures(blocks, *subject, spec->agent, err))
+        return false;
     if (spec->agent)
         subject_poll_every(*subject, scenario->interval_ns);
     return true;

@@ -7,3 +7,5 @@
 /* `*seen` counts those of the log that have been looked for. With none new, it is quick. */
 void cgroup_names_update(const struct session *session, const struct workloads *workloads,
                          struct charge_log *log, size_t *seen);
+/* The cgroup that holds all the workload, from which those names start. 0 if there is none. */
+uint64_t cgroup_names_top_id(const struct session *session, const struct workloads *workloads);

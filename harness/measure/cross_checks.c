@@ -82,7 +82,7 @@ void cross_checks_interval(struct cross_checks *self, double scales[COUNTER_MAX]
         energy_meter_joules(self->meter);
 }
 
-bool cross_checks_finish(struct cross_checks *self, struct round_result *round, struct error *err)
+bool cross_checks_stop(struct cross_checks *self, struct round_result *round, struct error *err)
 {
     SCOPED_POOL(pool);
     struct session *session = self->session;
@@ -94,13 +94,7 @@ bool cross_checks_finish(struct cross_checks *self, struct round_result *round, 
     for (size_t cpu = 0; cpu < cpu_count; cpu++)
         accumulate(&session->out->lost_switches, (double)chains[cpu].breaks);
 
-    if (scenario->workloads.count) {
-        struct workloads_time total = workloads_total_cpu(self->workloads);
-        round->cross_check_ns = total.scored_ns;
-        session->unscored_ns += total.background_ns;
-        session->out->truth.cross_check =
-            workloads_have_cgroups(self->workloads) ? "cgroup" : "wait4";
-    } else {
+    if (!scenario->workloads.count) {
         round->cross_check_ns = watched_cpu_ns(scenario) - self->watched_before_ns;
         session->out->truth.cross_check = scenario->cgroup ? "cgroup" : "/proc/stat";
     }
@@ -116,4 +110,16 @@ bool cross_checks_finish(struct cross_checks *self, struct round_result *round, 
                         ? "the packages drew no more than when idle"
                         : "that needs readable RAPL, and a workload that switchmark starts");
     return true;
+}
+
+void cross_checks_finish(struct cross_checks *self, struct round_result *round)
+{
+    struct session *session = self->session;
+    if (!session->scenario->workloads.count)
+        return;
+
+    struct workloads_time total = workloads_total_cpu(self->workloads);
+    round->cross_check_ns = total.scored_ns;
+    session->unscored_ns += total.background_ns;
+    session->out->truth.cross_check = workloads_have_cgroups(self->workloads) ? "cgroup" : "wait4";
 }

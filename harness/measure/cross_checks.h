@@ -13,5 +13,7 @@ void cross_checks_start(struct cross_checks *cross_checks);
 /* At the end of each interval: what to multiply each counter's growth in it by. */
 void cross_checks_interval(struct cross_checks *cross_checks, double scales[COUNTER_MAX]);
 /* After the last interval. */
-bool cross_checks_finish(struct cross_checks *cross_checks, struct round_result *round,
-                         struct error *err);
+bool cross_checks_stop(struct cross_checks *cross_checks, struct round_result *round,
+                       struct error *err);
+/* Once the workloads have been reaped. */
+void cross_checks_finish(struct cross_checks *cross_checks, struct round_result *round);

@@ -143,13 +143,38 @@ static bool measure_errors(struct session *session, struct error *err)
     return true;
 }
 
+static bool measure_cost(struct session *session, enum pass pass, struct error *err)
+{
+    return take_blocks(session, pass, &cost_pass, err);
+}
+
+/* A block has every variant in it, so when an agent fails the pass starts again without it. */
+static bool outlast_agents(struct session *session, enum pass pass,
+                           bool (*measure)(struct session *, enum pass, struct error *),
+                           struct error *err)
+{
+    struct scenario_result *out = session->out;
+    const struct scenario_result before = *out;
+    while (!measure(session, pass, err)) {
+        if (!session_drop_failed_agent(session, err))
+            return false;
+        out->slots.count = before.slots.count;
+        out->drains.count = before.drains.count;
+        out->slowdown_slots.count = before.slowdown_slots.count;
+        out->readings.count = before.readings.count;
+    }
+    return true;
+}
+
 static bool take_passes(struct session *session, struct error *err)
 {
-    if (!take_blocks(session, PASS_COST, &cost_pass, err))
+    if (!outlast_agents(session, PASS_COST, measure_cost, err))
         return false;
     if (!measure_errors(session, err))
         return false;
-    if (!measure_pace(session, PASS_SLOWDOWN, err) || !measure_pace(session, PASS_MEASURES, err))
+    if (!outlast_agents(session, PASS_SLOWDOWN, measure_pace, err))
+        return false;
+    if (!outlast_agents(session, PASS_MEASURES, measure_pace, err))
         return false;
     if (!take_blocks(session, PASS_HISTOGRAM, &histogram_pass, err))
         return false;

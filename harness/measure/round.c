@@ -6,22 +6,23 @@
 #include "measure/cgroup_names.h"
 #include "measure/cross_checks.h"
 #include "measure/reference_check.h"
+#include "measure/round_agents.h"
 #include "measure/truth.h"
 #include "observe/observer.h"
 #include "result/fields.h"
 #include "scenario/describe.h"
 
-#include <sys/param.h>
+#include <string.h>
 #include <unistd.h>
-
-/* While an agent's last figures come in. It may drop a process's series soon after. */
-#define SETTLING_SCRAPE_NS SECOND_NS
 
 struct round {
     struct session *session;
     struct round_plan plan;
     struct charge_log *log;
-    struct subject **subjects; /* NULL for those not attached */
+    struct subject **subjects; /* NULL for those not attached, and for agents */
+    struct round_agents *agents;
+    bool *chosen; /* the plan's, less any agent that has failed */
+    bool *lags;   /* for each variant */
     struct workloads *workloads;
     struct cross_checks *cross_checks;
     bool checks_reference;
@@ -48,7 +49,7 @@ static bool attach_variants(struct pool *pool, struct round *round, struct error
     size_t *order = NEW_ARRAY(pool, size_t, count);
     random_permutation(&session->random, order, count);
     for (const size_t *i = order; i < order + count; i++) {
-        if (!round->plan.chosen[*i] && *i != reference)
+        if ((!round->chosen[*i] && *i != reference) || session->scenario->variants.items[*i].agent)
             continue;
         round->subjects[*i] = session_load(session, pool, *i, session->scenario->by_thread, err);
         if (!round->subjects[*i] || !subject_activate(round->subjects[*i], err))
@@ -57,27 +58,12 @@ static bool attach_variants(struct pool *pool, struct round *round, struct error
     return true;
 }
 
-/* Agents are scraped as each interval closes, and other pollers keep their own time. */
+/* Pollers keep their own time, but for a last turn at the end of the round. */
 static bool poll_all(struct round *round, struct error *err)
 {
-    const spec_list *specs = &round->session->scenario->variants;
-    EACH(spec, *specs) {
-        struct subject *subject = round->subjects[spec - specs->items];
-        if (subject && !spec->agent && !subject_poll_now(subject, err))
+    for (size_t i = 0; i < round->session->scenario->variants.count; i++)
+        if (round->subjects[i] && !subject_poll_now(round->subjects[i], err))
             return false;
-    }
-    return true;
-}
-
-/* A scrape takes long, so agents go before the subjects that are read in an instant. */
-static bool scrape_agents(struct round *round, struct error *err)
-{
-    const spec_list *specs = &round->session->scenario->variants;
-    EACH(spec, *specs) {
-        struct subject *subject = round->subjects[spec - specs->items];
-        if (subject && spec->agent && !subject_poll_now(subject, err))
-            return false;
-    }
     return true;
 }
 
@@ -106,41 +92,20 @@ static bool tend(void *context, struct error *err)
     if (!record_probes_cost(round, err) || !truth_tend(round->truth, err))
         return false;
     cgroup_names_update(round->session, round->workloads, round->log, &round->cgroups_seen);
-    return observers_tend(round->observers, err);
+    return round_agents_tend(round->agents, err) && observers_tend(round->observers, err);
 }
 
-static bool tend_truth(void *context, struct error *err)
+/* Before the round begins, and after it has ended. */
+static bool tend_outside(void *context, struct error *err)
 {
     const struct round *round = context;
-    return truth_tend(round->truth, err);
+    return truth_tend(round->truth, err) && round_agents_tend(round->agents, err);
 }
 
-/* Work that the harness did not start never pauses. */
-static uint64_t settle_ns(const struct round *round)
+static struct wait_options waiting_outside(struct round *round, struct workloads *running)
 {
-    const struct scenario *scenario = round->session->scenario;
-    uint64_t longest_ns = 0;
-    for (size_t i = 0; scenario->workloads.count && i < scenario->variants.count; i++)
-        if (round->subjects[i])
-            longest_ns = MAX(longest_ns, spec_settle_ns(&scenario->variants.items[i]));
-    return longest_ns;
-}
-
-/*
- * With no workload running, figures that lag catch up, so both ends of a round are the same for
- * the agent as for truth.
- */
-static bool let_agents_settle(struct round *round, struct error *err)
-{
-    const struct scenario *scenario = round->session->scenario;
-    struct wait_options waiting = {NULL, round->subjects, scenario->variants.count, tend_truth,
-                                   round};
-    for (uint64_t end_ns = clock_now_ns() + settle_ns(round); clock_now_ns() < end_ns;)
-        if (!scrape_agents(round, err) ||
-            !session_wait(round->session, &waiting,
-                          MIN(end_ns, clock_now_ns() + SETTLING_SCRAPE_NS), err))
-            return false;
-    return true;
+    return (struct wait_options){running, round->subjects, round->session->scenario->variants.count,
+                                 tend_outside, round};
 }
 
 /* The truth reader attaches last, so when it has seen a task end, every variant has. */
@@ -154,6 +119,7 @@ static bool open_truth(struct pool *pool, struct round *round, struct error *err
         .cgroup_id = session->scenario->cgroup_id,
         .counters = &session->counters,
         .counted = session->counted,
+        .history = round_agents_history(round->agents),
         .recorder = session->run.recorder,
     };
     for (size_t i = 0; i < session->scenario->workloads.count; i++) {
@@ -185,8 +151,7 @@ static bool awaits_release(const struct round *round)
  */
 static bool bring_services_up(struct round *round, struct error *err)
 {
-    struct wait_options waiting = {round->workloads, round->subjects,
-                                   round->session->scenario->variants.count, tend_truth, round};
+    struct wait_options waiting = waiting_outside(round, round->workloads);
     if (!workloads_have_services(round->workloads))
         return true;
 
@@ -209,15 +174,21 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
     if (round->cross_checks && round->checks_reference &&
         !(round->reference_check = reference_check_open(pool, session, round->workloads, err)))
         return false;
-    if (!round->cross_checks || !program_stats_enable(pool, err) ||
-        !attach_variants(pool, round, err))
+    if (!round->cross_checks || !program_stats_enable(pool, err))
+        return false;
+    round->agents = round_agents_start(pool, session, round->chosen, round->log, err);
+    if (!round->agents || !attach_variants(pool, round, err))
         return false;
 
     round->observers =
         observers_open(pool, scenario->observers, session->run.pool, &session->out->observers);
     if (!open_truth(pool, round, err) || !bring_services_up(round, err))
         return false;
-    if (!let_agents_settle(round, err) || !scrape_agents(round, err))
+
+    struct wait_options waiting = waiting_outside(round, NULL);
+    round_agents_follow(round->agents, round->truth,
+                        cgroup_names_top_id(session, round->workloads));
+    if (!round_agents_await_start(round->agents, &waiting, err))
         return false;
 
     for (size_t i = 0; i < scenario->variants.count; i++)
@@ -228,7 +199,10 @@ static bool set_up(struct pool *pool, struct round *round, struct error *err)
 
     /* In the order of close_interval(), so that every window is as long as truth's. */
     cross_checks_start(round->cross_checks);
-    return truth_begin(pool, round->truth, err);
+    if (!truth_begin(pool, round->truth, err))
+        return false;
+    round_agents_mark_edge(round->agents);
+    return true;
 }
 
 /* The truth reader reads after the variants, so it knows every process that they name. */
@@ -239,14 +213,13 @@ static bool close_interval(struct round *round, uint64_t end_ns, struct error *e
     size_t count = session->scenario->variants.count;
     charge_list *charges = NEW_ARRAY(pool, charge_list, count);
     double scales[COUNTER_MAX] = {0};
-    if (!scrape_agents(round, err))
-        return false;
     for (size_t i = 0; i < count; i++)
         if (round->subjects[i] && !subject_drain(round->subjects[i], pool, &charges[i], err))
             return false;
     cross_checks_interval(round->cross_checks, scales);
     if (!truth_snapshot(round->truth, err))
         return false;
+    round_agents_mark_edge(round->agents);
     cgroup_names_update(session, round->workloads, round->log, &round->cgroups_seen);
     for (size_t i = 0; i < count; i++)
         describe_log_charges(round->log, session->scenario, session->counted, i, charges[i],
@@ -275,7 +248,7 @@ static bool run_workloads(struct round *round, struct error *err)
             return false;
         if (last || workloads_ended(round->workloads))
             break;
-        if (!close_interval(round, clock_now_ns(), err) ||
+        if (!close_interval(round, clock_now_ns(), err) || !round_agents_tend(round->agents, err) ||
             !observers_collect(round->observers, round->log, err))
             return false;
     }
@@ -283,19 +256,6 @@ static bool run_workloads(struct round *round, struct error *err)
         return FAIL(err, "the workload did not end within %gs; raise --timeout, or give --duration",
                     (double)scenario->timeout_ns / 1e9);
     return observers_finish(round->observers, round->log, err);
-}
-
-/*
- * While the workload is paused for an agent to catch up, every CPU is idle. What is billed to the
- * idle task is cut to the part of that idleness which lay within the round.
- */
-static void discount_pause(struct round *round, struct tally within, uint64_t pause_ns)
-{
-    const struct session *session = round->session;
-    double idle_ns = fmax(within.wall_ns * session->out->cpus - within.machine.busy_ns, 0);
-    double part = idle_ns / (idle_ns + (double)pause_ns * session->out->cpus);
-    for (size_t i = 0; i < session->scenario->variants.count; i++)
-        round->log->columns[VARIANT_COLUMN(i)].idle_ns *= part;
 }
 
 /*
@@ -312,29 +272,31 @@ static bool close_round(struct round *round, struct round_result *out, struct er
     out->wall_ns = within.wall_ns;
     out->harness_cpu_ns = within.harness_cpu_ns;
 
-    if (!truth_catch_up(round->truth, awaits_release(round), err) || !let_agents_settle(round, err))
+    if (!truth_catch_up(round->truth, awaits_release(round), err))
         return false;
     if (session->run.recorder && !truth_finish_recording(round->truth, err))
         return false;
     if (!poll_all(round, err) || !close_interval(round, end_ns, err))
         return false;
-    if (settle_ns(round))
-        discount_pause(round, within, clock_now_ns() - end_ns);
 
     if (round->reference_check)
         reference_check_finish(round->reference_check, session, round->log);
-    return true;
+    truth_stop_logging(round->truth);
+    if (!cross_checks_stop(round->cross_checks, out, err))
+        return false;
+
+    /* The round is over for truth and for every other variant, however long agents take. */
+    struct wait_options waiting = waiting_outside(round, NULL);
+    return round_agents_finish(round->agents, &waiting, round->lags, err);
 }
 
 /* The cross-check is of the workloads' whole lives, so truth follows them to their end. */
 static bool end_workloads(struct round *round, struct round_result *out, struct error *err)
 {
-    truth_stop_logging(round->truth);
     if (!workloads_stop(round->workloads, err) || !truth_await_ends(round->truth, err))
         return false;
-    if (!cross_checks_finish(round->cross_checks, out, err))
-        return false;
-    out->cross_check_ns -= truth_unlogged_ns(round->truth);
+    cross_checks_finish(round->cross_checks, out);
+    out->cross_check_ns -= truth_unlogged_ns(round->truth) + charge_log_tools_ns(round->log);
     return true;
 }
 
@@ -379,10 +341,13 @@ static bool observe_round(struct round *round, struct round_result *out, bool *b
 static struct round new_round(struct pool *pool, struct session *session, struct round_plan plan)
 {
     size_t count = session->scenario->variants.count;
-    return (struct round){.session = session,
-                          .plan = plan,
-                          .log = charge_log_new(pool, count),
-                          .subjects = NEW_ARRAY(pool, struct subject *, count)};
+    return (struct round){
+        .session = session,
+        .plan = plan,
+        .chosen = memcpy(NEW_ARRAY(pool, bool, count), plan.chosen, count * sizeof(bool)),
+        .lags = NEW_ARRAY(pool, bool, count),
+        .log = charge_log_new(pool, count),
+        .subjects = NEW_ARRAY(pool, struct subject *, count)};
 }
 
 bool round_check_reference(struct session *session, struct error *err)
@@ -422,7 +387,9 @@ bool round_score(struct session *session, struct round_plan plan, struct error *
                     "No error by cgroup: the workloads could not have cgroups of their own, which "
                     "takes a writable cgroup v2.");
     struct scoring *scorings =
-        describe_scorings(pool, session->scenario, session->counted, plan.chosen);
+        describe_scorings(pool, session->scenario, session->counted, round.chosen);
+    for (size_t i = 0; i < count; i++)
+        scorings[i].lags = round.lags[i];
     for (size_t metric = 0; metric <= session->counted.count; metric++)
         for (size_t i = 0; i < count && !scores_metric(&round, metric); i++)
             scorings[i].attributes[metric] = false;

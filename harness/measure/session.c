@@ -12,6 +12,7 @@
 #include "scenario/describe.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* Each checkpoint writes the whole result, so together they get this and a part of the time. */
@@ -73,19 +74,62 @@ bool session_retire(struct session *session, size_t index, struct subject *subje
     return true;
 }
 
-/* A built-in variant that this kernel cannot run is dropped. Any other failure ends the run. */
+static bool has_other_variant(const struct session *session, size_t index)
+{
+    const spec_list *specs = &session->scenario->variants;
+    for (size_t i = 0; i < specs->count; i++)
+        if (i != index && session->usable[i] && !spec_is(&specs->items[i], "empty"))
+            return true;
+    return false;
+}
+
+static bool may_drop_agent(const struct session *session, size_t index, const struct error *err)
+{
+    const struct agent_habits *habits = session->scenario->variants.items[index].habits;
+    return session->run.failures && habits && habits->has_failed && !interrupt_requested() &&
+           err->status == STATUS_CANNOT_MEASURE && has_other_variant(session, index);
+}
+
+static void drop_agent(struct session *session, size_t index, const struct error *err)
+{
+    struct error failure = *err;
+    session->usable[index] = false;
+    error_prefix(&failure, "%s", session->scenario->name);
+    PUSH(session->run.pool, *session->run.failures, failure);
+}
+
+bool session_drop_failed_agent(struct session *session, const struct error *err)
+{
+    for (size_t i = 0; i < session->scenario->variants.count; i++) {
+        if (!session->usable[i] || !may_drop_agent(session, i, err))
+            continue;
+        drop_agent(session, i, err);
+        session->out->variants.items[i].agent.failure =
+            pool_strdup(session->run.pool, err->message);
+        return true;
+    }
+    return false;
+}
+
+/* A built-in variant that this kernel cannot run is dropped, as an agent may be. */
 static bool try_variants(struct session *session, struct pool *pool, text_list *reasons,
                          struct error *err)
 {
+    size_t count = session->scenario->variants.count;
     bool any = false;
-    for (size_t i = 0; i < session->scenario->variants.count; i++) {
+    memset(session->usable, true, count * sizeof(bool));
+    for (size_t i = 0; i < count; i++) {
         struct variant_spec *spec = &session->scenario->variants.items[i];
         struct subject_options options = options_for(session, i, false);
         session->usable[i] = subject_try(session->run.pool, spec, &options, err);
         PUSH(pool, *reasons, session->usable[i] ? NULL : pool_strdup(pool, err->message));
-        any = any || (session->usable[i] &&
-                      (!spec_is(spec, "empty") || session->scenario->variants.count == 1));
-        if (!session->usable[i] && (!spec->builtin || err->code == EMFILE || err->code == ENOMEM))
+        any = any || (session->usable[i] && (!spec_is(spec, "empty") || count == 1));
+        if (session->usable[i])
+            continue;
+
+        if (may_drop_agent(session, i, err))
+            drop_agent(session, i, err);
+        else if (!spec->builtin || err->code == EMFILE || err->code == ENOMEM)
             return false;
     }
     EACH(reason, *reasons)
@@ -132,6 +176,7 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     conditions.kepler_reads_in_vain = spare_kepler_the_stand_ins(scenario, conditions.has_pmu);
     warn_before(session);
     session->usable = NEW_ARRAY(pool, bool, scenario->variants.count);
+    session->exporter_habits = NEW_ARRAY(pool, struct exporter_habits, scenario->variants.count);
     if (!try_variants(session, pool, &session->why_unusable, err))
         return NULL;
 
@@ -151,6 +196,11 @@ struct session *session_open(struct pool *pool, struct run run, struct scenario 
     for (size_t i = 0; i < session->why_unusable.count; i++) {
         if (session->usable[i])
             continue;
+        if (scenario->variants.items[i].agent) {
+            session->out->variants.items[i].agent.failure =
+                pool_strdup(run.pool, session->why_unusable.items[i]);
+            continue;
+        }
         WARN(session, "dropped, as it cannot run here: %s", session->why_unusable.items[i]);
         session->out->variants.items[i].programs.count = 0;
         result_note(run.pool, &session->out->variants.items[i].notes,

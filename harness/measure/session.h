@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/event_sink.h"
+#include "exporter/exporter.h"
 #include "scenario/scenario.h"
 #include "subject/subject.h"
 #include "workload/workload.h"
@@ -17,6 +18,8 @@ struct progress {
     void (*extend)(uint64_t more_ns);
 };
 
+typedef LIST(struct error) agent_failures;
+
 /* What the whole run shares. Everything that is kept belongs to `pool`. */
 struct run {
     struct pool *pool;
@@ -26,6 +29,8 @@ struct run {
     /* Saves the result so far, in case the harness is killed. May be NULL. */
     bool (*checkpoint)(void *context, struct error *err);
     void *checkpoint_context;
+    /* NULL, so that any failure ends the run; or where those of agents go, while the rest go on. */
+    agent_failures *failures;
 };
 
 /* Running totals, for the rates and warnings. */
@@ -41,8 +46,9 @@ struct session {
     struct scenario_result *out;
     struct counters counters;
     event_list counted;
-    bool *usable;           /* for each variant: false if this kernel cannot run it */
+    bool *usable;           /* for each variant: false if it cannot run here, or has failed */
     text_list why_unusable; /* for each variant; NULL if it is usable */
+    struct exporter_habits *exporter_habits; /* for each variant */
     uint64_t random;
     const char *online; /* the CPUs at the start */
     struct tally in_slots;
@@ -66,6 +72,12 @@ void session_summarise(struct session *session);
 bool session_checkpoint(struct session *session, struct error *err);
 /* Turns what was measured, even if cut short, into estimates and warnings. */
 void session_finish(struct session *session, bool complete);
+
+/*
+ * If `err` is an agent's own failure, and the run can go on with other variants: leaves that agent
+ * out from now on, and returns true.
+ */
+bool session_drop_failed_agent(struct session *session, const struct error *err);
 
 /* Loads variant `index`, which is unloaded with `pool`. NULL on failure. */
 struct subject *session_load(struct session *session, struct pool *pool, size_t index,

@@ -56,7 +56,10 @@ bool truth_snapshot(struct truth_reader *truth, struct error *err)
 {
     SCOPED_POOL(pool);
     struct bytes output;
-    if (!iterator_run(pool, truth->iterator, &output, err) || !truth_tend(truth, err))
+    if (!iterator_run(pool, truth->iterator, &output, err))
+        return false;
+    uint64_t taken_ns = clock_now_ns();
+    if (!truth_tend(truth, err))
         return false;
 
     truth->members_seen = truth->running_members_seen = 0;
@@ -69,6 +72,8 @@ bool truth_snapshot(struct truth_reader *truth, struct error *err)
             truth->running_members_seen += !task->ended;
         }
     }
+    if (truth->table.history)
+        history_mark(truth->table.history, (double)taken_ns);
     return true;
 }
 
@@ -134,8 +139,10 @@ struct truth_reader *truth_open(struct pool *pool, struct charge_log *log,
                                 const struct truth_options *options, struct error *err)
 {
     struct truth_reader *truth = NEW(pool, struct truth_reader);
-    truth->table = (struct task_table){
-        .log = log, .counted = options->counted, .membership = options->membership};
+    truth->table = (struct task_table){.log = log,
+                                       .history = options->history,
+                                       .counted = options->counted,
+                                       .membership = options->membership};
     truth->recorder = options->recorder;
     if (load(pool, truth, options, err) && follow_tasks(pool, truth, err))
         return truth;

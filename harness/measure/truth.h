@@ -11,6 +11,7 @@ struct truth_options {
     uint64_t cgroup_id; /* 0, or the cgroup whose processes are the workload */
     const struct counters *counters;
     event_list counted;
+    struct history *history;     /* NULL, or it gets every task, and a mark at each snapshot */
     struct event_sink *recorder; /* NULL, or where every event and every switch is to go */
 };
 

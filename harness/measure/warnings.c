@@ -63,17 +63,10 @@ static void warn_about_machine(struct session *session)
 
 static void warn_about_agent(struct session *session, const struct variant_result *variant)
 {
-    const struct variant_spec *spec =
-        &session->scenario->variants.items[variant - session->out->variants.items];
     if (result_score(variant, result_main_scope(variant), TIME_METRIC, SCORE_MISSED).value == 1)
         WARN(session,
              "%s billed nothing to the workload; check its \"label\", \"key\" and \"settle\"",
              variant->name);
-    if (spec_settle_ns(spec) && result_is_scored(variant) && !session->scenario->workloads.count)
-        WARN(session,
-             "%s's figures lag, and this work cannot be paused, so its rounds are up to %g s off "
-             "truth's; make them long beside that",
-             variant->name, (double)spec_settle_ns(spec) / 1e9);
 }
 
 static void warn_about_variant(struct session *session, const struct variant_result *variant)

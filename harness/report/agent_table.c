@@ -7,10 +7,11 @@ void add_agent_table(struct page *page, const struct scenario_result *scenario)
 {
     struct block *table = page_table(page, "Agents",
                                      "<variant;<interleaved;BPF|% of CPU;user space|% of CPU;peak "
-                                     "memory|MiB;maps|MiB;start-up|ms;start-up CPU|ms");
+                                     "memory|MiB;maps|MiB;start-up|ms;start-up CPU|ms;lag|ms");
     table->footnote = "CPU is steady cost, with start-up left out. An agent that was deployed is "
                       "not interleaved: "
-                      "it ran throughout. Peak memory is resident, summed over its processes.";
+                      "it ran throughout. Peak memory is resident, summed over its processes. "
+                      "Lag: how old its figures were seen to be.";
     EACH(variant, scenario->variants) {
         const struct agent_result *agent = &variant->agent;
         if (!agent->name)
@@ -25,5 +26,6 @@ void add_agent_table(struct page *page, const struct scenario_result *scenario)
         table_number(page, table, variant->map_bytes / MEBIBYTE, STYLE_PLAIN);
         table_number(page, table, agent->startup_ns.value, STYLE_MILLISECONDS);
         table_number(page, table, agent->startup_cpu_ns.value, STYLE_MILLISECONDS);
+        table_number(page, table, agent->lag_ns.value, STYLE_MILLISECONDS);
     }
 }

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#define NOTABLE_LAG_NS 1e8
+
 /* What changes how the table is to be read. The other notes wait for the full report. */
 static void add_notes(struct page *page, const struct scenario_result *scenario)
 {
@@ -13,6 +15,9 @@ static void add_notes(struct page *page, const struct scenario_result *scenario)
             result_note(page->pool, &notes,
                         "%s: Its cost was not interleaved, since it ran throughout.",
                         variant->name);
+        if (variant->agent.lag_ns.value >= NOTABLE_LAG_NS)
+            result_note(page->pool, &notes, "%s: Its figures lag by %.1f s.", variant->name,
+                        variant->agent.lag_ns.value / 1e9);
         if (variant->unreadable)
             result_note(page->pool, &notes, "%s: No error figures: %s.", variant->name,
                         variant->unreadable);
@@ -40,6 +45,7 @@ static void add_scenario(struct page *page, const struct result *result,
             add_work_tables(page, result, scenario);
         }
         add_measure_table(page, result, scenario, prefix);
+        add_container_table(page, scenario);
     }
     add_observer_tables(page, &scenario->observers, scenario);
     add_notes(page, scenario);

@@ -10,6 +10,7 @@ static const struct {
 } words[CAVEAT_COUNT] = {
     [CAVEAT_INCOMPLETE] = {"incomplete", "the run did not finish"},
     [CAVEAT_EMULATED] = {"emulated", "cost measured under emulation is meaningless"},
+    [CAVEAT_AGENT_FAILED] = {"agent failed", "an agent failed, and the run went on without it"},
     [CAVEAT_SUSPECT_TRUTH] = {"suspect truth", "truth is suspect, so no error can be trusted"},
     [CAVEAT_CPUS_CHANGED] = {"CPUs changed", "the online CPUs changed during the run"},
     [CAVEAT_UNEVEN_COUNTER] = {"uneven multiplexing",
@@ -24,6 +25,7 @@ static const struct {
     [CAVEAT_UNCONFIRMED_COUNTER] = {"unconfirmed counter"},
     [CAVEAT_LOST_SWITCHES] = {"lost switches"},
     [CAVEAT_LOST_RECORDS] = {"lost records"},
+    [CAVEAT_COUNTERS_FELL] = {"counters fell"},
     [CAVEAT_SKIPPED_CALLS] = {"recursion misses"},
     [CAVEAT_FEW_CALLS] = {"too few calls"},
     [CAVEAT_PROGRAM_LEFT_OUT] = {"program left out"},
@@ -100,6 +102,15 @@ static const char *about_variant(struct pool *pool, const struct caveat *caveat)
                            "uninformative for %s: it is scored by cgroup, and one cgroup has over "
                            "90%% of the workload's time; each workload is a cgroup",
                            name);
+    case CAVEAT_AGENT_FAILED:
+        return pool_printf(pool, "agent failed, so the run went on without %s",
+                           caveat->variant->agent.failure);
+    case CAVEAT_COUNTERS_FELL:
+        return pool_printf(pool,
+                           "counters fell: %s's did so %.0f times, which is a cause of error, "
+                           "since Prometheus takes each fall for a restart and bills the whole "
+                           "total again",
+                           name, caveat->amount);
     case CAVEAT_FEW_CALLS:
         return pool_printf(pool,
                            "too few calls: %.0f of %s's slots ended before it had taken enough "

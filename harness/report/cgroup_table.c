@@ -54,33 +54,54 @@ static sums_list sums_of(struct pool *pool, const struct scenario_result *scenar
     return all;
 }
 
-void add_cgroup_table(struct page *page, const struct scenario_result *scenario)
+/* Beside those that are most wrong, it has every container. */
+static struct block *add_table(struct page *page, const struct scenario_result *scenario,
+                               const char *row_name, size_t most_wrong)
 {
-    struct block *table = page_table(page, "True and billed time by cgroup",
-                                     "<variant;<cgroup;true|ms;billed|ms, scaled;true|% of "
-                                     "all;billed|% of all;over-billed|points");
-    table->footnote = "Over all rounds, so errors that change sign from round to round cancel "
-                      "here, as they do not in share. "
-                      "Energy follows the percentages. A variant's cgroups are listed by their "
-                      "error in ms, up to twelve; the CSV has all.";
+    struct block *table = page_table(
+        page, pool_printf(page->pool, "True and billed time by %s", row_name),
+        pool_printf(page->pool,
+                    "<variant;<%s;true|ms;billed|ms, scaled;true|%% of all;billed|%% of all;"
+                    "over-billed|points",
+                    row_name));
     EACH(variant, scenario->variants) {
         struct sums whole = {0};
+        const char *first_cell = variant->name;
         if (!is_singled_out(scenario, variant))
             continue;
+
         sums_list all =
             sums_of(page->pool, scenario, (size_t)(variant - scenario->variants.items), &whole);
-        for (size_t i = 0; i < all.count && i < MOST_CGROUPS; i++) {
-            double true_part = all.items[i].true_ns / whole.true_ns;
-            double billed_part = all.items[i].billed_ns / whole.billed_ns;
-            table_text(page, table, i ? "" : variant->name);
-            table_text(page, table, all.items[i].name);
-            table_number(page, table, all.items[i].true_ns / result_phases(scenario),
-                         STYLE_MILLISECONDS);
-            table_number(page, table, all.items[i].billed_ns / result_phases(scenario),
+        EACH(sums, all) {
+            if ((size_t)(sums - all.items) >= most_wrong &&
+                !text_list_has(scenario->containers, sums->name))
+                continue;
+            double true_part = sums->true_ns / whole.true_ns;
+            double billed_part = sums->billed_ns / whole.billed_ns;
+            table_text(page, table, first_cell);
+            table_text(page, table, sums->name);
+            table_number(page, table, sums->true_ns / result_phases(scenario), STYLE_MILLISECONDS);
+            table_number(page, table, sums->billed_ns / result_phases(scenario),
                          STYLE_MILLISECONDS);
             table_number(page, table, true_part, STYLE_PERCENT);
             table_number(page, table, billed_part, STYLE_PERCENT);
             table_number(page, table, billed_part - true_part, STYLE_PERCENT);
+            first_cell = "";
         }
     }
+    return table;
+}
+
+void add_cgroup_table(struct page *page, const struct scenario_result *scenario)
+{
+    add_table(page, scenario, "cgroup", MOST_CGROUPS)->footnote =
+        "Over all rounds, so errors that change sign from round to round cancel here, as they do "
+        "not in share. Energy follows the percentages. A variant's cgroups are listed by their "
+        "error in ms: twelve, and every container. The CSV has all.";
+}
+
+void add_container_table(struct page *page, const struct scenario_result *scenario)
+{
+    if (scenario->containers.count)
+        add_table(page, scenario, "container", 0);
 }

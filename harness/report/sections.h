@@ -17,6 +17,7 @@ text_list shorten_object_names(struct page *page, result_list results);
  */
 bool is_singled_out(const struct scenario_result *scenario, const struct variant_result *variant);
 void add_rate_plots(struct page *page, const struct scenario_result *scenario);
+void add_container_table(struct page *page, const struct scenario_result *scenario);
 void add_cgroup_table(struct page *page, const struct scenario_result *scenario);
 void add_scenario_plots(struct page *page, const struct result *result,
                         const struct scenario_result *scenario);

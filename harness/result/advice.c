@@ -3,6 +3,7 @@
 const char *const caveat_names[CAVEAT_COUNT + 1] = {
     [CAVEAT_INCOMPLETE] = "incomplete",
     [CAVEAT_EMULATED] = "emulated",
+    [CAVEAT_AGENT_FAILED] = "agent_failed",
     [CAVEAT_SUSPECT_TRUTH] = "suspect_truth",
     [CAVEAT_CPUS_CHANGED] = "cpus_changed",
     [CAVEAT_UNEVEN_COUNTER] = "uneven_counter",
@@ -14,6 +15,7 @@ const char *const caveat_names[CAVEAT_COUNT + 1] = {
     [CAVEAT_UNCONFIRMED_COUNTER] = "unconfirmed_counter",
     [CAVEAT_LOST_SWITCHES] = "lost_switches",
     [CAVEAT_LOST_RECORDS] = "lost_records",
+    [CAVEAT_COUNTERS_FELL] = "counters_fell",
     [CAVEAT_SKIPPED_CALLS] = "skipped_calls",
     [CAVEAT_FEW_CALLS] = "few_calls",
     [CAVEAT_PROGRAM_LEFT_OUT] = "program_left_out",

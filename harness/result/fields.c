@@ -135,7 +135,7 @@ const struct shape program_shape = {OBJECT(
 static const struct shape agent = {OBJECT(
     FIELD(name, text), FIELD(interleaved, boolean), FIELD(setting, text), FIELD(by_cgroup, boolean),
     FIELD(split_only, boolean), FIGURES(HOME_AGENT), FIELD(processes, number),
-    FIELD(other_programs, LIST_OF(text))
+    FIELD(other_programs, LIST_OF(text)), FIELD(falls, number), FIELD(failure, text)
 ), .nullable = true};
 #undef OWNER
 
@@ -278,6 +278,7 @@ const struct shape scenario_shape = {OBJECT(
     FIELD(harness_cpu_fraction, number), FIELD(conditions, conditions),
     FIELD(until_decided, boolean), FIELD(truth, truth), FIELD(informative, boolean),
     FIELD(notes, LIST_OF(text)), FIELD(metrics, LIST_OF(text)), IF_ANY(judged_counters, LIST_OF(text)),
+    IF_ANY(containers, LIST_OF(text)),
     FIELD(counter_details, LIST_OF(counter_result)), REQUIRED(variants, LIST_OF(variant_shape)),
     FIELD(observers, observers_shape), FIELD(timeline, timeline), FIELD(slots, LIST_OF(slot)),
     FIELD(long_lived_slots, LIST_OF(long_lived_slot)), FIELD(drains, LIST_OF(drain)),

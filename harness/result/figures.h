@@ -36,6 +36,7 @@ enum figure_id {
     FIGURE_STARTUP_NS,
     FIGURE_STARTUP_CPU_NS,
     FIGURE_PEAK_MEMORY_BYTES,
+    FIGURE_LAG_NS,
     FIGURE_REPLAYED_CALLS,
     FIGURE_COUNTER_READS,
     /* One for each enum score, in that order. */

@@ -152,6 +152,9 @@ struct agent_result {
     struct estimate startup_ns;
     struct estimate startup_cpu_ns;
     double peak_memory_bytes;
+    struct estimate lag_ns;
+    double falls;        /* how often one of its counters did, in the rounds */
+    const char *failure; /* why the run went on without it; else NULL */
     double processes;
     text_list other_programs; /* that appeared while it ran, but were not held by it */
 };
@@ -378,6 +381,7 @@ struct scenario_result {
     text_list notes;
     text_list metrics;
     text_list judged_counters;
+    text_list containers; /* the names of the workloads that are */
     LIST(struct counter_result) counter_details;
     LIST(struct variant_result) variants;
     slot_list slots;

@@ -7,60 +7,6 @@
 
 #include <string.h>
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-static bool read_name(const struct keys *keys, const struct node *node, const char *signs,
-                      const char **name)
-{
-    if (!keys_text(keys, node, name))
-        return false;
-    return (**name && !(*name)[strspn(*name, pool_printf(keys->pool, LETTERS "%s", signs))]) ||
-           REJECT_AT(keys, node, "\"%s\" is not a name of letters, digits and _%s", *name, signs);
-}
-
-static bool read_url(const struct keys *keys, const struct node *node, struct agent_spec *agent)
-{
-    const char *url = NULL;
-    if (!keys_text(keys, node, &url))
-        return false;
-    if ((!text_starts(url, "http://") && !text_starts(url, "https://")) || strchr(url, ' ') ||
-        !text_equal(url, text_printable(keys->pool, url)))
-        return REJECT_AT(keys, node, "expected an address such as http://127.0.0.1:9100/metrics");
-    if (strstr(url, PORT_PLACEHOLDER) && !agent_has_placeholder(agent, PORT_PLACEHOLDER))
-        return REJECT_AT(keys, node,
-                         "has " PORT_PLACEHOLDER
-                         ", but the agent is not given it in \"run\" or \"env\"");
-    agent->metrics.url = url;
-    return keys_check_program(keys, node, "curl", NULL);
-}
-
-static bool read_metrics(const struct keys *keys, const struct node *node, struct agent_spec *agent)
-{
-    enum { URL, NAME, LABEL, KEY, UNIT, MATCH, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"url", "name", "label", "key", "unit", "match"};
-    static const char *const key_kinds[] = {"process", "cgroup"};
-    static const char *const units[] = {"ns", "us", "ms", "s", "share"};
-    static const double units_ns[] = {1, 1e3, 1e6, 1e9, 0};
-    const struct node *found[KEY_COUNT] = {0};
-    struct agent_metrics *metrics = &agent->metrics;
-    size_t key_kind = 0;
-    size_t unit = 0;
-    if (!keys_sort(keys, node, names, KEY_COUNT, found))
-        return false;
-    if (!found[URL] || !found[NAME] || !found[LABEL] || !found[UNIT])
-        return REJECT_AT(keys, node, "needs \"url\", \"name\", \"label\" and \"unit\"");
-    if (!read_url(keys, found[URL], agent) ||
-        !read_name(keys, found[NAME], ":", &metrics->query.name) ||
-        !read_name(keys, found[LABEL], "", &metrics->query.label) ||
-        !keys_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
-        (found[KEY] && !keys_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
-        (found[MATCH] && !keys_pairs(keys, found[MATCH], &metrics->query.match)))
-        return false;
-    metrics->by_cgroup = key_kind == 1;
-    metrics->unit_ns = units_ns[unit];
-    return true;
-}
-
 /* `zero` is whether "0" or "0s" may stand for no time at all. */
 static bool read_time(const struct keys *keys, const struct node *node, bool zero,
                       uint64_t *time_ns)
@@ -117,7 +63,7 @@ bool keys_read_agent(const struct keys *keys, const struct node *node)
     if (!found[RUN] && (found[ENV] || found[DIR]))
         return REJECT_AT(keys, found[ENV] ? found[ENV] : found[DIR],
                          "goes with \"run\"; an agent that is deployed is not started");
-    return read_name(keys, found[NAME], "-.", &agent->name) &&
+    return keys_name(keys, found[NAME], "-.", &agent->name) &&
            (!found[PID] || read_pid(keys, found[PID], &agent->pid)) &&
            (!found[CGROUP] || keys_text(keys, found[CGROUP], &agent->cgroup)) &&
            (!found[ENV] || keys_environment(keys, found[ENV], tree)) &&
@@ -127,6 +73,6 @@ bool keys_read_agent(const struct keys *keys, const struct node *node)
              keys_check_program(keys, found[RUN], *tree->run.items, tree->directory))) &&
            read_time(keys, found[SETTLE], true, &agent->settle_ns) &&
            read_time(keys, found[TIMEOUT], false, &agent->timeout_ns) &&
-           (!found[METRICS] || read_metrics(keys, found[METRICS], agent)) &&
+           (!found[METRICS] || keys_read_metrics(keys, found[METRICS], agent)) &&
            add_agent(keys, found[NAME], agent);
 }

@@ -64,8 +64,8 @@ static void describe_agent(struct pool *pool, const struct variant_spec *spec,
     variant->agent.name = agent->name;
     variant->agent.interleaved = !agent_is_deployed(agent);
     variant->agent.setting = agent_setting(pool, agent, spec->value);
-    variant->agent.by_cgroup = agent->metrics.by_cgroup;
-    variant->agent.split_only = agent->metrics.url && !agent->metrics.unit_ns;
+    variant->agent.by_cgroup = agent->metrics.key == KEY_CGROUP;
+    variant->agent.split_only = agent->metrics.address.url && !agent->metrics.unit_ns;
     variant->origin =
         pool_printf(pool, "the agent %s, %s", agent->name,
                     agent_is_deployed(agent) ? "as it was deployed" : "started by switchmark");
@@ -73,7 +73,7 @@ static void describe_agent(struct pool *pool, const struct variant_spec *spec,
         result_note(pool, &variant->notes,
                     "Its cost was not interleaved: it ran throughout, so it has no slowdown and no "
                     "start-up, and other variants were measured with it running.");
-    if (!agent->metrics.url)
+    if (!agent->metrics.address.url)
         result_note(pool, &variant->notes,
                     "No error figures: the scenario gives it no \"metrics\".");
     if (variant->agent.split_only)
@@ -81,9 +81,6 @@ static void describe_agent(struct pool *pool, const struct variant_spec *spec,
             pool, &variant->notes,
             "Its figures are scored as a split alone. Where they are shown as time, they are "
             "scaled to the true total.");
-    if (agent->metrics.url && agent->settle_ns)
-        result_note(pool, &variant->notes,
-                    "Its figures lag, so it has no error by interval or window.");
 }
 
 static void add_measures(struct pool *pool, const struct scenario *scenario,
@@ -152,6 +149,9 @@ struct scenario_result *describe_scenario(struct pool *pool, struct result *resu
     out->rates_from = scenario->rates_from;
     out->resolved = scenario_resolved(pool, scenario);
     out->interval_ns = (double)scenario->interval_ns;
+    EACH(workload, scenario->workloads)
+        if (workload->container.name)
+            PUSH(pool, out->containers, workload->container.name);
     PUSH(pool, out->metrics, TIME_METRIC);
     EACH(event, counted) {
         const char *name = pool_strdup(pool, event->name);
@@ -215,9 +215,9 @@ struct scoring *describe_scorings(struct pool *pool, const struct scenario *scen
                                         counted.items[metric - 1].truth == TRUTH_EXACT;
         }
         bool mirrors = spec->builtin && spec->totals == TOTALS_HASH && scenario->by_thread;
-        scoring->by_thread =
-            spec->totals == TOTALS_TASK_STORAGE || spec->layout.keyed_by_thread || mirrors;
-        scoring->lags = spec_settle_ns(spec) > 0;
+        bool serves_threads = spec->agent && spec->agent->metrics.key == KEY_THREAD;
+        scoring->by_thread = spec->totals == TOTALS_TASK_STORAGE || spec->layout.keyed_by_thread ||
+                             mirrors || serves_threads;
         scoring->has_standard_error = spec_is(spec, "paired");
         scoring->probe = position_of(scenario, "probe");
         if (scoring->probe == SIZE_MAX && baseline)

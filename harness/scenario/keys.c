@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 bool keys_blame(const struct keys *keys, const struct node *node)
 {
     if (node->key)
@@ -39,6 +41,24 @@ bool keys_text(const struct keys *keys, const struct node *node, const char **te
     if (!node->text)
         return REJECT_AT(keys, node, "expected one value, not a list");
     *text = node->text;
+    return true;
+}
+
+bool keys_name(const struct keys *keys, const struct node *node, const char *signs,
+               const char **name)
+{
+    if (!keys_text(keys, node, name))
+        return false;
+    return (**name && !(*name)[strspn(*name, pool_printf(keys->pool, LETTERS "%s", signs))]) ||
+           REJECT_AT(keys, node, "\"%s\" is not a name of letters, digits and _%s", *name, signs);
+}
+
+bool keys_path(const struct keys *keys, const struct node *node, const char **path)
+{
+    if (!keys_text(keys, node, path))
+        return false;
+    if (**path != '/' && keys->directory)
+        *path = pool_printf(keys->pool, "%s/%s", keys->directory, *path);
     return true;
 }
 

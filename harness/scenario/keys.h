@@ -23,6 +23,11 @@ bool keys_sort(const struct keys *keys, const struct node *map, const char *cons
                size_t count, const struct node **found);
 bool keys_text(const struct keys *keys, const struct node *node, const char **text);
 bool keys_switch(const struct keys *keys, const struct node *node, bool *is_on);
+/* Letters, digits, _ and `signs`. */
+bool keys_name(const struct keys *keys, const struct node *node, const char *signs,
+               const char **name);
+/* A path, which starts from the scenario file's folder. */
+bool keys_path(const struct keys *keys, const struct node *node, const char **path);
 /* A list of scalars, or one scalar. */
 bool keys_words(const struct keys *keys, const struct node *node, text_list *words);
 bool keys_pairs(const struct keys *keys, const struct node *node, label_list *pairs);
@@ -49,6 +54,8 @@ bool keys_progress(const struct keys *keys, const struct node *node,
 /* Adds it to the last workload. */
 bool keys_read_measure(const struct keys *keys, const struct node *node);
 
+/* An agent's `metrics`, once its command has been read. */
+bool keys_read_metrics(const struct keys *keys, const struct node *node, struct agent_spec *agent);
 bool keys_read_agent(const struct keys *keys, const struct node *node);
 bool keys_read_layout(const struct keys *keys, const struct node *node);
 bool keys_read_maps(const struct keys *keys, const struct node *node);

@@ -99,6 +99,10 @@ static json_t *workload_json(struct pool *pool, const struct tree_spec *workload
         json_object_set_new(json, "measures", measures_json(pool, workload));
     if (workload->ready.count)
         json_object_set_new(json, "ready", command_json(pool, workload, workload->ready));
+    if (workload->container.name)
+        json_object_set_new(json, "container",
+                            json_pack("{s:s, s:s}", "name", workload->container.name, "runtime",
+                                      runtime_names[workload->container.runtime]));
     if (workload->is_background)
         json_object_set_new(json, "scored", json_false());
     return json;
@@ -171,19 +175,44 @@ static json_t *layout_json(struct pool *pool, const struct layout *layout)
         optional_scale(layout->counter_scale));
 }
 
+/* A label may have two conditions: a "regex", and a "not". */
+static json_t *match_json(struct pool *pool, const struct metric_query *query)
+{
+    json_t *match = json_object();
+    EACH(matcher, query->match) {
+        const char *label = text_valid(pool, matcher->label);
+        json_t *condition = text_json(pool, matcher->text);
+        if (matcher->regex)
+            condition = json_pack("{s:o}", "regex", condition);
+        if (matcher->is_negated)
+            condition = json_pack("{s:o}", "not", condition);
+
+        json_object_update(condition, json_object_get(match, label));
+        json_object_set_new(match, label, condition);
+    }
+    return match;
+}
+
 static json_t *metrics_json(struct pool *pool, const struct agent_metrics *metrics)
 {
-    if (!metrics->url)
+    static const char *const types[] = {[METRIC_COUNTER] = "counter", [METRIC_GAUGE] = "gauge"};
+    const struct web_address *address = &metrics->address;
+    if (!address->url)
         return NULL;
-    json_t *match = json_object();
-    EACH(label, metrics->query.match)
-        json_object_set_new(match, text_valid(pool, label->name), text_json(pool, label->value));
-    return json_pack(
-        "{s:o, s:s, s:s, s:s, s:o, s:o}", "url",
-        text_json(pool, text_hide_credentials(pool, metrics->url)), "name", metrics->query.name,
-        "label", metrics->query.label, "key", metrics->by_cgroup ? "cgroup" : "process", "unit",
-        metrics->unit_ns ? json_sprintf("%gns", metrics->unit_ns) : json_string("share"), "match",
-        match);
+
+    json_t *json = json_object();
+    json_object_set_new(json, "url", text_json(pool, text_hide_credentials(pool, address->url)));
+    json_object_set_new(json, "token_file", optional_text(pool, address->token_file));
+    json_object_set_new(json, "ca_file", optional_text(pool, address->ca_file));
+    json_object_set_new(json, "name", json_string(metrics->query.name));
+    json_object_set_new(json, "label", json_string(metrics->query.label));
+    json_object_set_new(json, "key", json_string(metric_key_names[metrics->key]));
+    json_object_set_new(json, "type", optional_text(pool, types[metrics->query.type]));
+    json_object_set_new(json, "unit",
+                        metrics->unit_ns ? json_sprintf("%gns", metrics->unit_ns)
+                                         : json_string("share"));
+    json_object_set_new(json, "match", match_json(pool, &metrics->query));
+    return json;
 }
 
 static json_t *agent_json(struct pool *pool, const struct agent_spec *agent)

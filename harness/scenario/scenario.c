@@ -166,8 +166,8 @@ bool scenario_agents_clash(const struct scenario *scenario)
     EACH(spec, scenario->variants)
         for (const struct variant_spec *other = scenario->variants.items; other < spec; other++)
             if (spec_is_started_agent(spec) && spec_is_started_agent(other) &&
-                text_equal(spec->agent->metrics.url, other->agent->metrics.url) &&
-                !strstr(spec->agent->metrics.url, PORT_PLACEHOLDER))
+                text_equal(spec->agent->metrics.address.url, other->agent->metrics.address.url) &&
+                !strstr(spec->agent->metrics.address.url, PORT_PLACEHOLDER))
                 return true;
     return false;
 }

@@ -57,6 +57,44 @@ static bool read_scored(const struct keys *keys, const struct node *node, bool *
     return true;
 }
 
+static bool name_container(const struct keys *keys, const struct node *node,
+                           struct container *container)
+{
+    const char *name = NULL;
+    if (!keys_name(keys, node, "-.", &name))
+        return false;
+    if (text_starts(name, "workload-"))
+        return REJECT_AT(keys, node, "names that begin \"workload-\" are for plain workloads");
+    EACH(other, keys->scenario->workloads)
+        if (text_equal(other->container.name, name))
+            return REJECT_AT(keys, node, "another workload is already the container %s", name);
+
+    container->name = name;
+    return true;
+}
+
+/* A name, or {name: NAME, runtime: crun}. */
+static bool read_container(const struct keys *keys, const struct node *node,
+                           struct container *container)
+{
+    enum { NAME, RUNTIME, KEY_COUNT };
+    static const char *const names[KEY_COUNT] = {"name", "runtime"};
+    const struct node *found[KEY_COUNT] = {0};
+    size_t runtime = RUNTIME_RUNC;
+    if (node->kind != NODE_MAP)
+        return name_container(keys, node, container);
+
+    if (!keys_sort(keys, node, names, KEY_COUNT, found))
+        return false;
+    if (!found[NAME])
+        return REJECT_AT(keys, node, "needs \"name\"");
+    if (found[RUNTIME] &&
+        !keys_choice(keys, found[RUNTIME], runtime_names, RUNTIME_COUNT, &runtime))
+        return false;
+    container->runtime = (enum runtime)runtime;
+    return name_container(keys, found[NAME], container);
+}
+
 /* A program given by its path may be what "prepare" builds. */
 static bool check_later_program(const struct keys *keys, const struct node *node,
                                 const struct tree_spec *workload, const char *program)
@@ -68,9 +106,23 @@ static bool check_later_program(const struct keys *keys, const struct node *node
 
 bool keys_read_workload(const struct keys *keys, const struct node *node)
 {
-    enum { RUN, PREPARE, READY, DIR, ENV, CPUS, PROGRESS, MEASURES, SCORED, NEEDS, KEY_COUNT };
-    static const char *const names[KEY_COUNT] = {"run",  "prepare",  "ready",    "dir",    "env",
-                                                 "cpus", "progress", "measures", "scored", "needs"};
+    enum {
+        RUN,
+        PREPARE,
+        READY,
+        DIR,
+        ENV,
+        CPUS,
+        PROGRESS,
+        MEASURES,
+        SCORED,
+        NEEDS,
+        CONTAINER,
+        KEY_COUNT
+    };
+    static const char *const names[KEY_COUNT] = {"run",    "prepare", "ready",    "dir",
+                                                 "env",    "cpus",    "progress", "measures",
+                                                 "scored", "needs",   "container"};
     const struct node *found[KEY_COUNT] = {0};
     struct tree_spec *workload = ADD(keys->pool, keys->scenario->workloads);
     if (keys->scenario->workloads.count > WORKLOADS_LIMIT)
@@ -89,6 +141,7 @@ bool keys_read_workload(const struct keys *keys, const struct node *node)
         !keys_each(keys, found[MEASURES], keys_read_measure) ||
         (found[SCORED] && !read_scored(keys, found[SCORED], &workload->is_background)) ||
         (found[NEEDS] && !check_needs(keys, found[NEEDS], workload->directory)) ||
+        (found[CONTAINER] && !read_container(keys, found[CONTAINER], &workload->container)) ||
         (found[ENV] && !keys_environment(keys, found[ENV], workload)))
         return false;
 

@@ -10,8 +10,6 @@ enum charge_owner {
     OWNER_THREAD_COPY, /* pid and tid: the thread's part of a charge to its process */
     OWNER_TID,         /* tid alone */
     OWNER_LOCAL_PID,   /* a process id in the harness's PID namespace */
-    OWNER_CLAIMED_PID, /* the same, but for the background if there was no such process */
-    OWNER_NO_PROCESS,  /* the cgroup that it names, or else the background */
 };
 
 struct charge {

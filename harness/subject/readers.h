@@ -11,7 +11,7 @@ typedef bool reader_step(struct reader *reader, struct error *err);
 
 /* Each reader begins with this, and lives in the pool that it was opened with. */
 struct reader {
-    /* Appends what was attributed since the last call. */
+    /* Appends what was attributed since the last call. NULL for an agent. */
     bool (*drain)(struct reader *reader, struct pool *pool, charge_list *charges,
                   struct error *err);
     reader_step *poll;    /* NULL unless it takes the figures itself, at its own period */

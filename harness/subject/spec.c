@@ -95,7 +95,7 @@ struct variant_spec spec_of_agent(struct pool *pool, const struct agent_spec *ag
         .scale = 1,
         .counter_scale = 1,
         .rate = agent_has_placeholder(agent, RATE_PLACEHOLDER) ? (double)value : NAN,
-        .totals = agent->metrics.url ? TOTALS_SCRAPED : TOTALS_NONE};
+        .totals = agent->metrics.address.url ? TOTALS_SCRAPED : TOTALS_NONE};
 }
 
 static bool parse_agent(struct pool *pool, const char *text, const struct variant_setup *setup,
@@ -294,7 +294,7 @@ bool spec_stands_for_kepler(const struct variant_spec *spec)
 bool spec_bills_cgroups(const struct variant_spec *spec)
 {
     if (spec->agent)
-        return spec->agent->metrics.by_cgroup;
+        return spec->agent->metrics.key == KEY_CGROUP;
     return spec->builtin ? spec->totals == TOTALS_HASH : spec->layout.cgroup_field != NULL;
 }
 

@@ -12,6 +12,18 @@ static const struct subject_ops *ops_of(const struct variant_spec *spec)
     return spec->builtin->embedded ? &builtin_ops : &poller_ops;
 }
 
+static bool blame(const struct variant_spec *spec, struct error *err)
+{
+    if (spec->habits)
+        spec->habits->has_failed = true;
+    return CONTEXT(err, "%s", spec->name);
+}
+
+bool subject_blame(const struct subject *subject, struct error *err)
+{
+    return blame(subject->spec, err);
+}
+
 static void deactivate(void *argument)
 {
     subject_deactivate(argument);
@@ -53,7 +65,7 @@ bool subject_try(struct pool *pool, struct variant_spec *spec,
     const struct subject_ops *ops = ops_of(spec);
     return (ops->list_programs ? ops->list_programs(pool, spec, options, err)
                                : subject_runs(spec, options, err)) ||
-           CONTEXT(err, "%s", spec->name);
+           blame(spec, err);
 }
 
 struct subject *subject_open(struct pool *pool, const struct variant_spec *spec,
@@ -61,13 +73,13 @@ struct subject *subject_open(struct pool *pool, const struct variant_spec *spec,
 {
     struct subject *subject = open_unnamed(pool, spec, options, err);
     if (!subject)
-        error_prefix(err, "%s", spec->name);
+        blame(spec, err);
     return subject;
 }
 
 bool subject_activate(struct subject *subject, struct error *err)
 {
-    return activate_unnamed(subject, err) || CONTEXT(err, "%s", subject->spec->name);
+    return activate_unnamed(subject, err) || subject_blame(subject, err);
 }
 
 void subject_deactivate(struct subject *subject)
@@ -81,7 +93,7 @@ bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usa
 {
     *usage = (struct usage){0};
     return !subject->ops->usage || subject->ops->usage(subject, pool, usage, err) ||
-           CONTEXT(err, "%s", subject->spec->name);
+           subject_blame(subject, err);
 }
 
 struct counting *subject_counting(const struct subject *subject)
@@ -110,7 +122,7 @@ double subject_peak_cpus(const struct subject *subject)
 bool subject_drain(struct subject *subject, struct pool *pool, charge_list *charges,
                    struct error *err)
 {
-    if (!subject->reader)
+    if (!subject->reader || !subject->reader->drain)
         return true;
     size_t before = charges->count;
     uint64_t began_ns = clock_cpu_ns();
@@ -123,7 +135,7 @@ bool subject_drain(struct subject *subject, struct pool *pool, charge_list *char
 
     if (drained && subject->thread_reader)
         drained = subject->thread_reader->drain(subject->thread_reader, pool, charges, err);
-    return drained || CONTEXT(err, "%s", subject->spec->name);
+    return drained || subject_blame(subject, err);
 }
 
 static bool on_readers_time(struct subject *subject, reader_step *step, struct error *err)
@@ -139,7 +151,7 @@ static bool on_readers_time(struct subject *subject, reader_step *step, struct e
 bool subject_poll_now(struct subject *subject, struct error *err)
 {
     return !subject->reader || on_readers_time(subject, subject->reader->poll, err) ||
-           CONTEXT(err, "%s", subject->spec->name);
+           subject_blame(subject, err);
 }
 
 void subject_poll_every(struct subject *subject, uint64_t period_ns)
@@ -151,7 +163,7 @@ void subject_poll_every(struct subject *subject, uint64_t period_ns)
 bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err)
 {
     if (subject->ops->tend && subject->active && !subject->ops->tend(subject, err))
-        return CONTEXT(err, "%s", subject->spec->name);
+        return subject_blame(subject, err);
     if (!subject->reader)
         return true;
     if (!subject->poll_period_ns)
@@ -192,5 +204,5 @@ bool subject_describe(struct subject *subject, struct pool *pool, struct variant
                       struct error *err)
 {
     return !subject->ops->describe || subject->ops->describe(subject, pool, variant, err) ||
-           CONTEXT(err, "%s", subject->spec->name);
+           subject_blame(subject, err);
 }

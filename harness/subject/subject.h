@@ -3,6 +3,7 @@
 
 #include "host/counters.h"
 #include "host/programs.h"
+#include "metrics/ledger.h"
 #include "result/result.h"
 #include "subject/charge.h"
 #include "subject/counting/counting.h"
@@ -47,7 +48,7 @@ bool subject_usage(struct subject *subject, struct pool *pool, struct usage *usa
 struct counting *subject_counting(const struct subject *subject);
 double subject_map_bytes(const struct subject *subject);
 
-/* Appends what it attributed since the last call. */
+/* Appends what it attributed since the last call. An agent has a ledger instead. */
 bool subject_drain(struct subject *subject, struct pool *pool, charge_list *charges,
                    struct error *err);
 /* The most CPUs that a drain has had one process keep busy, ever since loading. NAN before one. */
@@ -56,8 +57,7 @@ double subject_peak_cpus(const struct subject *subject);
 bool subject_reset(struct subject *subject, struct error *err);
 /* Gives its reader a turn between drains. One that polls lowers `*wake_ns` to its next poll. */
 bool subject_tend(struct subject *subject, uint64_t *wake_ns, struct error *err);
-/* Makes a subject that polls or is scraped do so now. An agent's drain and reset do not scrape it.
- */
+/* Makes a subject that polls or is scraped do so now, and waits for that. */
 bool subject_poll_now(struct subject *subject, struct error *err);
 /* Has an agent scraped early in each period from now, as its users would. */
 void subject_poll_every(struct subject *subject, uint64_t period_ns);
@@ -65,9 +65,17 @@ void subject_poll_every(struct subject *subject, uint64_t period_ns);
 uint64_t subject_reader_ns(const struct subject *subject);
 /* Adds its failed helper calls and evicted entries. It may drain the subject, so call it last. */
 void subject_add_failures(struct subject *subject, struct pool *pool, failure_list *failures);
-/*
- * While it is active: adds what is known only of a running agent, such as its programs. Fails if
- * its page has never had the figures that the scenario names.
- */
+/* While it is active: adds what is known only of a running agent, such as its programs. */
 bool subject_describe(struct subject *subject, struct pool *pool, struct variant_result *variant,
                       struct error *err);
+/* Names it in an error that has been set. An agent is marked as having failed. Returns false. */
+bool subject_blame(const struct subject *subject, struct error *err);
+
+/* The rest is for an active agent that serves a page. subject_tend() adds each to the ledger. */
+const struct ledger *subject_ledger(const struct subject *subject);
+bool subject_begin_scrape(struct subject *subject, struct error *err);
+bool subject_is_being_scraped(const struct subject *subject);
+/* Fails if its page has never had the figures that the scenario names. */
+bool subject_check_figures(struct subject *subject, struct error *err);
+/* Whether its ids are those that BPF sees, which differ from ours in a PID namespace. */
+bool subject_has_kernel_ids(const struct subject *subject);

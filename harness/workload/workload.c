@@ -1,13 +1,17 @@
 #include "workload/workload.h"
 
 #include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
 #include "host/cgroup.h"
 #include "host/web.h"
 #include "keeper/keeper.h"
 #include "workload/progress.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define SERVICE_POLL_NS (10 * MILLISECOND_NS)
@@ -67,6 +71,21 @@ static bool is_awaited(const struct scenario *scenario, const struct tree_spec *
     return !spec->ready.count || has_only_services(scenario);
 }
 
+/* As CRI-O names a container's cgroup under systemd, with an id of 64 digits that is new each time.
+ */
+static const char *container_path(struct pool *pool, struct container container)
+{
+    if (!container.name)
+        return NULL;
+
+    uint64_t state = clock_read_ns(CLOCK_REALTIME) + text_hash(0, container.name);
+    const char *id = "";
+    for (int word = 0; word < 4; word++)
+        id = pool_printf(pool, "%s%016" PRIx64, id, random_next(&state));
+    return pool_printf(pool, "crio-%s.scope%s", id,
+                       container.runtime == RUNTIME_CRUN ? "/container" : "");
+}
+
 static bool add_keepers(struct pool *pool, struct workloads *workloads, enum lifetime lifetime,
                         struct error *err)
 {
@@ -83,6 +102,7 @@ static bool add_keepers(struct pool *pool, struct workloads *workloads, enum lif
             .spec = spec,
             .title = pool_printf(pool, "workload %zu", i + 1),
             .cgroup_name = pool_printf(pool, "workload-%zu", i + 1),
+            .inner_cgroup = container_path(pool, spec->container),
             .repeat = lifetime != LIFE_ONCE && !is_measured,
             .ends_by_itself = is_measured || (scenario->duration_ns == DURATION_ONCE && awaited),
             .outlives_others = !awaited,
@@ -99,6 +119,15 @@ static bool add_keepers(struct pool *pool, struct workloads *workloads, enum lif
     return true;
 }
 
+static bool check_containers(const struct workloads *workloads, struct error *err)
+{
+    EACH(keeper, workloads->keepers->all)
+        if (keeper->task.inner_cgroup && !keeper->cgroup)
+            return FAIL(err, "%s: \"container\" takes a writable cgroup v2, which this host lacks",
+                        keeper->title);
+    return true;
+}
+
 struct workloads *workloads_prepare(struct pool *pool, const struct scenario *scenario,
                                     enum lifetime lifetime, struct error *err)
 {
@@ -111,7 +140,7 @@ struct workloads *workloads_prepare(struct pool *pool, const struct scenario *sc
     if (!keepers_listen(workloads->keepers, NEWS_WAITING, deadline_ns, err))
         return NULL;
     if (keepers_all_said(workloads->keepers, NEWS_WAITING))
-        return workloads;
+        return check_containers(workloads, err) ? workloads : NULL;
     prepare_timed_out(scenario, err);
     return NULL;
 }
@@ -219,6 +248,21 @@ const char *workloads_parent_cgroup(const struct workloads *workloads, struct po
     const char *first =
         workloads->keepers->all.count ? workloads->keepers->all.items->cgroup : NULL;
     return first ? dirname(pool_strdup(pool, first)) : NULL;
+}
+
+const char *workloads_cgroup_name(const struct workloads *workloads, struct pool *pool,
+                                  const char *path)
+{
+    SCOPED_POOL(scope);
+    EACH(keeper, workloads->keepers->all) {
+        const struct keeper_task *task = &keeper->task;
+        if (!task->inner_cgroup)
+            continue;
+        const char *own = pool_printf(scope, "%s/%s", task->cgroup_name, task->inner_cgroup);
+        if (text_starts(path, own) && strchr("/", path[strlen(own)]))
+            return pool_printf(pool, "%s%s", task->spec->container.name, path + strlen(own));
+    }
+    return pool_strdup(pool, path);
 }
 
 bool workloads_have_cgroups(const struct workloads *workloads)

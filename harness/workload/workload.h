@@ -53,6 +53,9 @@ bool workloads_stop(struct workloads *workloads, struct error *err);
 pid_t workloads_keeper(const struct workloads *workloads, size_t index);
 /* The folder that holds their cgroups, or NULL. */
 const char *workloads_parent_cgroup(const struct workloads *workloads, struct pool *pool);
+/* What reports call the cgroup at that path from there: the path, but for a container's name. */
+const char *workloads_cgroup_name(const struct workloads *workloads, struct pool *pool,
+                                  const char *path);
 bool workloads_have_cgroups(const struct workloads *workloads);
 /* Whether a command that ran once left processes behind that had to be ended. */
 bool workloads_left_daemons(const struct workloads *workloads);

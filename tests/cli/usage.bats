@@ -181,6 +181,30 @@ name: a, run: [sleep]}, {name: A, pid: 1|already an agent
 name: a, pid: 1, metrics: {url: "file:///etc/passwd", $metrics}|expected an address
 name: a, pid: 1, metrics: {url: "http://127.0.0.1:{port}/", $metrics}|is not given it
 name: a, pid: 1, metrics: {url: "http://127.0.0.1/", name: m}|needs "url", "name", "label" and "unit"
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, type: histogram}|unknown value
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, token_file: absent}|No such file
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, token_file: bad.yaml}|must hold a token
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, ca_file: bad.yaml}|begins https://
+name: a, pid: 1, metrics: {url: "https://127.0.0.1/", $metrics, ca_file: bad.yaml}|no certificate
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, match: {id: {regex: "("}}}|no POSIX
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, match: {id: {regex: '\d+'}}}|write [0-9]
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, match: {id: {nor: a}}}|did you mean "not"
+name: a, pid: 1, metrics: {url: "http://127.0.0.1/", $metrics, match: {id!: a}}|LABEL: {not: value}
+END
+}
+
+@test "a container needs a plain name of its own" {
+    local container cause
+    while IFS='|' read -r container cause; do
+        printf 'workloads:\n  - {run: [sleep, "1"], container: web}\n  - {run: [sleep, "1"], container: %s}\n' "$container" >bad.yaml
+        refuses 2 "$cause" run bad.yaml
+        grep -q "bad.yaml:3" refused.err
+    done <<END
+web|already the container web
+../up|is not a name
+workload-1|for plain workloads
+{runtime: crun}|needs "name"
+{name: db, runtime: gvisor}|unknown value
 END
 }
 

@@ -1,7 +1,7 @@
 /* An agent's page of metrics. The input is read as two pages, so that series meet again. */
 #include "fuzz.h"
 
-#include "subject/agent/metrics_page.h"
+#include "metrics/ledger.h"
 
 #include <assert.h>
 #include <string.h>
@@ -9,17 +9,19 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     SCOPED_POOL(pool);
-    struct metric_query query = {"m", "p", {&(struct label){"k", "v"}, size % 2, 0}};
-    struct series_memory *memory = series_memory_new(pool, &query);
-    growth_list growths = {0};
+    struct metric_query query = {"m", "p",
+                                 .match = {&(struct matcher){"k", .text = "v"}, size % 2, 0}};
+    struct ledger *ledger = ledger_new(pool, &query);
     struct error err;
     for (size_t skipped = 0; skipped <= size / 2; skipped += size / 2 + !(size / 2)) {
-        struct bytes page = {pool_alloc(pool, size + 1, 1), size - skipped};
-        memcpy(page.data, data + skipped, page.size);
-        metrics_page_read(memory, page, pool, &growths, &err);
+        struct exposition page = {{pool_alloc(pool, size + 1, 1), size - skipped}, size % 3 == 0};
+        memcpy(page.text.data, data + skipped, page.text.size);
+        if (!ledger_add_page(ledger, page, (struct scrape_times){0}, &err))
+            break;
     }
-    metrics_page_check_seen(memory, &err);
-    EACH(growth, growths)
-        assert(isfinite(growth->amount) && growth->amount > 0 && *growth->billed);
+
+    query_check_found(&ledger->search, &err);
+    EACH(posting, ledger->postings)
+        assert(!(posting->amount < 0) && *ledger->accounts.items[posting->account].label);
     return 0;
 }

@@ -2,31 +2,8 @@
 # Whole agents, started or deployed, and `stat`.
 # The filters are jq's, and their $ is not the shell's.
 # shellcheck disable=SC2016
-load live
+load agents
 
-# Usage: scenario AGENT...
-# Each agent is the inside of a YAML map. Two workloads that never sleep and one that mostly does.
-scenario() {
-    {
-        echo 'agents:'
-        printf '  - {%s}\n' "$@"
-        echo 'workloads: [{run: [switchmark-load, hog]}, {run: [switchmark-load, duty, "300", "1000"]}]'
-    } >agents.yaml
-}
-
-# Usage: exporter NAME STYLE METRICS [MORE]
-exporter() {
-    echo "name: $1, run: [/usr/bin/python3, $BATS_TEST_DIRNAME/exporter.py, '{port}', $2], ${4:+$4,}
-        metrics: {url: 'http://user:hunter2pass@127.0.0.1:{port}/?token=t0ken', $3}"
-}
-
-needs_exporter() {
-    needs curl
-    needs /usr/bin/python3
-    needs_cgroup_v2
-}
-
-seconds='name: cpu_seconds_total, label: pid, unit: s'
 costs=(--passes cost --blocks 1 --interval 400ms --out out)
 
 # bats test_tags=core
@@ -52,25 +29,11 @@ costs=(--passes cost --blocks 1 --interval 400ms --out out)
     holds 'v("agent:busy").agent | .startup_cpu_ns.value > 5e8 and .peak_memory_bytes > 67108864'
 }
 
-@test "figures are scored by process, by cgroup and as a split, and may lag" {
-    needs_exporter
-    scenario "$(exporter time lagging "$seconds" 'settle: 800ms')" \
-        "$(exporter groups prompt 'name: cpu_seconds_total, label: cgroup, key: cgroup, unit: s')" \
-        "$(exporter joules prompt 'name: joules_total, label: pid, unit: share, match: {mode: dynamic}')"
-    score_together agents.yaml --duration 1500ms --interval 500ms
-    matches_schema out/result.json
-    holds 'v("agent:time") | (.error.time.coverage.value | near(1; 0.15)) and .error_by_interval == null'
-    holds 'v("agent:groups") | .error == null and (.error_by_cgroup.time.coverage.value | near(1; 0.15))'
-    holds 'v("agent:joules").error.time | .wape.value == null and .missed.value == 0'
-    # The exporters leave out the background, which is mostly themselves.
-    holds '[s.processes[] | .attributed[2][0] / .attributed[0][0]] | max / min | near(1; 0.25)'
-}
-
 # bats test_tags=slow
 @test "--rates fills an agent's rate, and the advice names its setting but no secret" {
     needs_exporter
     only_on_real_cpus
-    scenario "$(exporter mine prompt "$seconds" 'env: {SKIP: "{rate}", TOKEN: s3cretvalue}')"
+    scenario "$(exporter mine '' '' 'env: {SKIP: "{rate}", TOKEN: s3cretvalue}')"
     switchmark run agents.yaml --rates 7 --passes cost,accuracy --rounds 2 --blocks 1 --interval 300ms --duration 300ms --out out
     holds '[s.variants[].name] == ["empty", "agent:mine:7"], v("agent:mine:7").agent.setting == "SKIP=7"'
     holds '.recommendation.agents[0].agent == "mine", s.resolved.agents[0].env == {SKIP: "{rate}", TOKEN: null}'
@@ -115,12 +78,6 @@ costs=(--passes cost --blocks 1 --interval 400ms --out out)
     holds 'v("agent:there") | (.programs | length) == 2 and .cost.run_cnt > 0'
 }
 
-# Usage: fails TEXT AGENT
-fails() {
-    scenario "$2"
-    refuses 3 "$1" run agents.yaml --passes accuracy,cost --rounds 1 --duration 100ms --interval 100ms --out out --overwrite
-}
-
 @test "an agent that exits or never answers is quoted, less its secrets" {
     needs curl
     fails "exited with status 0" 'name: a, env: {KEY: s3cretvalue}, run: [bash, -c, "echo bye $KEY"]'
@@ -133,18 +90,10 @@ fails() {
     refuses 3 "  stuck" gate agents.yaml --base agent:a --candidate agent:a --time-limit 2s --out other
 }
 
-@test "a page without the metric or the label gets the nearest names, and a huge one is refused" {
-    needs_exporter
-    fails "the nearest: cpu_seconds_total," "$(exporter a prompt 'name: cpu_second_total, label: pid, unit: s')"
-    fails "no label pdi (the nearest: pid," "$(exporter a prompt 'name: cpu_seconds_total, label: pdi, unit: s')"
-    fails "none is a process id" "$(exporter a prompt 'name: joules_total, label: comm, unit: share')"
-    fails "larger than the limit of 64 MiB" "$(exporter a endless "$seconds")"
-}
-
 # bats test_tags=slow
 @test "the rounds that finished before an agent died are kept" {
     needs_exporter
-    scenario "$(exporter a prompt "$seconds")"
+    scenario "$(exporter a mortal '' 'timeout: 3s')"
     refuses 3 "dying on request" run --agents agents.yaml --passes accuracy --rounds 3 --out out -- \
         bash -c '[[ ! -e once ]] || touch die; touch once'
     holds '.complete == false, (s.rounds | length) == 1'
@@ -216,7 +165,7 @@ fails() {
     needs_exporter
     fails "left the cgroup" "name: a, run: [bash, -c, 'echo \$\$ >$(own_cgroup)/cgroup.procs; exec sleep 100']"
     port=$(/usr/bin/python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
-    in_background /usr/bin/python3 "$BATS_TEST_DIRNAME/exporter.py" "$port" prompt
+    in_background /usr/bin/python3 "$BATS_TEST_DIRNAME/exporter.py" "$port"
     eventually 20 curl -so page --noproxy '*' "http://127.0.0.1:$port/"
     fails "already answers" "name: a, run: [sleep, '100'], metrics: {url: 'http://127.0.0.1:$port/', $seconds}"
 }

@@ -23,7 +23,8 @@ agents:
     dir: .
     settle: 1s
     timeout: 5s
-    metrics: {url: "http://127.0.0.1:{port}/", name: joules_total, label: id, key: cgroup, unit: share, match: {mode: dynamic}}
+    metrics: {url: "http://127.0.0.1:{port}/", name: joules_total, label: id, key: cgroup, type: counter,
+      unit: share, match: {mode: dynamic, image: {not: ""}, cpu: {regex: "total|"}}}
   - {name: deployed, pid: 1}
   - {name: contained, cgroup: /system.slice}
 x-hog: &hog

@@ -28,6 +28,12 @@ static void cause_in_variant(struct pool *pool, struct variant_result *variant,
     case CAVEAT_LOST_RECORDS:
         result_count_failure(pool, &variant->failures, "map update", "E2BIG", 7);
         break;
+    case CAVEAT_AGENT_FAILED:
+        variant->agent.failure = "agent:a: it has exited";
+        break;
+    case CAVEAT_COUNTERS_FELL:
+        variant->agent.falls = 7;
+        break;
     case CAVEAT_SKIPPED_CALLS:
         variant->cost.recursion_misses = 7;
         break;
@@ -121,7 +127,7 @@ Test(caveats, each_stops_or_qualifies_the_advice)
         CAVEAT_BIT(CAVEAT_INCOMPLETE) | CAVEAT_BIT(CAVEAT_EMULATED) |
         CAVEAT_BIT(CAVEAT_SUSPECT_TRUTH) | CAVEAT_BIT(CAVEAT_CPUS_CHANGED) |
         CAVEAT_BIT(CAVEAT_UNEVEN_COUNTER) | CAVEAT_BIT(CAVEAT_UNINFORMATIVE) |
-        CAVEAT_BIT(CAVEAT_LOWER_BOUND);
+        CAVEAT_BIT(CAVEAT_LOWER_BOUND) | CAVEAT_BIT(CAVEAT_AGENT_FAILED);
     SCOPED_POOL(pool);
     cr_expect_str_eq(result_with(pool, CAVEAT_NONE)->recommendation.variant, "good");
 

@@ -6,6 +6,12 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
+
+/* It outlasts a refresh every 15 s, which is Prometheus's usual period. */
+#define PATIENCE_NS (20 * SECOND_NS)
+
+const char *const metric_key_names[KEY_KIND_COUNT] = {"process", "thread", "cgroup"};
 
 static bool is_assignment(const char *word)
 {
@@ -84,6 +90,11 @@ bool agent_is_deployed(const struct agent_spec *agent)
     return !agent->tree.run.count;
 }
 
+uint64_t agent_patience_ns(const struct agent_spec *agent)
+{
+    return MIN(PATIENCE_NS, agent->timeout_ns);
+}
+
 /* NULL if none has. */
 static const char *const *word_with(text_list words, const char *part)
 {
@@ -142,10 +153,16 @@ struct agent_spec agent_filled_in(struct pool *pool, const struct agent_spec *ag
             tree_add_variable(pool, tree, text);
     }
 
-    if (agent->metrics.url) {
-        filled.metrics.url = fill_in(pool, agent->metrics.url, rate, port);
-        add_url_password(pool, tree, agent->metrics.url);
+    if (agent->metrics.address.url) {
+        filled.metrics.address.url = fill_in(pool, agent->metrics.address.url, rate, port);
+        add_url_password(pool, tree, agent->metrics.address.url);
     }
+
+    const char *token = NULL;
+    struct error ignored;
+    if (agent->metrics.address.token_file &&
+        web_read_token(pool, agent->metrics.address.token_file, &token, &ignored))
+        tree_add_secret(pool, tree, token);
     return filled;
 }
 
@@ -174,7 +191,8 @@ bool agent_same(const struct agent_spec *left, const struct agent_spec *right)
     SCOPED_POOL(pool);
     return left == right ||
            (!agent_is_deployed(left) && text_same(left->tree.directory, right->tree.directory) &&
-            !left->metrics.url && !right->metrics.url && left->settle_ns == right->settle_ns &&
+            !left->metrics.address.url && !right->metrics.address.url &&
+            left->settle_ns == right->settle_ns &&
             text_equal(text_shell_words(pool, left->tree.run),
                        text_shell_words(pool, right->tree.run)) &&
             text_equal(text_shell_words(pool, left->tree.environment),

@@ -1,8 +1,9 @@
 /* An agent as a scenario describes it: a whole program that is measured from outside. */
 #pragma once
 
+#include "host/web.h"
 #include "keeper/tree.h"
-#include "subject/agent/metrics_page.h"
+#include "metrics/query.h"
 
 #define KEPLER_RATE_SETTING "EXPERIMENTAL_BPF_SAMPLE_RATE"
 #define AGENTS_LIMIT 64
@@ -10,10 +11,15 @@
 #define RATE_PLACEHOLDER "{rate}"
 #define DEFAULT_READY_TIMEOUT_NS (30 * SECOND_NS)
 
+/* What the values of the query's label are. */
+enum metric_key { KEY_PROCESS, KEY_THREAD, KEY_CGROUP, KEY_KIND_COUNT };
+
+extern const char *const metric_key_names[KEY_KIND_COUNT];
+
 struct agent_metrics {
-    const char *url; /* NULL if only its cost is measured */
+    struct web_address address; /* with no URL if only its cost is measured */
     struct metric_query query;
-    bool by_cgroup;
+    enum metric_key key;
     double unit_ns; /* 0 if the figures are only a split, such as of joules */
 };
 
@@ -23,7 +29,7 @@ struct agent_spec {
     uint32_t pid;          /* of one that is deployed, or else the next */
     const char *cgroup;
     uint64_t settle_ns;
-    uint64_t timeout_ns; /* for becoming ready */
+    uint64_t timeout_ns; /* for becoming ready, for a scrape, and for timestamps to catch up */
     struct agent_metrics metrics;
 };
 
@@ -32,6 +38,7 @@ struct agent_habits {
     bool known;
     bool has_answered;
     bool always_busy;
+    bool has_failed; /* so the failure that is being handled is its own */
     size_t programs;
     uint32_t earlier_id; /* the programs up to this one were loaded before its first start */
     uint64_t loading_ns; /* until the last of them appeared */
@@ -47,6 +54,8 @@ const char *agent_command_with_arguments(struct pool *pool, const char *command)
 
 /* Whether it was running already, and is not the harness's to start or stop. */
 bool agent_is_deployed(const struct agent_spec *agent);
+/* How long its figures are waited for, where nothing says when they will come. */
+uint64_t agent_patience_ns(const struct agent_spec *agent);
 bool agent_has_placeholder(const struct agent_spec *agent, const char *placeholder);
 /* Whether a variable is NAME={rate}, the one value of an environment that is no secret. */
 bool agent_variable_is_rate(const char *setting);

@@ -5,7 +5,6 @@
 #include "host/cgroup.h"
 #include "host/priority.h"
 #include "host/procfs.h"
-#include "host/web.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,6 +21,8 @@
 #define LONGEST_BUSY_NS (10 * SECOND_NS)
 /* At its first start, how long one that shows neither a page nor a program is given to load one. */
 #define FIRST_PATIENCE_NS SECOND_NS
+
+#define NEVER_READY "it did not become ready"
 
 static bool has_ended(struct error *err)
 {
@@ -46,15 +47,6 @@ void agent_run_scan(struct agent_run *run)
     run->peak_bytes = fmax(run->peak_bytes, processes_peak_bytes(pids));
     run->most_processes = MAX(run->most_processes, pids.count);
     run->is_empty = !pids.count;
-    run->scraper.has_kernel_pids = agent_programs_count(run->programs) > 0 && procfs_is_confined();
-}
-
-bool agent_run_tend(struct agent_run *run, struct error *err)
-{
-    if (agent_programs_may_differ(run->programs) ||
-        clock_now_ns() - run->scanned_ns >= SCAN_PERIOD_NS)
-        agent_run_scan(run);
-    return check_alive(run, err) && (run->keepers || !run->is_empty || has_ended(err));
 }
 
 /* A cgroup's total falls only if it was made anew. A tree's can, by a tick, when a child is reaped.
@@ -93,41 +85,73 @@ static bool give_up(struct agent_run *run, const char *what, uint64_t waited_ns,
     clock_limit_waits(UINT64_MAX);
     bool stopped = run->keepers && keepers_stop(run->keepers, err);
 
-    errno = EAGAIN;
+    errno = 0;
     FAIL(err, "%s within %.3gs: %s", what, (double)waited_ns / 1e9, cause.message);
     if (stopped)
         error_quote(err, "%s", run->keepers->all.items->last_output);
     return false;
 }
 
-static bool scrape_within_timeout(struct agent_run *run, const char *failure, struct error *err)
+bool agent_run_begin_scrape(struct agent_run *run, struct error *err)
 {
-    uint64_t deadline_ns = clock_now_ns() + run->spec.timeout_ns;
-    for (uint64_t left_ns = run->spec.timeout_ns; !scraper_scrape(&run->scraper, left_ns, err);) {
-        struct error cause = *err;
-        if (cause.code != EAGAIN || !clock_sleep_until(clock_now_ns() + RETRY_NS, err) ||
-            !agent_run_tend(run, err))
-            return false;
-        *err = cause;
-        left_ns = deadline_ns - MIN(clock_now_ns(), deadline_ns);
-        if (left_ns < RETRY_NS)
-            return give_up(run, failure, run->spec.timeout_ns, err);
+    run->scrape_deadline_ns = clock_now_ns() + run->spec.timeout_ns;
+    return scraper_begin(&run->scraper, run->spec.timeout_ns, err);
+}
+
+static bool tend_scrape(struct agent_run *run, struct error *err)
+{
+    struct scraper *scraper = &run->scraper;
+    uint64_t now_ns = clock_now_ns();
+    uint64_t left_ns = run->scrape_deadline_ns - MIN(now_ns, run->scrape_deadline_ns);
+    if (!run->scrape_deadline_ns || (scraper->fetch && !web_has_ended(scraper->fetch)))
+        return true;
+    if (!scraper->fetch)
+        return now_ns < run->retry_ns || scraper_begin(scraper, MAX(left_ns, RETRY_NS), err);
+
+    enum web_outcome outcome = scraper_finish(scraper, err);
+    if (outcome != WEB_NO_ANSWER) {
+        run->scrape_deadline_ns = 0;
+        return outcome == WEB_PAGE;
     }
-    return true;
+
+    run->retry_ns = now_ns + RETRY_NS;
+    if (left_ns >= 2 * RETRY_NS)
+        return true;
+    bool was_ready = scraper->ledger->pages.count || !run->keepers;
+    return give_up(run, was_ready ? "it did not answer" : NEVER_READY, run->spec.timeout_ns, err);
+}
+
+bool agent_run_tend(struct agent_run *run, struct error *err)
+{
+    if (agent_programs_may_differ(run->programs) ||
+        clock_now_ns() - run->scanned_ns >= SCAN_PERIOD_NS)
+        agent_run_scan(run);
+    if (!check_alive(run, err))
+        return false;
+    if (!run->keepers && run->is_empty)
+        return has_ended(err);
+    return tend_scrape(run, err);
 }
 
 bool agent_run_scrape(struct agent_run *run, struct error *err)
 {
-    return scrape_within_timeout(run, "it did not answer", err);
+    if (!agent_run_begin_scrape(run, err))
+        return false;
+    while (run->scrape_deadline_ns) {
+        bool waited = run->scraper.fetch ? web_await(run->scraper.fetch, err)
+                                         : clock_sleep_until(run->retry_ns, err);
+        if (!waited || !agent_run_tend(run, err))
+            return false;
+    }
+    return true;
 }
 
 /* A gate's time limit passes for a lack of samples, but not if the agent has never been ready. */
 static bool await_page(struct agent_run *run, struct error *err)
 {
-    static const char failure[] = "it did not become ready";
-    if (!scrape_within_timeout(run, failure, err))
+    if (!agent_run_scrape(run, err))
         return err->code == ETIME && !run->habits->has_answered &&
-               give_up(run, failure, clock_now_ns() - run->began_ns, err);
+               give_up(run, NEVER_READY, clock_now_ns() - run->began_ns, err);
     run->habits->has_answered = true;
     return agent_run_read_cpu(run, err);
 }
@@ -136,10 +160,17 @@ static bool await_page(struct agent_run *run, struct error *err)
 static bool check_address_is_free(const struct agent_run *run, struct error *err)
 {
     SCOPED_POOL(pool);
-    struct bytes page;
-    return !web_fetch(pool, run->spec.metrics.url, SECOND_NS, &page, err) ||
+    struct web_address address = run->spec.metrics.address;
+    struct web_page page;
+
+    /* Whoever is there is not the one that the token is for. */
+    address.token_file = NULL;
+    struct web_fetch *fetch = web_begin(pool, address, SECOND_NS, err);
+    if (!fetch || !web_await(fetch, err))
+        return false;
+    return web_finish(fetch, &page, err) == WEB_NO_ANSWER ||
            FAIL(err, "something already answers at %s; stop it, or use " PORT_PLACEHOLDER,
-                text_hide_credentials(pool, run->spec.metrics.url));
+                text_hide_credentials(pool, address.url));
 }
 
 /* It may load fewer than last time, so the wait for those is bounded. */
@@ -147,7 +178,7 @@ static bool awaits_programs(const struct agent_run *run, uint64_t age_ns)
 {
     size_t count = agent_programs_count(run->programs);
     if (!run->habits->known)
-        return !count && !run->spec.metrics.url && age_ns < FIRST_PATIENCE_NS;
+        return !count && !run->spec.metrics.address.url && age_ns < FIRST_PATIENCE_NS;
     return count < run->habits->programs && age_ns < 2 * run->habits->loading_ns + SECOND_NS;
 }
 
@@ -191,7 +222,7 @@ bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err
                                .title = "its command",
                                .cgroup_name = pool_printf(pool, "agent-%u", ++started),
                                .progress_fd = -1};
-    if (run->spec.metrics.url && !check_address_is_free(run, err))
+    if (run->spec.metrics.address.url && !check_address_is_free(run, err))
         return false;
     priority_raise_for(scope);
     run->keepers = keepers_new(pool);
@@ -202,7 +233,7 @@ bool agent_run_start(struct agent_run *run, struct pool *pool, struct error *err
     run->processes = (struct process_set){keeper->cgroup, (uint32_t)keeper->pid, true};
     run->began_ns = clock_now_ns();
     return keepers_order(run->keepers, ORDER_START, err) &&
-           (!run->spec.metrics.url || await_page(run, err)) && await_quiet(run, err);
+           (!run->spec.metrics.address.url || await_page(run, err)) && await_quiet(run, err);
 }
 
 bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err)
@@ -223,5 +254,6 @@ bool agent_run_find(struct agent_run *run, struct pool *pool, struct error *err)
     if (!pids.count)
         return FAIL(err, "it has no process that can be seen from here");
     agent_run_scan(run);
-    return agent_run_read_cpu(run, err) && (!run->spec.metrics.url || agent_run_scrape(run, err));
+    return agent_run_read_cpu(run, err) &&
+           (!run->spec.metrics.address.url || agent_run_scrape(run, err));
 }

@@ -30,9 +30,9 @@ static bool open_agent(struct subject *subject, const struct subject_options *op
                            .pid_fd = -1,
                            .startup_ns = NAN,
                            .startup_cpu_ns = NAN};
-    scraper_init(&run->scraper, subject->pool, run->spec.metrics);
-    run->scraper.reader.poll = scrape;
-    subject->reader = run->spec.metrics.url ? &run->scraper.reader : NULL;
+    scraper_init(&run->scraper, subject->pool, &run->spec.metrics);
+    run->reader.poll = scrape;
+    subject->reader = run->spec.metrics.address.url ? &run->reader : NULL;
     return procfs_check_own(err);
 }
 
@@ -78,7 +78,7 @@ static bool try_agent(struct pool *pool, struct variant_spec *spec,
     SCOPED_POOL(scope);
     struct subject subject = {.pool = scope, .spec = spec, .active = scope};
     (void)pool;
-    if (spec_is_started_agent(spec) && spec->agent->metrics.url)
+    if (spec_is_started_agent(spec) && spec->agent->metrics.address.url)
         return true;
     if (!open_agent(&subject, options, err) || !activate(&subject, err))
         return false;
@@ -105,8 +105,7 @@ static bool describe(struct subject *subject, struct pool *pool, struct variant_
     struct agent_run *run = subject->agent;
     struct agent_result *out = &variant->agent;
     agent_run_scan(run);
-    if (!agent_run_tend(run, err) || !agent_run_check_contained(run, err) ||
-        (subject->reader && !scraper_check_seen(&run->scraper, err)))
+    if (!agent_run_tend(run, err) || !agent_run_check_contained(run, err))
         return false;
     learn_habits(run);
     agent_programs_describe(run->programs, pool, variant);
@@ -119,10 +118,39 @@ static bool describe(struct subject *subject, struct pool *pool, struct variant_
         PUSH(pool, out->startup_ns.samples, run->startup_ns);
         PUSH(pool, out->startup_cpu_ns.samples, run->startup_cpu_ns);
     }
+    if (run->scraper.ledger->is_gauge) {
+        out->split_only = true;
+        result_note(pool, &variant->notes, "It serves a gauge, which is scored as a split alone.");
+    }
     if (run->habits->always_busy)
         result_note(pool, &variant->notes,
                     "It never goes quiet, so its start-up cannot be told from its steady cost.");
     return true;
+}
+
+const struct ledger *subject_ledger(const struct subject *subject)
+{
+    return subject->agent->scraper.ledger;
+}
+
+bool subject_has_kernel_ids(const struct subject *subject)
+{
+    return agent_programs_count(subject->agent->programs) > 0 && procfs_is_confined();
+}
+
+bool subject_begin_scrape(struct subject *subject, struct error *err)
+{
+    return agent_run_begin_scrape(subject->agent, err) || subject_blame(subject, err);
+}
+
+bool subject_is_being_scraped(const struct subject *subject)
+{
+    return subject->agent->scrape_deadline_ns != 0;
+}
+
+bool subject_check_figures(struct subject *subject, struct error *err)
+{
+    return scraper_check_found(&subject->agent->scraper, err) || subject_blame(subject, err);
 }
 
 const struct subject_ops agent_ops = {.list_programs = try_agent,

@@ -1,116 +1,66 @@
 #include "subject/agent/scraper.h"
 
-#include "base/parse.h"
+#include "base/clock.h"
 #include "base/text.h"
-#include "host/cgroup.h"
-#include "host/web.h"
 
-#include <errno.h>
-#include <string.h>
+#define OPEN_METRICS_TYPE "application/openmetrics-text"
 
-/* A shorter word could be part of any cgroup's name. Docker shortens ids to this. */
-#define SHORTEST_CONTAINER_ID 12
-
-static bool drain(struct reader *reader, struct pool *pool, charge_list *charges, struct error *err)
+static void end_fetch(void *argument)
 {
-    struct scraper *scraper = (struct scraper *)reader;
-    (void)err;
-    EACH(charge, scraper->pending)
-        PUSH(pool, *charges, *charge);
-    scraper->pending.count = 0;
-    return true;
+    struct scraper *scraper = argument;
+    pool_free(scraper->fetching);
+    scraper->fetching = NULL;
+    scraper->fetch = NULL;
 }
 
-void scraper_init(struct scraper *scraper, struct pool *pool, struct agent_metrics metrics)
+void scraper_init(struct scraper *scraper, struct pool *pool, const struct agent_metrics *metrics)
 {
-    *scraper = (struct scraper){.reader = {.drain = drain}, .pool = pool, .metrics = metrics};
-    scraper->memory = series_memory_new(pool, &scraper->metrics.query);
-}
-
-/* From a path, a number, or a container's id with or without its runtime. 0 if there is none. */
-static uint64_t look_up_cgroup(const char *value)
-{
-    SCOPED_POOL(pool);
-    const char *runtime_end = strstr(value, "://");
-    const char *folder = NULL;
-    struct error ignored;
-    uint64_t id = 0;
-    value = runtime_end ? runtime_end + strlen("://") : value;
-    if (*value == '/')
-        return cgroup_find(pool, value, &folder, &id, &ignored) ? id : 0;
-    id = strlen(value) >= SHORTEST_CONTAINER_ID ? cgroup_id_by_name(value) : 0;
-    return id || parse_count(value, 1, UINT64_MAX, &id, &ignored) ? id : 0;
-}
-
-/* Remembered, since a cgroup may be gone before its last figures come. */
-static uint64_t cgroup_named(struct scraper *scraper, const char *value)
-{
-    uint64_t hash = text_hash(0, value);
-    uint32_t position = index_get(&scraper->cgroups, hash, 0);
-    if (position == INDEX_NONE) {
-        position = (uint32_t)scraper->cgroup_ids.count;
-        index_put(scraper->pool, &scraper->cgroups, hash, 0, position);
-        PUSH(scraper->pool, scraper->cgroup_ids, look_up_cgroup(value));
-    }
-    return scraper->cgroup_ids.items[position];
-}
-
-static void add_charge(struct scraper *scraper, const struct series_growth *growth)
-{
-    struct error ignored;
-    uint64_t pid = 0;
-    double unit_ns = scraper->metrics.unit_ns;
-    struct charge charge = {.owner = OWNER_NO_PROCESS,
-                            .values = {growth->amount * (unit_ns ? unit_ns : 1)}};
-    if (scraper->metrics.by_cgroup) {
-        charge.names_cgroup = true;
-        charge.cgroup_id = cgroup_named(scraper, growth->billed);
-    } else if (parse_count(growth->billed, 0, UINT32_MAX, &pid, &ignored)) {
-        charge.owner = scraper->has_kernel_pids ? OWNER_PROCESS : OWNER_CLAIMED_PID;
-        charge.pid = (uint32_t)pid;
-    }
-    if (charge.cgroup_id || charge.owner != OWNER_NO_PROCESS)
-        scraper->named_anyone = true;
-    else if (!scraper->unknown)
-        scraper->unknown =
-            text_shorten(scraper->pool, text_printable(scraper->pool, growth->billed), 60);
-    PUSH(scraper->pool, scraper->pending, charge);
+    *scraper = (struct scraper){.metrics = metrics, .ledger = ledger_new(pool, &metrics->query)};
+    pool_defer(pool, end_fetch, scraper);
 }
 
 static bool name_page(const struct scraper *scraper, struct error *err)
 {
     SCOPED_POOL(pool);
-    return CONTEXT(err, "%s", text_hide_credentials(pool, scraper->metrics.url));
+    return CONTEXT(err, "%s", text_hide_credentials(pool, scraper->metrics->address.url));
 }
 
-bool scraper_scrape(struct scraper *scraper, uint64_t timeout_ns, struct error *err)
+bool scraper_begin(struct scraper *scraper, uint64_t timeout_ns, struct error *err)
 {
-    SCOPED_POOL(pool);
-    struct bytes page;
-    growth_list growths = {0};
-    errno = 0;
-    if (!web_fetch(pool, scraper->metrics.url, timeout_ns, &page, err))
-        return name_page(scraper, err);
-    if (!metrics_page_read(scraper->memory, page, pool, &growths, err)) {
-        err->code = EINVAL;
-        return name_page(scraper, err);
-    }
-    EACH(growth, growths)
-        add_charge(scraper, growth);
-    return true;
-}
-
-bool scraper_check_seen(const struct scraper *scraper, struct error *err)
-{
-    if (!metrics_page_check_seen(scraper->memory, err))
-        return name_page(scraper, err);
-    if (scraper->named_anyone || !scraper->unknown)
+    scraper->fetching = pool_new();
+    scraper->asked_ns = clock_now_ns();
+    scraper->fetch = web_begin(scraper->fetching, scraper->metrics->address, timeout_ns, err);
+    if (scraper->fetch)
         return true;
 
-    /* The label could be a process's command line. */
-    FAIL(err, "label %s has values, but none is %s", scraper->metrics.query.label,
-         scraper->metrics.by_cgroup ? "a cgroup's path or id, or a container's id"
-                                    : "a process id");
-    error_quote(err, "; one is \"%s\"", scraper->unknown);
-    return false;
+    end_fetch(scraper);
+    return name_page(scraper, err);
+}
+
+static bool enter_page(struct scraper *scraper, struct web_page page, struct error *err)
+{
+    struct exposition text = {page.body, text_starts(page.content_type, OPEN_METRICS_TYPE)};
+    double now_ns = (double)clock_now_ns();
+    struct scrape_times times = {.asked_ns = (double)scraper->asked_ns,
+                                 .read_ns = now_ns,
+                                 .epoch_ns = now_ns - (double)clock_read_ns(CLOCK_REALTIME)};
+    return ledger_add_page(scraper->ledger, text, times, err);
+}
+
+enum web_outcome scraper_finish(struct scraper *scraper, struct error *err)
+{
+    struct web_page page;
+    enum web_outcome outcome = web_finish(scraper->fetch, &page, err);
+    if (outcome == WEB_PAGE && !enter_page(scraper, page, err))
+        outcome = WEB_REFUSED;
+    if (outcome != WEB_PAGE)
+        name_page(scraper, err);
+
+    end_fetch(scraper);
+    return outcome;
+}
+
+bool scraper_check_found(const struct scraper *scraper, struct error *err)
+{
+    return query_check_found(&scraper->ledger->search, err) || name_page(scraper, err);
 }

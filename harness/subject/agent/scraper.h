@@ -1,26 +1,21 @@
-/* The reader of an agent's totals: scrapes its page, and turns growth into charges. */
+/* Fetches an agent's page, and enters it in a ledger. Private to this folder. */
 #pragma once
 
-#include "base/index.h"
+#include "metrics/ledger.h"
 #include "subject/agent/agent.h"
-#include "subject/readers.h"
 
 struct scraper {
-    struct reader reader; /* its owner gives it a `poll` */
-    struct pool *pool;
-    struct agent_metrics metrics;
-    struct series_memory *memory;
-    /* Whether the ids are those that BPF sees, which differ from ours in a PID namespace. */
-    bool has_kernel_pids;
-    charge_list pending;
-    struct index cgroups; /* from a label's hash to a position in `cgroup_ids` */
-    LIST(uint64_t) cgroup_ids;
-    bool named_anyone;
-    const char *unknown; /* a value of the label that is no process or cgroup */
+    const struct agent_metrics *metrics;
+    struct ledger *ledger;
+    struct pool *fetching; /* NULL, as is the next, unless a fetch is under way */
+    struct web_fetch *fetch;
+    uint64_t asked_ns;
 };
 
-void scraper_init(struct scraper *scraper, struct pool *pool, struct agent_metrics metrics);
-/* On failure err->code is as for web_fetch(). */
-bool scraper_scrape(struct scraper *scraper, uint64_t timeout_ns, struct error *err);
-/* Fails unless some page has had figures for a process or a cgroup. */
-bool scraper_check_seen(const struct scraper *scraper, struct error *err);
+/* `metrics` must outlive the pool. */
+void scraper_init(struct scraper *scraper, struct pool *pool, const struct agent_metrics *metrics);
+bool scraper_begin(struct scraper *scraper, uint64_t timeout_ns, struct error *err);
+/* Once the fetch has ended. An invalid page is refused. */
+enum web_outcome scraper_finish(struct scraper *scraper, struct error *err);
+/* Fails unless some page has had a series that the scenario asks for. */
+bool scraper_check_found(const struct scraper *scraper, struct error *err);
