@@ -16,9 +16,11 @@ unset EXPERIMENTAL_BPF_SAMPLE_RATE GITHUB_STEP_SUMMARY
 
 # Usage: measure NAME COMMAND ARGUMENT...
 # Leaves the result in OUT/NAME. Quiet, unless it fails.
+# With ISOLATED set, it runs in network and mount namespaces of its own, with only loopback up.
 measure() {
-    local status=0
-    switchmark "$2" --out "$OUT/$1" --overwrite "${@:3}" >/dev/null 2>"$SCRATCH/log" || status=$?
+    local status=0 wrapper=()
+    [[ -z ${ISOLATED:-} ]] || wrapper=(unshare --net --mount sh -c 'ip link set lo up && exec "$@"' -)
+    "${wrapper[@]}" switchmark "$2" --out "$OUT/$1" --overwrite "${@:3}" >/dev/null 2>"$SCRATCH/log" || status=$?
     [[ $status != [23] ]] || { cat "$SCRATCH/log" >&2 && exit "$status"; }
 }
 

@@ -7,14 +7,12 @@ agents:
     env:
       EXPERIMENTAL_BPF_SAMPLE_RATE: "{rate}"
       ENABLE_PROCESS_METRICS: "true"
-    settle: 4s    # it empties its map every 3 s
     metrics:
       url: "http://127.0.0.1:{port}/metrics"
       name: kepler_process_bpf_cpu_time_ms_total
       label: pid
       unit: ms
 workloads:
-  - run: [switchmark-load, pingpong, "2"]
-    progress: true
-  - run: [switchmark-load, duty, "1000", "4000"]
-  - run: [switchmark-load, hog]
+  - {container: web, run: [switchmark-load, pingpong, "2"], progress: true}
+  - {container: {name: db, runtime: crun}, run: [switchmark-load, duty, "1000", "4000"]}
+  - {container: batch, run: [switchmark-load, hog]}

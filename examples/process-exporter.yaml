@@ -13,7 +13,6 @@ agents:
       label: groupname
       unit: s
 workloads:
-  - run: [switchmark-load, pingpong, "2"]
-    progress: true
-  - run: [switchmark-load, duty, "1000", "4000"]
-  - run: [switchmark-load, hog]
+  - {container: web, run: [switchmark-load, pingpong, "2"], progress: true}
+  - {container: {name: db, runtime: crun}, run: [switchmark-load, duty, "1000", "4000"]}
+  - {container: batch, run: [switchmark-load, hog]}

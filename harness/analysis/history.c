@@ -95,11 +95,12 @@ struct history_task history_sum(struct pool *pool, const struct history *history
     return sum;
 }
 
-double history_workload_ns(const struct history *history)
+double history_workload_ns(const struct history *history, double from_ns, double to_ns)
 {
+    struct span span = history_span(history, from_ns, to_ns);
     double time_ns = 0;
     EACH(task, history->tasks)
-        if (task->steps.count && history->log->processes.items[task->process].workload)
-            time_ns += task->steps.items[task->steps.count - 1].total_ns;
+        if (history->log->processes.items[task->process].workload)
+            time_ns += history_time_ns(task, span);
     return time_ns;
 }

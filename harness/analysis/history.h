@@ -49,5 +49,4 @@ double history_time_ns(const struct history_task *task, struct span span);
 const struct logged_process *history_process(const struct history *history, uint32_t task);
 /* All the workload's tasks as one, or all the others. */
 struct history_task history_sum(struct pool *pool, const struct history *history, bool of_workload);
-/* The workload's time so far. */
-double history_workload_ns(const struct history *history);
+double history_workload_ns(const struct history *history, double from_ns, double to_ns);

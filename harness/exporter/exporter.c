@@ -10,8 +10,11 @@
 struct exporter *exporter_new(struct exporter_setup setup, struct payers payers)
 {
     struct exporter *exporter = NEW(payers.pool, struct exporter);
-    *exporter = (struct exporter){
-        .setup = setup, .payers = payers, .watch = {.pool = payers.pool}, .lag_ns = NAN};
+    *exporter = (struct exporter){.setup = setup,
+                                  .payers = payers,
+                                  .watch = {.pool = payers.pool},
+                                  .start_ns = INFINITY,
+                                  .lag_ns = NAN};
     return exporter;
 }
 
@@ -26,7 +29,7 @@ void exporter_await_edge(struct exporter *exporter, enum exporter_stage stage, d
 void exporter_begin_round(struct exporter *exporter, double start_ns)
 {
     exporter->stage = STAGE_WITHIN;
-    exporter->edge_ns = start_ns;
+    exporter->start_ns = exporter->edge_ns = start_ns;
     exporter->first_page = exporter->payers.ledger->pages.count;
     rhythm_watch_afresh(&exporter->watch);
 }

@@ -35,6 +35,7 @@ struct exporter {
     struct payers payers; /* they lead to its ledger and to the history */
     struct rhythm_watch watch;
     enum exporter_stage stage;
+    double start_ns;   /* of the round; INFINITY before it */
     double edge_ns;    /* that is being waited for, or was last */
     size_t first_page; /* that counts; those before it are the baseline */
     bool has_caught_up;

@@ -150,7 +150,8 @@ static bool unstamped_are_recent(struct exporter *exporter)
         return is_refreshed(exporter) &&
                (!is_after || !exporter->setup.can_pause || gauges_fell(exporter));
 
-    bool has_run = is_after || history_workload_ns(exporter->payers.history) > 0;
+    bool has_run =
+        is_after || history_workload_ns(exporter->payers.history, -INFINITY, INFINITY) > 0;
     if (exporter->setup.can_pause && has_run && !exporter->setup.habits->never_rests)
         return counters_rest(exporter);
     return is_refreshed(exporter);

@@ -67,7 +67,9 @@ bool stamps_judge_page(struct exporter *exporter, bool *are_recent, struct error
     const struct ledger_page *page = ledger_last_page(exporter->payers.ledger);
     struct arrears arrears = arrears_of(exporter);
     double waited_ns = page->asked_ns - exporter->edge_ns;
-    double slight_ns = fmax(SLIGHT_NS, SLIGHT_PART * history_workload_ns(exporter->payers.history));
+    double round_ns =
+        history_workload_ns(exporter->payers.history, exporter->start_ns, exporter->edge_ns);
+    double slight_ns = fmax(SLIGHT_NS, SLIGHT_PART * round_ns);
     bool is_old = !page->has_unstamped && page->newest_stamp_ns < exporter->edge_ns - STAMP_NS;
     bool is_too_soon =
         exporter->stage == STAGE_BEFORE && arrears.of_any_task && waited_ns < WATCH_GAP_NS;

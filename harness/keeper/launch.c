@@ -64,24 +64,38 @@ static void remove_cgroups(void *argument)
     rmdir(launcher->cgroup_parent);
 }
 
+/* It fails, and does no harm, unless that cgroup has been given the controller itself. */
+static void pass_on_cpu_controller(const char *folder)
+{
+    SCOPED_POOL(pool);
+    const char *path = pool_printf(pool, "%s/cgroup.subtree_control", folder);
+    dprintf(pool_fd(pool, open(path, O_WRONLY | O_CLOEXEC)), "+cpu");
+}
+
 /* Returns the folder of the last. */
 static const char *make_inner_cgroups(struct pool *pool, const char *folder, const char *path)
 {
     text_list names = path ? parse_split(pool, path, '/') : (text_list){0};
     EACH(name, names) {
+        pass_on_cpu_controller(folder);
         folder = pool_printf(pool, "%s/%s", folder, *name);
         mkdir(folder, 0755);
     }
     return folder;
 }
 
-/* The parent enables no controller, so the workloads are not scheduled as separate groups. */
+/*
+ * With no controller, the workloads are not scheduled as separate groups. But a container has the
+ * CPU controller, and older exporters read no CPU time from a cgroup without it.
+ */
 static void make_cgroup(struct pool *pool, struct launcher *launcher, const char *folder)
 {
     launcher->cgroup_parent =
         pool_printf(pool, "%.*s", (int)(strrchr(folder, '/') - folder), folder);
     pool_defer(pool, remove_cgroups, launcher);
     mkdir(launcher->cgroup_parent, 0755);
+    if (launcher->task->inner_cgroup)
+        pass_on_cpu_controller(launcher->cgroup_parent);
     if (mkdir(folder, 0755) != 0)
         return;
 

@@ -16,6 +16,8 @@ PORT, TRAITS = int(sys.argv[1]), set(sys.argv[2:])
 METRIC = "cpu_watts" if "gauge" in TRAITS else "cpu_seconds_total"
 PERIOD_S = 1.5
 DELAY_S = 0.6
+# A number among the traits adds that many series, of processes that do not exist.
+CROWD = sum(int(trait) for trait in TRAITS if trait.isdigit())
 
 
 def by_task():
@@ -87,6 +89,7 @@ def page():
         if "joules" in TRAITS:
             lines.append(f'joules_total{{id="{who}",mode="dynamic"}} {total * 37}')
             lines.append(f'joules_total{{id="{who}",mode="idle"}} {when}')
+    lines += [f'{METRIC}{{id="{5000000 + i}",comm="other"}} {len(collected)}e-12' for i in range(CROWD)]
     if "invalid" in TRAITS:
         lines.insert(1, r'other{cmdline="login --password hunter2pass \u"} 0')
     return "".join(line + "\n" for line in lines).encode()

@@ -67,6 +67,17 @@ YAML
     holds '([s.cgroups[].name] | sort) == [null, "db", "web"], ([s.processes[].cgroup] | unique) == ["db", "web"], agrees'
 }
 
+# bats test_tags=core
+@test "a container gets the CPU controller where switchmark's own cgroup passes that on" {
+    only_in_vm
+    needs_cgroup_v2
+    echo "workloads: [{container: {name: db, runtime: crun}, run: [bash, -c, 'cat \$SWITCHMARK_CGROUP/cgroup.controllers >seen']}]" >mine.yaml
+    echo +cpu >"$(own_cgroup)/cgroup.subtree_control"
+    run score mine.yaml --variant probe --duration once
+    echo -cpu >"$(own_cgroup)/cgroup.subtree_control"
+    [[ $status == 0 && $(<seen) == cpu ]]
+}
+
 # bats test_tags=slow
 @test "joules and gauges are scored as a split, and threads as threads" {
     needs_exporter
