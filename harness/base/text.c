@@ -185,7 +185,7 @@ const char *text_hide_credentials(struct pool *pool, const char *text)
         /* Past the host, "@" could belong to a query as well as end a password. */
         host = login_end && login_end > rest + strcspn(rest, "/?#") ? "[hidden]" : host;
         PUSH(pool, pieces,
-             pool_printf(pool, "%.*s%.*s", (int)(rest - text), text, (int)strcspn(host, "? \n"),
+             pool_printf(pool, "%.*s%.*s", (int)(rest - text), text, (int)strcspn(host, "?#; \n"),
                          host));
         text = end;
     }

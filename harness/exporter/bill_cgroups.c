@@ -12,6 +12,7 @@ struct piece {
     bool is_workload;
     uint32_t payer; /* the nearest that covers it, or INDEX_NONE */
     double time_ns;
+    bool shares; /* in that payer's amount */
 };
 
 typedef LIST(struct piece) piece_list;
@@ -60,7 +61,7 @@ static void add_bills(const struct billing *billing, bill_list bills, struct hol
     bool joins = bills_are_time(exporter) && !exporter->setup.habits->never_rests;
     EACH(bill, bills) {
         size_t payer = (size_t)(bill->payer - payers->all.items);
-        if (!joins || !bill->payer->has_workload) {
+        if (!joins || !bill->payer->has_workload || isinf(bill->from_ns)) {
             holdings[payer].amount += amount_within(billing, *bill);
         } else if (!joined[payer].payer) {
             joined[payer] = *bill;
@@ -72,7 +73,7 @@ static void add_bills(const struct billing *billing, bill_list bills, struct hol
 
     for (size_t payer = 0; payer < payers->all.count; payer++)
         if (joined[payer].payer)
-            holdings[payer].amount = amount_within(billing, joined[payer]);
+            holdings[payer].amount += amount_within(billing, joined[payer]);
 }
 
 static void take_out_children(const struct payers *payers, struct holding *holdings)
@@ -104,7 +105,7 @@ static piece_list pieces_of(struct pool *pool, const struct payers *payers)
             index_put(pool, &positions, entry->cgroup_id, is_workload, (uint32_t)pieces.count);
             PUSH(pool, pieces,
                  (struct piece){entry->cgroup_id, is_workload,
-                                payer_covering(payers, entry->cgroup_id), 0});
+                                payer_covering(payers, entry->cgroup_id), 0, false});
         }
         pieces.items[index_get(&positions, entry->cgroup_id, is_workload)].time_ns +=
             entry->values[0];
@@ -118,22 +119,42 @@ static bool is_payers_own(const struct payers *payers, const struct piece *piece
            payers->all.items[piece->payer].cgroup;
 }
 
+/* Whether the piece lies in a container, and its payer above that. */
+static bool lacks_own_container(const struct payers *payers, const struct piece *piece)
+{
+    const struct cgroup_tree *tree = payers->cgroups;
+    uint32_t container = cgroup_tree_container(tree, cgroup_tree_by_id(tree, piece->cgroup_id));
+    return container != INDEX_NONE &&
+           !cgroup_tree_is_within(tree, payers->all.items[piece->payer].cgroup, container);
+}
+
+static bool serves_containers(const struct payers *payers)
+{
+    EACH(payer, payers->all)
+        if (cgroup_tree_container(payers->cgroups, payer->cgroup) != INDEX_NONE)
+            return true;
+    return false;
+}
+
 /*
  * A figure within the workload stands for all beneath it that has none of its own, as a container's
  * does for crun's child. One for the whole workload does not, or serving only that would be exact.
+ * Nor does a pod's for a container, on a page that has other containers: that one was missed.
  */
 static bool shares_amount(const struct exporter *exporter, const struct piece *piece,
-                          const struct holding *holdings)
+                          const struct holding *holdings, bool has_containers)
 {
+    const struct payers *payers = &exporter->payers;
     if (piece->payer == INDEX_NONE)
         return false;
-    if (!holdings[piece->payer].has_several_cgroups || is_payers_own(&exporter->payers, piece))
+    if (has_containers && lacks_own_container(payers, piece))
+        return false;
+    if (!holdings[piece->payer].has_several_cgroups || is_payers_own(payers, piece))
         return true;
 
-    const struct cgroup_tree *tree = exporter->payers.cgroups;
-    uint32_t node = exporter->payers.all.items[piece->payer].cgroup;
-    uint32_t top = cgroup_tree_by_id(tree, exporter->setup.top_cgroup_id);
-    return node != top && cgroup_tree_is_within(tree, node, top);
+    uint32_t node = payers->all.items[piece->payer].cgroup;
+    uint32_t top = cgroup_tree_by_id(payers->cgroups, exporter->setup.top_cgroup_id);
+    return node != top && cgroup_tree_is_within(payers->cgroups, node, top);
 }
 
 static void find_sharers(const struct exporter *exporter, piece_list pieces,
@@ -148,9 +169,12 @@ static void find_sharers(const struct exporter *exporter, piece_list pieces,
         holding->a_cgroup_id = piece->cgroup_id;
     }
 
-    EACH(piece, pieces)
-        if (shares_amount(exporter, piece, holdings))
+    bool has_containers = serves_containers(&exporter->payers);
+    EACH(piece, pieces) {
+        piece->shares = shares_amount(exporter, piece, holdings, has_containers);
+        if (piece->shares)
             holdings[piece->payer].sharing_ns += piece->time_ns;
+    }
 }
 
 /* An id of 0 is the background. */
@@ -179,6 +203,43 @@ static double unserved_ns(const struct payers *payers, piece_list pieces,
     return time_ns;
 }
 
+/*
+ * A BPF program that bills by cgroup id gives each cgroup only its own processes' time. The
+ * parents' figures show which is meant, once those without children have given the scale.
+ */
+bool bills_cover_subtrees(const struct exporter *exporter, bill_list bills)
+{
+    SCOPED_POOL(pool);
+    const struct payers *payers = &exporter->payers;
+    struct figure_of_payer {
+        double amount, subtree_ns, beneath_ns;
+    } *all = NEW_ARRAY(pool, struct figure_of_payer, payers->all.count);
+    EACH(bill, bills)
+        if (!isinf(bill->from_ns))
+            all[bill->payer - payers->all.items].amount += bill->amount;
+    for (size_t i = 0; i < payers->all.count; i++) {
+        const struct payer *payer = &payers->all.items[i];
+        all[i].subtree_ns = payer_time_ns(payers, payer, exporter->start_ns, INFINITY);
+        if (payer->parent != INDEX_NONE)
+            all[payer->parent].beneath_ns += all[i].subtree_ns;
+    }
+
+    struct figure_of_payer leaves = {0};
+    for (size_t i = 0; i < payers->all.count; i++) {
+        if (all[i].subtree_ns > 0 && all[i].beneath_ns == 0) {
+            leaves.amount += all[i].amount;
+            leaves.subtree_ns += all[i].subtree_ns;
+        }
+    }
+
+    double lead = 0; /* by which the one reading fits better than the other */
+    double scale = leaves.amount > 0 ? leaves.amount / leaves.subtree_ns : 0;
+    for (size_t i = 0; i < payers->all.count; i++)
+        lead += fabs(all[i].amount - scale * (all[i].subtree_ns - all[i].beneath_ns)) -
+                fabs(all[i].amount - scale * all[i].subtree_ns);
+    return lead >= 0;
+}
+
 bool bill_cgroups(const struct billing *billing, bill_list bills)
 {
     SCOPED_POOL(pool);
@@ -193,7 +254,7 @@ bool bill_cgroups(const struct billing *billing, bill_list bills)
     double background = 0;
     bool is_coarse = false;
     EACH(piece, pieces) {
-        if (!shares_amount(exporter, piece, holdings))
+        if (!piece->shares)
             continue;
         const struct holding *holding = &holdings[piece->payer];
         double amount = holding->amount * piece->time_ns / holding->sharing_ns;

@@ -5,6 +5,7 @@
 #include "exporter/parts.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* Where truth has a process in one interval. */
 struct place {
@@ -96,6 +97,17 @@ static void charge_without_running(struct biller *self, const struct payer *paye
         self->unowned[interval] += amount;
 }
 
+/* The interval that holds that moment, or the nearest. */
+static uint32_t interval_at(number_list edges_ns, double time_ns)
+{
+    size_t low = 0;
+    for (size_t high = edges_ns.count - 1; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(edges_ns.items[middle] < time_ns ? &low : &high) = middle;
+    }
+    return (uint32_t)low;
+}
+
 static void divide(struct biller *self, struct bill bill)
 {
     const struct payers *payers = &self->billing->exporter->payers;
@@ -104,7 +116,9 @@ static void divide(struct biller *self, struct bill bill)
         bill.from_ns = fmax(bill.from_ns, *edges_ns.items);
     double true_ns = bill.earlier_ns + payer_time_ns(payers, bill.payer, bill.from_ns, bill.to_ns);
 
-    for (uint32_t interval = 0; interval + 1 < edges_ns.count; interval++) {
+    uint32_t last = interval_at(edges_ns, bill.to_ns);
+    for (uint32_t interval = MIN(interval_at(edges_ns, bill.from_ns), last); interval <= last;
+         interval++) {
         double from_ns = edges_ns.items[interval];
         double to_ns = edges_ns.items[interval + 1];
         if (!(true_ns > 0)) {

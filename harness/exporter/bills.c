@@ -72,8 +72,8 @@ static void read_first_figure(const struct payers *payers, double recent_ns, str
     if (fabs(bill->amount - lifetime_ns) >= fabs(bill->amount - recent_ns))
         return;
 
-    /* An old cgroup's total also has processes that ended before the history began. */
-    if (payers->key == KEY_CGROUP && earlier_ns > 0)
+    /* An old total also has the threads and processes that ended before the history began. */
+    if (payers->key != KEY_THREAD && earlier_ns > 0)
         earlier_ns += fmax(bill->amount - lifetime_ns, 0);
     bill->from_ns = -INFINITY;
     bill->earlier_ns = earlier_ns;

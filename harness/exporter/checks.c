@@ -123,14 +123,6 @@ static bool check_key(const struct exporter *exporter, struct error *err)
     return true;
 }
 
-static bool has_living_task(const struct payers *payers, const struct payer *payer)
-{
-    EACH(task, payer->tasks)
-        if (!payers->history->tasks.items[*task].has_ended)
-            return true;
-    return false;
-}
-
 /* One that the page calls a counter may fall often, as a sum over living processes does. */
 static bool behaves_like_gauge(const struct exporter *exporter, uint32_t position)
 {
@@ -144,7 +136,7 @@ static bool behaves_like_gauge(const struct exporter *exporter, uint32_t positio
         return false;
     return ledger->declared != METRIC_COUNTER ||
            (account->level == 0 &&
-            has_living_task(&exporter->payers, payer_of(&exporter->payers, position)));
+            payer_is_alive(&exporter->payers, payer_of(&exporter->payers, position)));
 }
 
 static bool never_fell(const struct exporter *exporter, uint32_t position)

@@ -127,6 +127,14 @@ static bool lags(const struct exporter *exporter)
         return true;
     if (ledger_last_page(ledger)->has_unstamped && !rhythm_is_prompt(setup->habits->rhythm))
         return true;
+
+    /* A slow answer may speak of any moment within it. */
+    for (size_t i = exporter->first_page; i < ledger->pages.count; i++) {
+        const struct ledger_page *page = &ledger->pages.items[i];
+        if (page->has_unstamped &&
+            page->read_ns - page->asked_ns > SLIGHT_LAG * setup->interval_ns + WATCH_GAP_NS)
+            return true;
+    }
     return setup->habits->longest_lag_ns > SLIGHT_LAG * setup->interval_ns;
 }
 
@@ -138,14 +146,20 @@ struct exporter_findings exporter_bill(struct exporter *exporter, number_list ed
     struct exporter_habits *habits = exporter->setup.habits;
     habits->longest_lag_ns = fmax(habits->longest_lag_ns, exporter->lag_ns);
     payers_gather(&exporter->payers);
+    bill_list bills = bills_of(pool, exporter);
+    if (exporter->payers.key == KEY_CGROUP && !bills_cover_subtrees(exporter, bills)) {
+        exporter->payers.are_flat = true;
+        payers_gather(&exporter->payers);
+        bills = bills_of(pool, exporter);
+    }
 
     struct exporter_findings findings = {.lags = lags(exporter), .peak_cpus = NAN};
     struct billing billing = {exporter, edges_ns, column, history_sum(pool, history, true),
                               history_sum(pool, history, false)};
     find_in_postings(exporter, &findings);
     if (exporter->payers.key == KEY_CGROUP)
-        findings.is_coarse = bill_cgroups(&billing, bills_of(pool, exporter));
+        findings.is_coarse = bill_cgroups(&billing, bills);
     else
-        bill_tasks(&billing, bills_of(pool, exporter));
+        bill_tasks(&billing, bills);
     return findings;
 }

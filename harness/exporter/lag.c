@@ -8,6 +8,8 @@
 
 /* Less might not show in figures that count ticks. */
 #define TICK_NS 10e6
+/* A workload that uses less than this much of a CPU is in a lull. */
+#define LULL_CPUS 0.01
 
 static const struct ledger *ledger_of(const struct exporter *exporter)
 {
@@ -21,16 +23,22 @@ static double waited_ns(const struct exporter *exporter)
 
 static double patience_ns(const struct exporter *exporter)
 {
-    return (double)agent_patience_ns(exporter->setup.agent);
+    const struct agent_spec *agent = exporter->setup.agent;
+    return (double)(ledger_of(exporter)->accounts.count ? agent->timeout_ns
+                                                        : agent_first_figures_ns(agent));
 }
 
 bool lag_is_timely(const struct exporter *exporter, size_t page)
 {
     const struct ledger *ledger = ledger_of(exporter);
+    const struct ledger_page *own = &ledger->pages.items[page];
+
+    /* A gauge that has been left for an interval, and is the same, is taken to be steady. */
     if (ledger->is_gauge)
-        return ledger->pages.items[page].has_moved;
+        return own->has_moved ||
+               (page > 0 && own->asked_ns - own[-1].asked_ns >= 0.9 * exporter->setup.interval_ns);
     return rhythm_is_prompt(exporter->setup.habits->rhythm) ||
-           (ledger->pages.items[page].has_moved && rhythm_follows_closely(ledger, page));
+           (own->has_moved && rhythm_follows_closely(ledger, page));
 }
 
 static size_t first_page_after_edge(const struct exporter *exporter)
@@ -100,6 +108,27 @@ static size_t last_move(const struct exporter *exporter)
     return SIZE_MAX;
 }
 
+/* Figures that come late stand still for as long as the workload once did. */
+static double longest_lull_ns(const struct exporter *exporter)
+{
+    SCOPED_POOL(pool);
+    const struct history *history = exporter->payers.history;
+    struct history_task all = history_sum(pool, history, true);
+    double since_ns = exporter->edge_ns - patience_ns(exporter);
+    double worked_ns = NAN;
+    double longest_ns = 0;
+    for (size_t mark = 1; mark < history->marks_ns.count; mark++) {
+        double began_ns = history->marks_ns.items[mark - 1];
+        double time_ns = all.steps.items[mark].total_ns - all.steps.items[mark - 1].total_ns;
+        double length_ns = history->marks_ns.items[mark] - began_ns;
+        if (began_ns < since_ns || began_ns >= exporter->edge_ns || time_ns < LULL_CPUS * length_ns)
+            continue;
+        longest_ns = fmax(longest_ns, began_ns - worked_ns);
+        worked_ns = began_ns + length_ns;
+    }
+    return longest_ns;
+}
+
 /* The workload is paused, so its counters have caught up once they have come to rest. */
 static bool counters_rest(struct exporter *exporter)
 {
@@ -116,7 +145,8 @@ static bool counters_rest(struct exporter *exporter)
         habits->never_rests = true;
         return true;
     }
-    if (waited_ns(exporter) < fmax(moved_ns + rest_ns(exporter), 1.25 * habits->longest_lag_ns))
+    double enough_ns = moved_ns + rest_ns(exporter) + longest_lull_ns(exporter);
+    if (waited_ns(exporter) < fmax(enough_ns, 1.25 * habits->longest_lag_ns))
         return false;
     habits->was_waited_for = habits->was_waited_for || page == SIZE_MAX;
     return true;
@@ -167,6 +197,22 @@ static bool rests_on_unstamped(const struct exporter *exporter)
     return isnan(ledger_last_page(ledger)->newest_stamp_ns);
 }
 
+/* Counters that moved in the round, and have no known period, may have more to come. */
+static bool check_refreshed(const struct exporter *exporter, struct error *err)
+{
+    const struct ledger *ledger = ledger_of(exporter);
+    size_t page = ledger->pages.count - 1;
+    while (page >= exporter->first_page && !ledger->pages.items[page].has_moved)
+        page--;
+    if (ledger->is_gauge || exporter->setup.habits->rhythm.period_ns > 0 ||
+        page < exporter->first_page || page >= first_page_after_edge(exporter))
+        return true;
+    return FAIL(err,
+                "its figures did not move within %.3gs of the round's end, so they may be behind; "
+                "give its lag as \"settle\"",
+                patience_ns(exporter) / 1e9);
+}
+
 bool lag_judge_page(struct exporter *exporter, struct error *err)
 {
     double settle_ns = (double)exporter->setup.agent->settle_ns;
@@ -177,10 +223,14 @@ bool lag_judge_page(struct exporter *exporter, struct error *err)
     if (!isnan(ledger_last_page(ledger_of(exporter))->newest_stamp_ns) &&
         !stamps_judge_page(exporter, &are_recent, err))
         return false;
-    if (are_recent && settle_ns == 0 && rests_on_unstamped(exporter))
-        are_recent = unstamped_are_recent(exporter);
-    exporter->has_caught_up = are_recent;
-    return true;
+    if (!are_recent || settle_ns > 0 || !rests_on_unstamped(exporter)) {
+        exporter->has_caught_up = are_recent;
+        return true;
+    }
+
+    exporter->has_caught_up = unstamped_are_recent(exporter);
+    return !exporter->has_caught_up || exporter->stage != STAGE_AFTER ||
+           check_refreshed(exporter, err);
 }
 
 double lag_found_ns(const struct exporter *exporter)

@@ -47,5 +47,7 @@ double bill_part_without_tasks(const struct billing *billing, const struct bill 
                                double from_ns, double to_ns);
 
 void bill_tasks(const struct billing *billing, bill_list bills);
+/* Whether each cgroup's are for all beneath it too. The payers must have been gathered so. */
+bool bills_cover_subtrees(const struct exporter *exporter, bill_list bills);
 /* Returns whether one figure stood for several of the workload's cgroups. */
 bool bill_cgroups(const struct billing *billing, bill_list bills);

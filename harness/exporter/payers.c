@@ -2,8 +2,6 @@
 
 #include "base/parse.h"
 
-#include <math.h>
-
 static uint32_t add_payer(struct payers *payers, struct payer payer)
 {
     PUSH(payers->pool, payers->all, payer);
@@ -67,37 +65,9 @@ uint32_t payer_covering(const struct payers *payers, uint64_t cgroup_id)
     /* One that came and went unseen was at least beneath the root. */
     uint32_t node = cgroup_tree_by_id(payers->cgroups, cgroup_id);
     uint32_t payer = nearest_from(payers, node == INDEX_NONE ? CGROUP_ROOT : node);
-    if (payer != INDEX_NONE && !payers->nest && payers->all.items[payer].cgroup != node)
+    if (payer != INDEX_NONE && payers->are_flat && payers->all.items[payer].cgroup != node)
         return INDEX_NONE;
     return payer;
-}
-
-/*
- * A BPF program that bills by cgroup id gives each cgroup only its own processes' time. Its parents
- * then hold far less than their children, which no lag between samples explains.
- */
-static bool parents_hold_children(const struct payers *payers)
-{
-    SCOPED_POOL(pool);
-    double *own = NEW_ARRAY(pool, double, payers->all.count);
-    double *beneath = NEW_ARRAY(pool, double, payers->all.count);
-    const struct ledger *ledger = payers->ledger;
-    for (uint32_t i = 0; i < payers->of_account.count; i++) {
-        const struct account *account = &ledger->accounts.items[i];
-        if (!ledger_still_lists(ledger, account))
-            continue;
-        own[payers->of_account.items[i]] += account->level;
-        if (payer_of(payers, i)->parent != INDEX_NONE)
-            beneath[payer_of(payers, i)->parent] += account->level;
-    }
-
-    double held = 0;
-    double all = 0;
-    for (size_t i = 0; i < payers->all.count; i++) {
-        held += fmin(own[i], beneath[i]);
-        all += beneath[i];
-    }
-    return held >= all / 2;
 }
 
 static void link_cgroups(struct payers *payers)
@@ -107,13 +77,8 @@ static void link_cgroups(struct payers *payers)
             continue;
         const struct cgroup_node *node = &payers->cgroups->nodes.items[payer->cgroup];
         payer->is_named = node->id != 0;
-        payer->parent = nearest_from(payers, node->parent);
+        payer->parent = payers->are_flat ? INDEX_NONE : nearest_from(payers, node->parent);
     }
-
-    payers->nest = parents_hold_children(payers);
-    EACH(payer, payers->all)
-        if (!payers->nest)
-            payer->parent = INDEX_NONE;
 }
 
 static uint32_t first_payer_of(const struct payers *payers, uint32_t task)
@@ -166,4 +131,12 @@ double payer_time_ns(const struct payers *payers, const struct payer *payer, dou
 bool payer_is_workload(const struct payer *payer)
 {
     return payer->has_workload && !payer->has_background;
+}
+
+bool payer_is_alive(const struct payers *payers, const struct payer *payer)
+{
+    EACH(task, payer->tasks)
+        if (!payers->history->tasks.items[*task].has_ended)
+            return true;
+    return false;
 }

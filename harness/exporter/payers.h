@@ -33,7 +33,7 @@ struct payers {
     LIST(struct payer) all;
     id_list of_account;
     struct index by_id; /* of a process or thread; or by a cgroup's node */
-    bool nest;          /* a cgroup's figure covers those beneath it */
+    bool are_flat;      /* a cgroup's figure has proved to leave out those beneath it */
 };
 
 /* Finds the payers of new accounts. Call it after each page, since a cgroup may soon be gone. */
@@ -48,3 +48,4 @@ double payer_time_ns(const struct payers *payers, const struct payer *payer, dou
                      double to_ns);
 /* Whether all its tasks are the workload's. */
 bool payer_is_workload(const struct payer *payer);
+bool payer_is_alive(const struct payers *payers, const struct payer *payer);

@@ -20,7 +20,7 @@ bool rhythm_is_prompt(struct rhythm rhythm)
 bool rhythm_follows_closely(const struct ledger *ledger, size_t page)
 {
     const struct ledger_page *pages = ledger->pages.items;
-    return page > 0 && pages[page].asked_ns - pages[page - 1].read_ns <= CLOSE_NS;
+    return page > 0 && pages[page].asked_ns - pages[page - 1].entered_ns <= CLOSE_NS;
 }
 
 void rhythm_watch_afresh(struct rhythm_watch *watch)

@@ -42,6 +42,7 @@ static double unspoken_ns(const struct exporter *exporter, uint32_t position)
 
 struct arrears {
     double workload_ns;
+    double living_ns; /* the part of that whose payers still have a task */
     double others_ns;
     bool of_preparing;
     bool of_any_task;
@@ -52,10 +53,14 @@ static struct arrears arrears_of(const struct exporter *exporter)
     struct arrears arrears = {0};
     for (uint32_t i = 0; i < exporter->payers.of_account.count; i++) {
         const struct payer *payer = payer_of(&exporter->payers, i);
-        if (!is_stale(exporter, i))
+        bool is_alive = payer_is_alive(&exporter->payers, payer);
+
+        /* No page can say more of a process that has ended. A cgroup outlives its own. */
+        if (!is_stale(exporter, i) || (!is_alive && exporter->payers.key != KEY_CGROUP))
             continue;
-        *(payer_is_workload(payer) ? &arrears.workload_ns : &arrears.others_ns) +=
-            unspoken_ns(exporter, i);
+        double time_ns = unspoken_ns(exporter, i);
+        *(payer_is_workload(payer) ? &arrears.workload_ns : &arrears.others_ns) += time_ns;
+        arrears.living_ns += payer_is_workload(payer) && is_alive ? time_ns : 0;
         arrears.of_any_task = arrears.of_any_task || payer->tasks.count;
         arrears.of_preparing = arrears.of_preparing || may_hold_preparing(exporter, payer);
     }
@@ -79,18 +84,20 @@ bool stamps_judge_page(struct exporter *exporter, bool *are_recent, struct error
     if (*are_recent || waited_ns < (double)exporter->setup.agent->timeout_ns)
         return true;
 
-    if (arrears.workload_ns > slight_ns || (is_old && exporter->stage == STAGE_AFTER))
+    if (arrears.living_ns > slight_ns || (is_old && exporter->stage == STAGE_AFTER))
         return FAIL(err,
                     "its timestamps did not catch up within %.3gs (the newest is %.0fs old); if "
                     "it collects that seldom, raise \"timeout\"",
                     (double)exporter->setup.agent->timeout_ns / 1e9,
                     (page->asked_ns - page->newest_stamp_ns) / 1e9);
 
-    /* What is left concerns the background, which is then scored without those figures. */
+    /* The background is then scored without the figures that are still behind. */
     for (uint32_t i = 0; exporter->stage == STAGE_AFTER && i < exporter->payers.of_account.count;
-         i++)
-        if (is_stale(exporter, i) && unspoken_ns(exporter, i) > slight_ns)
-            payer_of(&exporter->payers, i)->is_behind = true;
+         i++) {
+        struct payer *payer = payer_of(&exporter->payers, i);
+        if (payer->has_background && is_stale(exporter, i) && unspoken_ns(exporter, i) > slight_ns)
+            payer->is_behind = true;
+    }
     *are_recent = true;
     return true;
 }

@@ -10,12 +10,13 @@
 
 /* A shorter word could be part of any cgroup's name. Docker shortens ids to this. */
 #define SHORTEST_CONTAINER_ID 12
+#define WHOLE_CONTAINER_ID 64
 
 struct cgroup_tree *cgroup_tree_new(struct pool *pool)
 {
     struct cgroup_tree *tree = NEW(pool, struct cgroup_tree);
     tree->pool = pool;
-    PUSH(pool, tree->nodes, (struct cgroup_node){0, INDEX_NONE, "/"});
+    PUSH(pool, tree->nodes, (struct cgroup_node){.parent = INDEX_NONE, .path = "/"});
     return tree;
 }
 
@@ -38,6 +39,9 @@ static void index_container(struct cgroup_tree *tree, uint32_t node)
     for (const char *word = name; strlen(word) >= SHORTEST_CONTAINER_ID; word++) {
         if (word > name && isalnum((unsigned char)word[-1]))
             continue;
+        if (strspn(word, "0123456789abcdef") == WHOLE_CONTAINER_ID)
+            tree->nodes.items[node].is_container = true;
+
         uint32_t other = index_get(&tree->by_container, container_key(word), 0);
         if (other == INDEX_NONE || strlen(name) < strlen(own_name(tree, other)))
             index_put(tree->pool, &tree->by_container, container_key(word), 0, node);
@@ -55,7 +59,8 @@ static uint32_t child_of(struct cgroup_tree *tree, uint32_t parent, const char *
     node = (uint32_t)tree->nodes.count;
     index_put(tree->pool, &tree->by_path, hash, parent, node);
     PUSH(tree->pool, tree->nodes,
-         (struct cgroup_node){0, parent, pool_printf(tree->pool, "%s/%s", above, name)});
+         (struct cgroup_node){.parent = parent,
+                              .path = pool_printf(tree->pool, "%s/%s", above, name)});
     return node;
 }
 
@@ -125,6 +130,13 @@ uint32_t cgroup_tree_by_name(struct cgroup_tree *tree, const char *name)
     uint64_t id = 0;
     return parse_count(name, 1, UINT64_MAX, &id, &ignored) ? cgroup_tree_by_id(tree, id)
                                                            : INDEX_NONE;
+}
+
+uint32_t cgroup_tree_container(const struct cgroup_tree *tree, uint32_t node)
+{
+    while (node != INDEX_NONE && !tree->nodes.items[node].is_container)
+        node = tree->nodes.items[node].parent;
+    return node;
 }
 
 bool cgroup_tree_is_within(const struct cgroup_tree *tree, uint32_t node, uint32_t top)

@@ -9,6 +9,7 @@ struct cgroup_node {
     uint64_t id;     /* 0 for a path that this host has not had */
     uint32_t parent; /* INDEX_NONE for the root */
     const char *path;
+    bool is_container; /* its name has an id of 64 digits */
 };
 
 struct cgroup_tree {
@@ -34,5 +35,7 @@ uint32_t cgroup_tree_by_id(const struct cgroup_tree *tree, uint64_t id);
  * new. For anything else that has not been seen, INDEX_NONE.
  */
 uint32_t cgroup_tree_by_name(struct cgroup_tree *tree, const char *name);
+/* The container that it is, or lies in. INDEX_NONE if there is none. */
+uint32_t cgroup_tree_container(const struct cgroup_tree *tree, uint32_t node);
 /* Whether `node` is `top`, or beneath it. */
 bool cgroup_tree_is_within(const struct cgroup_tree *tree, uint32_t node, uint32_t top);

@@ -8,7 +8,7 @@
 
 #define RAMP_NS (300 * MILLISECOND_NS)
 #define WARM_UP_NS (20 * MILLISECOND_NS)
-#define FIRST_FIGURES_NS (200 * MILLISECOND_NS)
+#define FIRST_WAIT_NS (200 * MILLISECOND_NS)
 /* Loading and unloading, for estimates of the time remaining only. */
 #define CHANGEOVER_NS (60 * MILLISECOND_NS)
 #define AGENT_CHANGEOVER_NS (500 * MILLISECOND_NS)
@@ -138,8 +138,8 @@ static bool await_figures(const struct blocks *blocks, struct subject *subject,
                           const struct agent_spec *agent, struct error *err)
 {
     const struct query_search *search = &subject_ledger(subject)->search;
-    uint64_t deadline_ns = clock_now_ns() + agent_patience_ns(agent);
-    uint64_t wait_ns = FIRST_FIGURES_NS;
+    uint64_t deadline_ns = clock_now_ns() + agent_first_figures_ns(agent);
+    uint64_t wait_ns = FIRST_WAIT_NS;
     while (!search->has_series && clock_now_ns() < deadline_ns) {
         if (!blocks_wait(blocks, subject, wait_ns, err) || !subject_poll_now(subject, err))
             return false;

@@ -242,9 +242,10 @@ static void add_notes(struct session *session, const struct round_agent *agent,
         result_note(pool, &out->notes,
                     "Its figures may lag, so it has no error by interval or window.");
     if (findings.is_coarse)
-        result_note(pool, &out->notes,
-                    "Where it has one figure for a cgroup and those beneath it, that is shared "
-                    "among them as their true time was.");
+        WARN(session,
+             "%s has one figure for several of the workload's cgroups, so its errors among those "
+             "are not seen",
+             out->name);
     if (unserved_ns > 0)
         result_note(pool, &out->notes,
                     "Its share error leaves out the background's cgroups that it does not serve.");

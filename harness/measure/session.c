@@ -98,12 +98,25 @@ static void drop_agent(struct session *session, size_t index, const struct error
     PUSH(session->run.pool, *session->run.failures, failure);
 }
 
+/* What a later round refuses was no truer in the earlier ones. */
+static void forget_scores(struct variant_result *variant)
+{
+    memset(variant->errors, 0, sizeof variant->errors);
+    variant->windows.count = 0;
+    EACH_FIGURE(figure) {
+        struct estimate *estimate = figure_place(figure, figure_owner_of(variant, NULL));
+        if (figure->pass == PASS_ACCURACY && estimate)
+            *estimate = NO_ESTIMATE;
+    }
+}
+
 bool session_drop_failed_agent(struct session *session, const struct error *err)
 {
     for (size_t i = 0; i < session->scenario->variants.count; i++) {
         if (!session->usable[i] || !may_drop_agent(session, i, err))
             continue;
         drop_agent(session, i, err);
+        forget_scores(&session->out->variants.items[i]);
         session->out->variants.items[i].agent.failure =
             pool_strdup(session->run.pool, err->message);
         return true;

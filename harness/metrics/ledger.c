@@ -11,13 +11,14 @@
 #define MOST_AHEAD_NS 60e9
 
 struct series {
-    uint64_t identity;
+    uint64_t kin; /* the same for series whose labels have the same numbers, such as a pid */
     double value;
     double stamp_ns; /* NAN if it has none */
     uint32_t page;   /* the last that it was on */
-    uint32_t next;   /* of its account, or of those that are free */
+    uint32_t next;   /* of its account */
     bool has_grown;  /* on that page */
     bool is_new;
+    bool is_retired; /* another took its place, and it is out of its account's list */
 };
 
 /* What the page that is being read has said of an account so far. */
@@ -25,6 +26,7 @@ struct tally_of_page {
     uint32_t first_series;
     double growth; /* of the series that were known */
     double new_values;
+    double new_growth; /* the same, but from their last values for those that had been retired */
     double level;
     double earlier_stamp_ns;
     bool has_new_series;
@@ -37,7 +39,7 @@ struct series_book {
     struct scrape_times times;
     struct index by_identity;
     LIST(struct series) all;
-    uint32_t first_free;
+    struct index new_kin; /* by kin and account: the last page on which such a series was new */
     struct index by_label;
     LIST(struct tally_of_page) tallies; /* one for each account */
     id_list on_page;                    /* the accounts */
@@ -49,7 +51,7 @@ struct ledger *ledger_new(struct pool *pool, const struct metric_query *query)
     *ledger = (struct ledger){.search = {pool, query},
                               .is_gauge = query->type == METRIC_GAUGE,
                               .series = NEW(pool, struct series_book)};
-    *ledger->series = (struct series_book){.pool = pool, .first_free = INDEX_NONE};
+    *ledger->series = (struct series_book){.pool = pool};
     return ledger;
 }
 
@@ -104,21 +106,32 @@ static uint32_t account_of(struct ledger *ledger, const char *label)
     return position;
 }
 
-static struct series *add_series(struct series_book *book, uint32_t account, uint64_t identity)
+static uint64_t kin_of(label_list labels)
 {
-    uint32_t position = book->first_free;
-    if (position == INDEX_NONE) {
-        position = (uint32_t)book->all.count;
-        ADD(book->pool, book->all);
-    } else {
-        book->first_free = book->all.items[position].next;
-    }
+    uint64_t kin = 0;
+    EACH(label, labels)
+        if (!label->value[strspn(label->value, "0123456789")])
+            kin += text_hash(text_hash(0, label->name), label->value);
+    return kin;
+}
 
+/* Puts a series that is new, or was retired, in its account's list. */
+static void enlist(struct ledger *ledger, uint32_t account, struct series *series,
+                   const struct sample *sample)
+{
+    struct series_book *book = ledger->series;
     struct tally_of_page *tally = &book->tallies.items[account];
-    book->all.items[position] = (struct series){.identity = identity, .next = tally->first_series};
-    tally->first_series = position;
-    index_put(book->pool, &book->by_identity, identity, 0, position);
-    return &book->all.items[position];
+    tally->has_new_series = true;
+    tally->new_values += sample->value;
+    tally->new_growth += sample->value - (sample->value >= series->value ? series->value : 0);
+
+    *series = (struct series){.kin = kin_of(sample->labels),
+                              .value = sample->value,
+                              .next = tally->first_series,
+                              .is_new = true};
+    tally->first_series = (uint32_t)(series - book->all.items);
+    if (!tally->is_first)
+        index_put(book->pool, &book->new_kin, series->kin, account, page_number(ledger));
 }
 
 /* A sum, since a series' labels may come in any order. */
@@ -168,31 +181,30 @@ static bool take_sample(void *context, const struct sample *sample, struct error
     uint64_t identity = identity_of(sample->labels);
     uint32_t known = index_get(&book->by_identity, identity, 0);
     bool is_amount = isfinite(sample->value) && sample->value >= 0;
-    if (known == INDEX_NONE && !is_amount)
+    bool is_listed = known != INDEX_NONE && !book->all.items[known].is_retired;
+    if (is_listed ? book->all.items[known].page == page_number(ledger) : !is_amount)
         return true;
-    if (known == INDEX_NONE && book->by_identity.count == SERIES_LIMIT)
-        return FAIL(err, "more than the limit of %d series", SERIES_LIMIT);
-    if (known != INDEX_NONE && book->all.items[known].page == page_number(ledger))
-        return true;
+    if (known == INDEX_NONE) {
+        if (book->all.count == SERIES_LIMIT)
+            return FAIL(err, "more than the limit of %d series", SERIES_LIMIT);
+        known = (uint32_t)book->all.count;
+        index_put(book->pool, &book->by_identity, identity, 0, known);
+        ADD(book->pool, book->all);
+    }
 
     uint32_t position = account_of(ledger, billed);
     struct account *account = &ledger->accounts.items[position];
     struct tally_of_page *tally = &book->tallies.items[position];
-    struct series *series =
-        known == INDEX_NONE ? add_series(book, position, identity) : &book->all.items[known];
-    series->page = page_number(ledger);
-    series->is_new = known == INDEX_NONE;
-    series->has_grown = false;
-
-    if (series->is_new) {
-        series->value = sample->value;
-        tally->new_values += sample->value;
-        tally->has_new_series = true;
-    } else if (is_amount && !(stamp_ns < series->stamp_ns)) {
+    struct series *series = &book->all.items[known];
+    series->is_new = series->has_grown = false;
+    if (!is_listed)
+        enlist(ledger, position, series, sample);
+    else if (is_amount && !(stamp_ns < series->stamp_ns))
         advance(account, tally, series, sample->value);
-    } else {
+    else
         stamp_ns = series->stamp_ns;
-    }
+
+    series->page = page_number(ledger);
     series->stamp_ns = stamp_ns;
     tally->level += series->value;
     account->stamp_ns = fmax(account->stamp_ns, stamp_ns);
@@ -206,46 +218,46 @@ struct forerunners {
     double still; /* on it, but no longer growing */
 };
 
-/* Those that are gone are forgotten, since the new ones stand in their place. */
-static struct forerunners retire_forerunners(struct ledger *ledger, struct tally_of_page *tally)
+/* Those that are gone are retired, since the new ones may stand in their place. */
+static struct forerunners retire_forerunners(struct ledger *ledger, uint32_t account)
 {
     struct series_book *book = ledger->series;
     struct forerunners found = {0};
-    for (uint32_t *link = &tally->first_series; *link != INDEX_NONE;) {
-        uint32_t position = *link;
-        struct series *series = &book->all.items[position];
-        if (series->page == page_number(ledger)) {
-            if (!series->is_new && !series->has_grown)
-                found.still = fmax(found.still, series->value);
-            link = &series->next;
+    for (uint32_t *link = &book->tallies.items[account].first_series; *link != INDEX_NONE;) {
+        struct series *series = &book->all.items[*link];
+        bool is_kin = index_get(&book->new_kin, series->kin, account) == page_number(ledger);
+        if (series->page != page_number(ledger)) {
+            found.gone += is_kin ? series->value : 0;
+            series->is_retired = true;
+            *link = series->next;
             continue;
         }
 
-        found.gone += series->value;
-        *link = series->next;
-        index_remove(&book->by_identity, series->identity, 0);
-        series->next = book->first_free;
-        book->first_free = position;
+        if (is_kin && !series->is_new && !series->has_grown)
+            found.still = fmax(found.still, series->value);
+        link = &series->next;
     }
     return found;
 }
 
 /*
- * When a label changes, one exporter goes on with the total under the new name, and another starts
- * from 0. The first is the likelier if the old series has gone and the new is no lower.
+ * When a label changes, one exporter goes on with the total under the new name, and another gives
+ * each name a total of its own. The first is the likelier if the old series has gone, and the new
+ * is no lower.
  */
-static void add_new_series(struct ledger *ledger, struct tally_of_page *tally,
-                           struct posting *posting)
+static void add_new_series(struct ledger *ledger, struct posting *posting)
 {
-    struct forerunners before = retire_forerunners(ledger, tally);
-    double from_zero = tally->new_values;
+    const struct tally_of_page *tally = &ledger->series->tallies.items[posting->account];
+    struct forerunners before = retire_forerunners(ledger, posting->account);
     double earlier = before.gone > 0 ? before.gone : before.still;
-    double going_on = from_zero >= earlier * (1 - ROUNDING) ? from_zero - earlier : from_zero;
-    if (going_on <= ROUNDING * earlier)
+    double going_on = tally->new_values - earlier;
+    if (fabs(going_on) <= ROUNDING * earlier)
         going_on = 0;
+    if (going_on < 0 || going_on > tally->new_growth)
+        going_on = tally->new_growth;
 
-    posting->amount += before.gone > 0 ? going_on : from_zero;
-    posting->other_amount += before.gone > 0 ? from_zero : going_on;
+    posting->amount += before.gone > 0 ? going_on : tally->new_growth;
+    posting->other_amount += before.gone > 0 ? tally->new_growth : going_on;
 }
 
 /* When a new account's figure may have begun to count. */
@@ -277,7 +289,7 @@ static void post(struct ledger *ledger, uint32_t position, struct ledger_page *p
                               .is_first = tally->is_first,
                               .fell = tally->fell && !ledger->is_gauge};
     if (tally->has_new_series)
-        add_new_series(ledger, tally, &posting);
+        add_new_series(ledger, &posting);
     if (posting.page > 0 && tally->has_new_series)
         account->rises += fmax(tally->level - account->level - tally->growth, 0);
     account->rise_count += posting.page > 0 && tally->level > account->level;
@@ -312,6 +324,7 @@ bool ledger_add_page(struct ledger *ledger, struct exposition text, struct scrap
     struct ledger_page *page = ADD(book->pool, ledger->pages);
     *page = (struct ledger_page){.asked_ns = times.asked_ns,
                                  .read_ns = times.read_ns,
+                                 .entered_ns = times.read_ns,
                                  .newest_stamp_ns = NAN,
                                  .first_posting = ledger->postings.count};
     book->times = times;

@@ -39,6 +39,7 @@ struct posting {
 struct ledger_page {
     double asked_ns;
     double read_ns;
+    double entered_ns;      /* the same, unless the caller says when it had been read through */
     double newest_stamp_ns; /* NAN if it has none */
     size_t first_posting;
     size_t accounts;

@@ -25,7 +25,7 @@ are_exact() {
     score_together agents.yaml "${brief[@]}"
     matches_schema out/result.json
     are_exact error first slow renaming gzip last
-    holds 'all(s.variants[]; .agent.falls == 0), (s.rounds[0].load | length) == 3'
+    holds 'v("agent:slow").error_by_interval == null, all(s.variants[]; .agent.falls == 0), (s.rounds[0].load | length) == 3'
 }
 
 # bats test_tags=slow
@@ -149,7 +149,6 @@ YAML
     scenario "$(exporter a 'tls, guarded' "$seconds, ca_file: server.crt, token_file: token")"
     PATH=$PWD/bin:$PATH score agents.yaml --duration 800ms
     are_exact error a
-    holds 'v("agent:a").error_by_interval.time.coverage.value > 0.5'
     run -1 grep -rF -e s3cret.token -e "$(sed -n 2p server.crt)" out arguments
 }
 

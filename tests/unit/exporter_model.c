@@ -14,7 +14,8 @@
 #define TOP_ID 99
 #define COLUMN VARIANT_COLUMN(0)
 
-static const char *const paths[MODELLED_COUNT] = {"/system", "/top/a", "/top/b/container"};
+static const char *const paths[MODELLED_COUNT] = {"/system", STEADY_SCOPE,
+                                                  BURSTY_SCOPE "/container"};
 
 struct simulation {
     struct pool *pool;
@@ -44,7 +45,8 @@ static double true_s(const struct simulation *sim, enum modelled task, double ti
         return 0.05 * time_s;
     if (to_s <= from_s)
         return 0;
-    return task == STEADY ? 0.9 * (to_s - from_s) : bursts_s(to_s) - bursts_s(from_s);
+    return task == STEADY ? (sim->model.is_bursty_alone ? 0 : 0.9) * (to_s - from_s)
+                          : bursts_s(to_s) - bursts_s(from_s);
 }
 
 static double billed_s(const struct simulation *sim, enum modelled task, double time_s)
@@ -192,7 +194,8 @@ static struct cgroup_tree *add_tasks(struct simulation *sim)
     struct cgroup_tree *tree = cgroup_tree_new(sim->pool);
     cgroup_tree_add(tree, "/", 100);
     cgroup_tree_add(tree, "/top", TOP_ID);
-    cgroup_tree_add(tree, "/top/b", 98);
+    cgroup_tree_add(tree, BURSTY_SCOPE, 98);
+    cgroup_tree_add(tree, "/top/pod", 97);
     for (enum modelled task = 0; task < MODELLED_COUNT; task++) {
         uint32_t pid = FIRST_PID + task;
         charge_log_process(sim->history.log, pid, pid, 0);

@@ -6,9 +6,13 @@
 
 #include "exporter/exporter.h"
 
+#define DIGITS "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcde"
+#define STEADY_SCOPE "/top/pod/crio-a" DIGITS ".scope"
+#define BURSTY_SCOPE "/top/crio-b" DIGITS ".scope"
+
 /*
- * The exporter itself is in /system. STEADY is in /top/a, and takes 0.9 of a CPU. BURSTY is in
- * /top/b/container, and takes 0.6 in every other second.
+ * The exporter itself is in /system. STEADY takes 0.9 of a CPU. BURSTY takes 0.6 in every other
+ * second, in a child of its scope.
  */
 enum modelled { ITSELF, STEADY, BURSTY, MODELLED_COUNT };
 
@@ -27,6 +31,7 @@ struct model {
     /* NULL, or it rewrites each page. */
     const char *(*edit)(struct pool *pool, const char *page, size_t number);
 
+    bool is_bursty_alone;
     bool cannot_pause;
     double duration_s; /* 0 for 6, in intervals of 3 */
     double settle_s;

@@ -5,9 +5,13 @@
 #include "base/random.h"
 #include "base/text.h"
 
+#include <stdlib.h>
+
 #define CGROUPS(...)                                                                               \
     ((text_list){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})), 0})
-#define WHOLE_TREE CGROUPS("/", "/system", "/top", "/top/a", "/top/b", "/top/b/container")
+#define WHOLE_TREE                                                                                 \
+    CGROUPS("/", "/system", "/top", "/top/pod", STEADY_SCOPE, BURSTY_SCOPE,                        \
+            BURSTY_SCOPE "/container")
 
 /* The error of all three processes, over their true time. */
 static double error_of(struct modelled_round round)
@@ -37,7 +41,9 @@ Test(exporters, a_slow_one_is_exact_whether_the_work_can_be_paused_or_not)
     SCOPED_POOL(pool);
     for (int cannot_pause = 0; cannot_pause < 2; cannot_pause++) {
         struct model model = {.answer_s = 1.5, .cannot_pause = cannot_pause};
-        EXPECT_NEAR(error_of(model_round(pool, model)), 0, 1e-6);
+        struct modelled_round round = model_round(pool, model);
+        EXPECT_NEAR(error_of(round), 0, 1e-6);
+        cr_expect(round.findings.lags);
     }
 }
 
@@ -205,7 +211,7 @@ Test(exporters, a_figure_for_a_container_covers_its_child)
 {
     SCOPED_POOL(pool);
     struct modelled_round round =
-        model_round(pool, (struct model){.cgroups = CGROUPS("/top/a", "/top/b")});
+        model_round(pool, (struct model){.cgroups = CGROUPS(STEADY_SCOPE, BURSTY_SCOPE)});
     EXPECT_NEAR(round.billed_s[BURSTY], 1.8, 1e-6);
     EXPECT_NEAR(round.unserved_s, 0.3, 1e-6);
 }
@@ -224,4 +230,62 @@ Test(exporters, figures_that_leave_out_their_children_are_not_taken_for_subtrees
     SCOPED_POOL(pool);
     struct model model = {.cgroups = WHOLE_TREE, .is_exclusive = true};
     EXPECT_NEAR(error_of(model_round(pool, model)), 0, 1e-6);
+}
+
+Test(exporters, a_container_that_is_missed_is_not_made_good_from_its_pod)
+{
+    SCOPED_POOL(pool);
+    struct model model = {.cgroups = CGROUPS("/top/pod", BURSTY_SCOPE)};
+    EXPECT_EQUAL(model_round(pool, model).billed_s[STEADY], 0);
+    model.cgroups = CGROUPS("/top/pod");
+    EXPECT_NEAR(model_round(pool, model).billed_s[STEADY], 5.4, 1e-6);
+}
+
+static const char *start_empty(struct pool *pool, const char *page, size_t number)
+{
+    (void)pool;
+    return number < 2 ? "" : page;
+}
+
+Test(exporters, a_long_past_in_a_first_figure_hides_no_later_error)
+{
+    SCOPED_POOL(pool);
+    struct model model = {.steady_factor = 3,
+                          .cgroups = CGROUPS(STEADY_SCOPE, BURSTY_SCOPE),
+                          .edit = start_empty,
+                          .cannot_pause = true,
+                          .duration_s = 30};
+    struct modelled_round round = model_round(pool, model);
+    EXPECT_NEAR(round.billed_s[STEADY] / round.true_s[STEADY], 3, 0.05);
+}
+
+Test(exporters, a_lull_in_the_workload_is_not_taken_for_the_end_of_a_delay)
+{
+    SCOPED_POOL(pool);
+    struct modelled_round round =
+        model_round(pool, (struct model){.delay_s = 3, .is_bursty_alone = true});
+    EXPECT_NEAR(round.billed_s[BURSTY], 1.8, 1e-6);
+}
+
+Test(exporters, one_that_refreshes_too_seldom_to_be_followed_is_refused)
+{
+    SCOPED_POOL(pool);
+    struct model model = {.period_s = 120, .phase_s = 80, .duration_s = 30};
+    EXPECT_HAS(model_round(pool, model).failure, "give its lag as \"settle\"");
+}
+
+static const char *round_off(struct pool *pool, const char *page, size_t number)
+{
+    const char *line = strstr(page, "m{who=\"11\"} ");
+    (void)number;
+    return pool_printf(pool, "# TYPE m gauge\nm{who=\"11\"} %.0f\nm{who=\"10\"} 0.5\n",
+                       strtod(strchr(line, ' '), NULL));
+}
+
+Test(exporters, a_gauge_that_is_steady_is_billed_all_the_while)
+{
+    SCOPED_POOL(pool);
+    struct model model = {.is_gauge = true, .edit = round_off, .duration_s = 30};
+    struct modelled_round round = model_round(pool, model);
+    EXPECT_NEAR(round.billed_s[STEADY] / round.billed_s[ITSELF], 9 / 0.5, 0.2);
 }

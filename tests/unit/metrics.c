@@ -99,6 +99,20 @@ Test(metrics, a_total_goes_on_when_a_label_changes)
                  {"cpu_total{pid=\"1\",comm=\"another\"} 1", "1=1"});
 }
 
+Test(metrics, a_series_with_another_number_in_its_labels_takes_no_ones_place)
+{
+    EXPECT_PAGES({"cpu_total{pid=\"1\",tid=\"7\"} 4", "1=4"},
+                 {"cpu_total{pid=\"1\",tid=\"8\"} 5", "1=5"},
+                 {"cpu_total{pid=\"1\",tid=\"7\"} 6", "1=2"});
+}
+
+Test(metrics, a_name_with_a_total_of_its_own_goes_on_from_there)
+{
+    EXPECT_PAGES({"cpu_total{pid=\"1\",comm=\"a\"} 5", "1=5"},
+                 {"cpu_total{pid=\"1\",comm=\"b\"} 1", "1=1"},
+                 {"cpu_total{pid=\"1\",comm=\"a\"} 6", "1=1"});
+}
+
 Test(metrics, a_gauge_is_known_by_its_declaration_unless_its_name_or_the_scenario_says_otherwise)
 {
     static const struct {

@@ -8,8 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* It outlasts a refresh every 15 s, which is Prometheus's usual period. */
-#define PATIENCE_NS (20 * SECOND_NS)
+#define FIRST_FIGURES_NS (10 * SECOND_NS)
 
 const char *const metric_key_names[KEY_KIND_COUNT] = {"process", "thread", "cgroup"};
 
@@ -90,9 +89,9 @@ bool agent_is_deployed(const struct agent_spec *agent)
     return !agent->tree.run.count;
 }
 
-uint64_t agent_patience_ns(const struct agent_spec *agent)
+uint64_t agent_first_figures_ns(const struct agent_spec *agent)
 {
-    return MIN(PATIENCE_NS, agent->timeout_ns);
+    return MIN(FIRST_FIGURES_NS, agent->timeout_ns);
 }
 
 /* NULL if none has. */

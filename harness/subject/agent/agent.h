@@ -29,7 +29,7 @@ struct agent_spec {
     uint32_t pid;          /* of one that is deployed, or else the next */
     const char *cgroup;
     uint64_t settle_ns;
-    uint64_t timeout_ns; /* for becoming ready, for a scrape, and for timestamps to catch up */
+    uint64_t timeout_ns; /* for becoming ready, for a scrape, and for its figures to catch up */
     struct agent_metrics metrics;
 };
 
@@ -54,8 +54,8 @@ const char *agent_command_with_arguments(struct pool *pool, const char *command)
 
 /* Whether it was running already, and is not the harness's to start or stop. */
 bool agent_is_deployed(const struct agent_spec *agent);
-/* How long its figures are waited for, where nothing says when they will come. */
-uint64_t agent_patience_ns(const struct agent_spec *agent);
+/* How long a page that lacks the metric is given to gain it. */
+uint64_t agent_first_figures_ns(const struct agent_spec *agent);
 bool agent_has_placeholder(const struct agent_spec *agent, const char *placeholder);
 /* Whether a variable is NAME={rate}, the one value of an environment that is no secret. */
 bool agent_variable_is_rate(const char *setting);

@@ -44,7 +44,12 @@ static bool enter_page(struct scraper *scraper, struct web_page page, struct err
     struct scrape_times times = {.asked_ns = (double)scraper->asked_ns,
                                  .read_ns = now_ns,
                                  .epoch_ns = now_ns - (double)clock_read_ns(CLOCK_REALTIME)};
-    return ledger_add_page(scraper->ledger, text, times, err);
+    struct ledger *ledger = scraper->ledger;
+    if (!ledger_add_page(ledger, text, times, err))
+        return false;
+
+    ledger->pages.items[ledger->pages.count - 1].entered_ns = (double)clock_now_ns();
+    return true;
 }
 
 enum web_outcome scraper_finish(struct scraper *scraper, struct error *err)
