@@ -1,8 +1,7 @@
 #include "subject/object/survey.h"
 
-#include "base/index.h"
 #include "base/text.h"
-#include "subject/object/object_file.h"
+#include "subject/object/tables.h"
 
 #include <math.h>
 #include <sha2.h>
@@ -11,33 +10,11 @@
 
 #define FINGERPRINT_DIGITS 16
 
-struct section {
-    const char *name;
-    struct bytes content;
-    bool has_code;
-};
-
-struct symbol {
-    const char *name;
-    size_t section; /* 0 for what the kernel supplies */
-    uint64_t offset;
-    uint64_t size;
-};
-
-struct relocation {
-    size_t section;
-    uint64_t offset;
-    size_t symbol;
-};
-
 struct survey {
     struct pool *pool; /* for what is kept */
     struct pool *scope;
     struct bpf_object *object;
-    LIST(struct section) sections;
-    LIST(struct symbol) symbols;
-    LIST(struct relocation) relocations;
-    struct index relocated; /* a place, to its symbol */
+    struct tables tables;
     bool writes_perf_buffers;
     text_list counter_arrays; /* the perf event arrays that some program reads */
 };
@@ -48,58 +25,6 @@ struct walk {
     SHA2_CTX hash;
     LIST(const struct symbol *) functions;
 };
-
-static void read_table(struct survey *survey, Elf *elf, const GElf_Shdr *about, Elf_Data *data)
-{
-    GElf_Sym symbol;
-    GElf_Rel relocation;
-    for (int i = 0; about->sh_type == SHT_SYMTAB && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, about->sh_link, symbol.st_name);
-        PUSH(survey->scope, survey->symbols,
-             (struct symbol){name ? name : "", symbol.st_shndx, symbol.st_value, symbol.st_size});
-    }
-    for (int i = 0; about->sh_type == SHT_REL && gelf_getrel(data, i, &relocation); i++) {
-        PUSH(survey->scope, survey->relocations,
-             (struct relocation){about->sh_info, relocation.r_offset,
-                                 GELF_R_SYM(relocation.r_info)});
-        index_put(survey->scope, &survey->relocated, relocation.r_offset, about->sh_info,
-                  (uint32_t)GELF_R_SYM(relocation.r_info));
-    }
-}
-
-static void read_sections(struct survey *survey, struct bytes image)
-{
-    Elf *elf = object_file_elf(survey->scope, image);
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    ADD(survey->scope, survey->sections)->name = "";
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        GElf_Shdr about = {0};
-        Elf_Data *data = gelf_getshdr(section, &about) ? elf_getdata(section, NULL) : NULL;
-        const char *name = elf_strptr(elf, names, about.sh_name);
-        struct section *kept = ADD(survey->scope, survey->sections);
-        kept->name = name ? name : "";
-        if (!data || !data->d_buf)
-            continue;
-        kept->content = (struct bytes){data->d_buf, data->d_size};
-        kept->has_code = about.sh_flags & SHF_EXECINSTR;
-        read_table(survey, elf, &about, data);
-    }
-}
-
-static const struct section *section_at(const struct survey *survey, size_t index)
-{
-    return &survey->sections.items[index < survey->sections.count ? index : 0];
-}
-
-/* The function, map or variable that lies there, or NULL. */
-static const struct symbol *symbol_at(const struct survey *survey, size_t section, uint64_t offset)
-{
-    EACH(symbol, survey->symbols)
-        if (symbol->section == section && offset - symbol->offset < symbol->size)
-            return symbol;
-    return NULL;
-}
 
 static void hash_bytes(struct walk *walk, const void *bytes, size_t size)
 {
@@ -114,7 +39,7 @@ static void hash_text(struct walk *walk, const char *text)
 /* A function is known by the order in which the walk came upon it, so moving it changes nothing. */
 static void follow_call(struct survey *survey, struct walk *walk, size_t section, uint64_t offset)
 {
-    const struct symbol *function = symbol_at(survey, section, offset);
+    const struct symbol *function = tables_symbol_at(&survey->tables, section, offset);
     size_t number = 0;
     while (number < walk->functions.count && walk->functions.items[number] != function)
         number++;
@@ -142,8 +67,8 @@ static void hash_variable(struct walk *walk, const struct bpf_map *data,
 static const char *follow_address(struct survey *survey, struct walk *walk, size_t index,
                                   uint64_t offset)
 {
-    const struct section *section = section_at(survey, index);
-    const struct symbol *symbol = symbol_at(survey, index, offset);
+    const struct section *section = tables_section(&survey->tables, index);
+    const struct symbol *symbol = tables_symbol_at(&survey->tables, index, offset);
     if (section->has_code) {
         follow_call(survey, walk, index, offset);
         return NULL;
@@ -175,15 +100,13 @@ static void note_helper(struct survey *survey, int helper, const char *first_arg
 
 static void walk_function(struct survey *survey, struct walk *walk, const struct symbol *function)
 {
-    struct bytes code = section_at(survey, function->section)->content;
+    struct bytes code = tables_section(&survey->tables, function->section)->content;
     uint64_t end = MIN(function->offset + function->size, code.size);
     const char *first_argument = NULL;
     struct bpf_insn insn;
     for (uint64_t at = function->offset; at < end && end - at >= sizeof insn; at += sizeof insn) {
         memcpy(&insn, code.data + at, sizeof insn);
-        uint32_t number = index_get(&survey->relocated, at, (uint32_t)function->section);
-        const struct symbol *target =
-            number < survey->symbols.count ? &survey->symbols.items[number] : NULL;
+        const struct symbol *target = tables_target_of(&survey->tables, function->section, at);
         bool calls = insn.code == (BPF_JMP | BPF_CALL);
         uint64_t jump = (uint64_t)(((int64_t)insn.imm + 1) * (int64_t)sizeof insn);
         if (target && !target->section) {
@@ -212,16 +135,10 @@ static void walk_function(struct survey *survey, struct walk *walk, const struct
 static void find_tables(const struct survey *survey, const struct symbol *function,
                         struct program_spec *program)
 {
-    EACH(relocation, survey->relocations) {
-        if (relocation->symbol != (size_t)(function - survey->symbols.items) ||
-            !text_equal(section_at(survey, relocation->section)->name, ".maps"))
+    EACH(relocation, survey->tables.relocations) {
+        if (relocation->symbol != (size_t)(function - survey->tables.symbols.items))
             continue;
-        /* A table's entries follow its definition, which older compilers leave out of its size. */
-        const struct symbol *table = NULL;
-        EACH(symbol, survey->symbols)
-            if (symbol->section == relocation->section && symbol->size &&
-                symbol->offset <= relocation->offset && (!table || symbol->offset > table->offset))
-                table = symbol;
+        const struct symbol *table = tables_table_of(&survey->tables, relocation);
         if (table)
             text_list_add_new(survey->pool, &program->tables, table->name);
     }
@@ -233,12 +150,10 @@ static void survey_program(struct survey *survey, struct program_spec *program)
     struct walk walk = {.program = program};
     SHA256Init(&walk.hash);
     hash_text(&walk, program->section);
-    EACH(symbol, survey->symbols) {
-        if (text_equal(symbol->name, program->name) &&
-            section_at(survey, symbol->section)->has_code) {
-            PUSH(survey->scope, walk.functions, symbol);
-            find_tables(survey, symbol, program);
-        }
+    const struct symbol *function = tables_function(&survey->tables, program->name);
+    if (function) {
+        PUSH(survey->scope, walk.functions, function);
+        find_tables(survey, function, program);
     }
     for (size_t i = 0; i < walk.functions.count; i++)
         walk_function(survey, &walk, walk.functions.items[i]);
@@ -283,9 +198,9 @@ void survey_object(struct pool *pool, struct bytes image, struct bpf_object *obj
                    struct variant_spec *spec)
 {
     SCOPED_POOL(scope);
-    struct survey survey = {.pool = pool, .scope = scope, .object = object};
+    struct survey survey = {
+        .pool = pool, .scope = scope, .object = object, .tables = tables_read(scope, image)};
     struct bpf_program *found = NULL;
-    read_sections(&survey, image);
     spec->programs = (program_spec_list){0};
     bpf_object__for_each_program(found, object) {
         struct program_spec *program = ADD(pool, spec->programs);
