@@ -9,13 +9,13 @@ HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iharness -Ibpf 
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ibpf -Iinclude -isystem $(BUILD)/gen -fdebug-prefix-map=$(CURDIR)=. \
 	-idirafter /usr/include/$(shell gcc -print-multiarch)
 BPF_WARNINGS := -Wall -Wextra -Wno-unused-parameter $(WERROR)
-LIBS := -lbpf -lelf -lz -ljansson -lyaml -lmd -lm -pthread
+LIBS := -lbpf -lelf -lz -ljansson -lyaml -lmd -lprotobuf-c -lm -pthread
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=EXPERIMENTAL_BPF_SAMPLE_RATE)
 
 BPF_SOURCES := $(wildcard bpf/*.c bpf/variants/*.c bpf/observers/*.c)
 EMBEDDED := $(BPF_SOURCES:bpf/%.c=$(BUILD)/gen/%.bytes.h)
 SCENARIOS := $(sort $(wildcard scenarios/*.yaml))
-GENERATED := $(EMBEDDED) $(BUILD)/gen/scenarios.inc
+GENERATED := $(EMBEDDED) $(BUILD)/gen/scenarios.inc $(BUILD)/gen/perfetto.pb-c.h
 LIBRARY_SOURCES := $(filter-out harness/cli/%,$(wildcard harness/*/*.c harness/*/*/*.c)) $(wildcard bpf/variants/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
@@ -75,11 +75,22 @@ $(BUILD)/gen/scenarios.inc: $(SCENARIOS) scenarios
 		printf '"},\n'; \
 	done >$@
 
+$(BUILD)/gen/perfetto.pb-c.h: harness/timeline/perfetto.proto | $(TOOLCHAIN)
+	@mkdir -p $(@D)
+	$(call say,PB,$<)protoc-c --c_out=$(@D) --proto_path=$(<D) $<
+
+$(BUILD)/obj/perfetto.pb-c.o: $(BUILD)/gen/perfetto.pb-c.h
+	@mkdir -p $(@D)
+	$(call say,CC,$(<:.h=.c))$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -c $(<:.h=.c) -o $@
+
+# GCC would merge the interpreter's jumps from one operation to the next, which a CPU then mispredicts.
+$(BUILD)/obj/harness/interpreter/execute.o: HOST_FLAGS += $(if $(findstring clang,$(CC)),,-fno-gcse -fno-crossjumping)
+
 $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(call say,CC,$<)$(CC) $(HOST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
-$(BUILD)/libswitchmark.a: $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/libswitchmark.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/perfetto.pb-c.o
 	@rm -f $@
 	$(call say,AR,$@)$(AR) rcs $@ $^
 

@@ -12,7 +12,7 @@ inputs:
     description: Added to that path, such as ":SAMPLE_RATE=1000".
     default: ""
   by:
-    description: time, which needs a quiet host of your own; or work, which any runner can count.
+    description: time, which needs a quiet host of your own; work, which any runner can count; or replay, which needs no root.
     default: time
   margin:
     description: How much dearer the candidate may be.
@@ -26,6 +26,9 @@ inputs:
   scenario:
     description: A shipped scenario, or a file such as head/switchmark.yaml.
     default: gate
+  timeline:
+    description: For replay, a recording such as head/host.timeline. By default a synthetic host is used.
+    default: ""
   time-limits:
     description: One for each try. It tries again only if the gate is inconclusive.
     default: 2m 10m
@@ -63,6 +66,7 @@ runs:
         RATES: ${{ inputs.rates }}
         ACCEPT: ${{ inputs.accept }}
         SCENARIO: ${{ inputs.scenario }}
+        TIMELINE: ${{ inputs.timeline }}
         TIME_LIMITS: ${{ inputs.time-limits }}
       run: '"$GITHUB_ACTION_PATH/ci/gate-pull-request"'
     - uses: actions/upload-artifact@v4

@@ -60,6 +60,7 @@ static __always_inline void describe(struct task_event *event, struct task_struc
     event->totals[TOTAL_SWITCHES] = task->nvcsw + task->nivcsw;
     event->pid = task->tgid;
     event->tid = task->pid;
+    event->start_ns = task->start_time;
     /* By now the task's leader and its ids may be gone. */
     if (event->kind == TASK_EVENT_FREE || event->kind == TASK_EVENT_LAST_SWITCH)
         return;
@@ -75,7 +76,8 @@ static __always_inline void describe(struct task_event *event, struct task_struc
 
 static __always_inline int send(enum task_event_kind kind, struct task_struct *task)
 {
-    struct task_event event = {.kind = kind, .parent = bpf_get_current_task()};
+    struct task_event event = {
+        .kind = kind, .cpu = bpf_get_smp_processor_id(), .parent = bpf_get_current_task()};
     describe(&event, task);
     send_record(&sm_task_events, &event, sizeof event);
     return 0;
@@ -128,6 +130,7 @@ int BPF_PROG(sm_truth_move, struct cgroup *cgroup, const char *path, struct task
             (void *)node - bpf_core_field_offset(struct task_struct, thread_node);
         event.task = (__u64)thread;
         event.tid = BPF_CORE_READ(thread, pid);
+        event.start_ns = BPF_CORE_READ(thread, start_time);
         event.totals[TOTAL_RUNTIME_NS] = BPF_CORE_READ(thread, se.sum_exec_runtime);
         event.totals[TOTAL_MINOR_FAULTS] = BPF_CORE_READ(thread, min_flt);
         event.totals[TOTAL_MAJOR_FAULTS] = BPF_CORE_READ(thread, maj_flt);

@@ -26,10 +26,12 @@ enum kernel_total {
 /* A task is known by its address, which unlike its ids stays the same from fork to free. */
 struct task_event {
     __u16 kind;
+    __u16 cpu;
     __u32 local_pid; /* in the harness's PID namespace; 0 outside it */
     __u64 time_ns;
     __u64 task;
     __u64 parent; /* at a fork */
+    __u64 start_ns;
     __u64 process_start_ns;
     __u64 cgroup_id;
     __u64 totals[TOTAL_COUNT];

@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 600
 BILLING_CHANGES := HUGE_MAP TINY_MAP SPLIT RENAMED LRU NO_SOFTIRQ TESTS SYSCALL TIMER
 TEST_OBJECTS := $(patsubst tests/objects/%.c,$(BUILD)/tests/%.o,$(wildcard tests/objects/*.c)) \
 	$(BUILD)/tests/big_endian.o $(BUILD)/tests/renamed.o $(BUILD)/tests/no_lines.o $(BUILD)/tests/example.o \
+	$(BUILD)/tests/sampler.o \
 	$(BILLING_CHANGES:%=$(BUILD)/tests/billing-%.o)
 BYTECODE_SUPPORT := $(call objects,$(wildcard tests/bytecode/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
@@ -40,12 +41,12 @@ format:
 bench: bench-variants
 
 bench-%: test-programs
-	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PAIRS=$(PAIRS) PARTS='$(PARTS)' \
+	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PAIRS=$(PAIRS) PARTS='$(PARTS)' WAYS='$(WAYS)' \
 		COMPILE_BPF='$(CLANG) $(BPF_FLAGS)' PATH="$$PATH" bench/$* $(BUILD)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
-fuzz-%: all
+fuzz-%: all $(TEST_OBJECTS)
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(CLANG) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzers/$*
 	tests/fuzz/run $(BUILD) $* $(FUZZ_SECONDS)
 
@@ -93,6 +94,10 @@ $(BUILD)/gen/vmlinux.h: | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@PATH="$$PATH:/usr/sbin" bpftool btf dump file /sys/kernel/btf/vmlinux format c >$@ 2>/dev/null || \
 		printf '#define program_license unused_license\n#include "kernel.h"\n#undef program_license\n' >$@
+
+$(BUILD)/tests/sampler.o: examples/sampler.bpf.c | $(TOOLCHAIN)
+	@mkdir -p $(@D)
+	$(call say,BPF,$<)$(CLANG) $(BPF_FLAGS) $(BPF_WARNINGS) -c $< -o $@
 
 $(BUILD)/tests/example.o: examples/adaptive.bpf.c include/switchmark/adaptive.h $(BUILD)/gen/vmlinux.h
 	@mkdir -p $(@D)

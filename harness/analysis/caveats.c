@@ -167,8 +167,10 @@ static void find_in_variant(struct finder *finder)
                failure->count);
 
     EACH(program, variant->programs) {
-        add_if(finder, text_equal(program->role, ROLE_UNUSABLE), CAVEAT_PROGRAM_LEFT_OUT,
-               program->name, NAN);
+        /* A replay says that once, in its notes, and not for each of a hundred rates. */
+        add_if(finder,
+               text_equal(program->role, ROLE_UNUSABLE) && !finder->scenario->timeline.source,
+               CAVEAT_PROGRAM_LEFT_OUT, program->name, NAN);
         /* Our own variants need nothing of a loader. */
         add_if(finder, variant->sha256 && work_missed_main_path(program, NULL), CAVEAT_MAIN_PATH,
                program->name, NAN);

@@ -146,10 +146,15 @@ static bool mark_start(code_list code, uint8_t *marks, int64_t at, uint8_t mark,
     return true;
 }
 
+/* A kfunc may throw, and so may a subprogram that calls one. A helper's callback may not. */
+static bool may_not_return(const struct bpf_insn *call)
+{
+    return call->src_reg || call->imm == BPF_FUNC_tail_call;
+}
+
 static bool ends_basic_block(const struct bpf_insn *insn)
 {
-    return insn_is_jump(insn) || insn->code == EXIT ||
-           (insn->code == CALL && !insn->src_reg && insn->imm == BPF_FUNC_tail_call);
+    return insn_is_jump(insn) || insn->code == EXIT || (insn->code == CALL && may_not_return(insn));
 }
 
 static bool mark_starts(code_list code, offset_list functions, uint8_t *marks, struct error *err)
@@ -185,7 +190,8 @@ static void link_basic_blocks(struct pool *pool, struct flow *flow, const uint8_
             insn->code == EXIT || (insn_is_jump(insn) && BPF_OP(insn->code) == BPF_JA);
         if (insn_is_jump(insn))
             basic_block->jumps = flow->basic_block_of[last + 1 + insn_distance(insn)];
-        if (!always_leaves && basic_block->end < flow->code.count)
+        if (!always_leaves && basic_block->end < flow->code.count &&
+            !(insn->code == CALL && marks[basic_block->end] & BEGINS_FUNCTION))
             basic_block->follows = flow->basic_block_of[basic_block->end];
     }
 }

@@ -25,7 +25,7 @@ struct registers {
     int32_t holds[REGISTER_COUNT];
 };
 
-/* Instructions that always run together. A tail call ends one, since it may not return. */
+/* Instructions that always run together. A call that may not return ends one. */
 struct basic_block {
     uint32_t start;
     uint32_t end;

@@ -1,7 +1,5 @@
 #include "bytecode/helpers.h"
 
-#include "base/pool.h"
-
 static const struct helper helpers[] = {
     [BPF_FUNC_map_lookup_elem] = {SIGN_NULL},
     [BPF_FUNC_map_lookup_percpu_elem] = {SIGN_NULL},
@@ -45,4 +43,12 @@ struct helper helper_called_by(const struct bpf_insn *insn)
     if (!calls_helper || (size_t)insn->imm >= COUNT_OF(helpers))
         return (struct helper){0};
     return helpers[insn->imm];
+}
+
+const char *helper_name(struct pool *pool, int32_t number)
+{
+#define NAMED(name) [BPF_FUNC_##name] = "bpf_" #name
+    static const char *const names[] = {__BPF_FUNC_MAPPER(NAMED)};
+    return (size_t)number < COUNT_OF(names) ? names[number]
+                                            : pool_printf(pool, "helper %d", number);
 }

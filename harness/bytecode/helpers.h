@@ -1,8 +1,9 @@
 /* What is known of the kernel's helpers: how each reports failure, and which wake a reader. */
 #pragma once
 
+#include "base/pool.h"
+
 #include <linux/bpf.h>
-#include <stdbool.h>
 
 /* How a call says that it failed. */
 enum failure_sign {
@@ -21,3 +22,5 @@ struct helper {
 
 /* All zero for any other instruction, a kfunc's call included. */
 struct helper helper_called_by(const struct bpf_insn *insn);
+/* Such as "bpf_ktime_get_ns", or "helper 250" for one that is newer than this build. */
+const char *helper_name(struct pool *pool, int32_t number);

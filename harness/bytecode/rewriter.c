@@ -114,7 +114,7 @@ size_t rewrite_word_count(const struct flow *flow)
     return count;
 }
 
-static uint32_t *number_outcomes(struct pool *pool, const struct flow *flow)
+uint32_t *rewrite_outcomes(struct pool *pool, const struct flow *flow)
 {
     uint32_t *outcomes = NEW_ARRAY(pool, uint32_t, flow->code.count);
     uint32_t word = (uint32_t)flow->basic_blocks.count;
@@ -150,7 +150,7 @@ bool rewrite(struct pool *pool, const struct flow *flow, int counts_fd, uint32_t
     struct rewriter self = {pool, flow, counts_fd, MIN(stack_bytes, STACK_LIMIT), {0}};
     uint32_t *placed = NEW_ARRAY(scope, uint32_t, flow->code.count);
     uint32_t *moved = NEW_ARRAY(pool, uint32_t, flow->code.count);
-    uint32_t *outcomes = number_outcomes(pool, flow);
+    uint32_t *outcomes = rewrite_outcomes(pool, flow);
     EACH(basic_block, flow->basic_blocks) {
         uint32_t counted_at = place_for_count(flow, basic_block);
         for (uint32_t at = basic_block->start; at < basic_block->end; at++) {

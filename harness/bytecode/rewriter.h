@@ -21,6 +21,8 @@ struct rewriting {
 
 /* How many 64-bit words its counts take. */
 size_t rewrite_word_count(const struct flow *flow);
+/* As in struct rewriting. */
+uint32_t *rewrite_outcomes(struct pool *pool, const struct flow *flow);
 /*
  * Basic block N adds to the Nth 64-bit word of the first value of the array `counts_fd`. No
  * function of the program may use more than `stack_bytes` of its stack.

@@ -5,9 +5,11 @@
 #include "cli/outcome.h"
 #include "cli/plan.h"
 #include "cli/progress.h"
+#include "cli/repeating.h"
 #include "report/gate_wording.h"
 
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #define DEFAULT_MARGIN 0.05
 #define DEFAULT_MEMORY_MARGIN 0.25
@@ -15,6 +17,7 @@
 #define DEFAULT_LIMIT_WITH_AGENTS_NS (300 * SECOND_NS)
 /* For writing the result and drawing its figures. */
 #define REPORTING_NS SECOND_NS
+#define REPLAY_SEED 1
 
 static const struct option gate_options[] = {
     {"base", "SPEC", "the variant, object or agent as it was"},
@@ -22,7 +25,8 @@ static const struct option gate_options[] = {
     {"base-cmd", "COMMAND",
      "in place of --base: an agent to start, judged on cost; no shell runs it"},
     {"candidate-cmd", "COMMAND", "likewise for --candidate"},
-    {"by", "WHAT", "time (default), or work: counts alone, which hold on a noisy host"},
+    {"by", "WHAT", "time (default); work: counts alone, for a noisy host; or replay: without root"},
+    {"timeline", "FILE", "for --by replay, in place of a synthetic host"},
     {"margin", "PART", "how much dearer the candidate may be (default 5%)"},
     {"error-margin", "PART", "how much more error it may have (default 5%, in points)"},
     {"memory-margin", "PART", "how much more memory it may take (default 25%)"},
@@ -49,13 +53,14 @@ static bool has_side(const struct arguments *arguments, const char *side)
 static bool read_demands(const struct arguments *arguments, struct demands *demands,
                          struct error *err)
 {
-    static const char *const ways[] = {"time", "work"};
-    size_t way = 0;
+    enum { TIME, WORK, REPLAY };
+    static const char *const ways[] = {"time", "work", BY_REPLAY};
+    size_t way = plan_is_by_replay(arguments) ? REPLAY : TIME;
     if (argument(arguments, "by") &&
         !PARSE_NAME(argument(arguments, "by"), "measure", ways, &way, err))
         return CONTEXT(err, "--by");
-    *demands =
-        (struct demands){DEFAULT_MARGIN, DEFAULT_MARGIN, DEFAULT_MEMORY_MARGIN, way == 1, {0}};
+    *demands = (struct demands){DEFAULT_MARGIN, DEFAULT_MARGIN, DEFAULT_MEMORY_MARGIN,
+                                .by_work = way != TIME, .by_replay = way == REPLAY};
     if (!read_margin(arguments, "margin", &demands->margin, err) ||
         !read_margin(arguments, "error-margin", &demands->error_margin, err) ||
         !read_margin(arguments, "memory-margin", &demands->memory_margin, err))
@@ -72,15 +77,32 @@ static bool read_demands(const struct arguments *arguments, struct demands *dema
     return true;
 }
 
+static bool check_replay_usage(const struct arguments *arguments, const struct demands *demands,
+                               struct error *err)
+{
+    const char *timeline = argument(arguments, "timeline");
+    struct stat status;
+    if (!demands->by_replay)
+        return !timeline || REJECT(err, "--timeline goes with --by replay");
+    if (arguments->command.count || argument(arguments, "cgroup") || argument(arguments, "system"))
+        return REJECT(err, "--by replay runs no workload; record one, and give --timeline");
+    if (text_equal(timeline, "-") ||
+        (timeline && stat(timeline, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return REJECT(err, "--timeline is read once for each mode, so it cannot be a pipe");
+    return true;
+}
+
 static bool check_usage(const struct arguments *arguments, const struct demands *demands,
                         struct error *err)
 {
     if (has_side(arguments, "base") != has_side(arguments, "candidate"))
         return REJECT(err, "--base and --candidate go together");
+    if (!check_replay_usage(arguments, demands, err))
+        return false;
     if (!argument(arguments, "self-check"))
         return true;
     if (demands->by_work)
-        return REJECT(err, "--self-check is of the timed gate; leave out --by work");
+        return REJECT(err, "--self-check is of the timed gate; leave out --by");
     return (!has_side(arguments, "base") && arguments->operands.count <= 1) ||
            REJECT(err, "--self-check brings its own programs, and takes at most one scenario");
 }
@@ -172,6 +194,7 @@ struct request {
     scenario_list scenarios;
     part_list parts;
     uint64_t time_limit_ns;
+    const char *timeline;
 };
 
 static bool read_request(const struct arguments *arguments, uint64_t seed, struct request *request,
@@ -208,21 +231,42 @@ static bool judge(struct run run, const struct request *request, struct error *e
         return true;
     }
 
-    if (!gate_measure(run, request->parts, deadline_ns, &run.result->gate.checks, err))
+    check_list *checks = &run.result->gate.checks;
+    if (request->demands.by_replay) {
+        if (!gate_replay(run, request->parts, request->timeline, deadline_ns, checks, err))
+            return false;
+    } else if (!gate_measure(run, request->parts, deadline_ns, checks, err) ||
+               !gate_replay_samplers(run, request->parts, deadline_ns, checks, err)) {
         return false;
+    }
     gate_conclude(run.pool, run.result, request->parts);
     word_gate(run.pool, run.result);
     return true;
 }
 
+/* A replay takes nothing of this host, and has a fixed seed so that its verdict never changes. */
+static bool make_ready(const struct arguments *arguments, const struct request *request,
+                       struct outcome *outcome, struct error *err)
+{
+    if (!request->demands.by_replay)
+        return outcome_take_machine(outcome, err);
+
+    interrupt_catch();
+    if (!argument(arguments, "seed")) {
+        outcome->result.seed = REPLAY_SEED;
+        outcome->result.command = repeating_command(arguments, REPLAY_SEED);
+    }
+    return !request->timeline || outcome_check_spares(outcome, request->timeline, err);
+}
+
 static enum status run_gate(const struct arguments *arguments, struct error *err)
 {
     struct outcome outcome;
-    struct request request = {0};
+    struct request request = {.timeline = argument(arguments, "timeline")};
     if (!outcome_begin(arguments, &outcome, err) ||
         !read_request(arguments, (uint64_t)outcome.result.seed, &request, err))
         return err->status;
-    if (!outcome_take_machine(&outcome, err) || !outcome_claim_folder(&outcome, err))
+    if (!make_ready(arguments, &request, &outcome, err) || !outcome_claim_folder(&outcome, err))
         return err->status;
 
     struct gate *gate = &outcome.result.gate;
@@ -243,6 +287,7 @@ const struct command gate_command = {
     .examples = "  sudo switchmark gate --base old.o --candidate new.o\n"
                 "  sudo switchmark gate --base old.o --candidate new.o --rates 0,100\n"
                 "  sudo switchmark gate --by work --margin 1% --base old.o --candidate new.o\n"
+                "  switchmark gate --by replay --base old.o --candidate new.o\n"
                 "  sudo switchmark gate --base-cmd 'old/agent -v' --candidate-cmd 'new/agent -v'\n"
                 "  sudo switchmark gate budgets.yaml\n"
                 "  sudo switchmark gate --self-check\n",

@@ -9,6 +9,7 @@ static const struct option generate_options[] = {
     {"output", "FILE", "the timeline to write"},
     {"cpus", "N", "of the imagined host (default 160)"},
     {"duration", "TIME", "of the timeline (default 3s)"},
+    {"varied", NULL, "give it threads, cgroups, short lives and counters"},
     {"seed", "N", "the same seed gives the same file (default: random)"},
     {"overwrite", NULL, "replace an earlier file"},
     {0},
@@ -38,7 +39,8 @@ static bool generate(const struct arguments *arguments, struct error *err)
     outcome.result.label = SOURCE_SYNTHETIC;
     outcome.result.started = outcome.result.command = NULL;
     interrupt_catch();
-    if (!synthetic_generate(writer, &outcome.result, cpus, duration_ns, &switches, err))
+    struct synthetic_host host = {cpus, duration_ns, argument(arguments, "varied")};
+    if (!synthetic_generate(writer, &outcome.result, host, &switches, err))
         return false;
     printf("%s: %" PRIu64 " synthetic switches on %" PRIu64 " CPUs, seed %" PRId64 "\n", path,
            switches, cpus, outcome.result.seed);

@@ -17,11 +17,12 @@ const struct option variant_options[] = {
     {"variant", "SPEC",
      "[NAME=] and BUILTIN[:N], PATH.o[:VAR=VALUE,...] or agent:AGENT; repeatable"},
     {"rates", "LIST", "such as 0,10,100 or 1..1000[:COUNT]: probe for 0, else sampled:N"},
+    {"object", "PATH.o", "--rates sweeps this object's sample rate instead; repeatable"},
+    {"layout", "FILE", "take the objects' layout and maps from this scenario file"},
     {0},
 };
 
 const struct option live_options[] = {
-    {"object", "PATH.o", "--rates sweeps this object's SAMPLE_RATE instead"},
     {"agents", "FILE", "measure the agents of this file; --rates fills their {rate}"},
     {"cgroup", "PATH", "score the work in this cgroup, for --duration"},
     {"system", NULL, "score all the work on this host, for --duration"},
@@ -33,6 +34,12 @@ bool plan_names_variants(const struct arguments *arguments)
 {
     return argument(arguments, "variant") || argument(arguments, "rates") ||
            argument(arguments, "object");
+}
+
+bool plan_is_by_replay(const struct arguments *arguments)
+{
+    const char *by = argument(arguments, "by");
+    return by ? strcasecmp(by, BY_REPLAY) == 0 : argument(arguments, "timeline") != NULL;
 }
 
 const char *plan_environment_rates(const struct arguments *arguments)
@@ -74,21 +81,30 @@ static bool names_agent(const struct given *given)
            text_starts(*after_name == '=' ? after_name + 1 : given->value, AGENT_PREFIX);
 }
 
-/* What --rates sweeps: the object; else the agents that --variant names, or failing that all. */
+static bool add_swept_object(struct pool *pool, const char *path, const struct scenario *scenario,
+                             spec_list *swept, struct error *err)
+{
+    struct variant_spec *spec = ADD(pool, *swept);
+    if (!spec_parse(pool, path, NULL, &scenario->setup, spec, err))
+        return CONTEXT(err, "--object");
+    return spec->path || REJECT(err, "--object: %s is a %s, not a file", path,
+                                spec->agent ? "whole agent" : "built-in variant");
+}
+
+/* What --rates sweeps: the objects; else the agents that --variant names, or failing that all. */
 static bool find_swept(const struct arguments *arguments, const struct scenario *scenario,
                        spec_list *swept, struct error *err)
 {
     struct pool *pool = arguments->pool;
-    const char *path = argument(arguments, "object");
     struct variant_spec spec;
     struct error ignored;
-    if (path) {
-        if (!spec_parse(pool, path, NULL, &scenario->setup, ADD(pool, *swept), err))
-            return CONTEXT(err, "--object");
-        return swept->items->path ||
-               REJECT(err, "--object: %s is a %s, not a file", path,
-                      swept->items->agent ? "whole agent" : "built-in variant");
-    }
+    EACH(given, arguments->options)
+        if (text_equal(given->name, "object") &&
+            !add_swept_object(pool, given->value, scenario, swept, err))
+            return false;
+    if (swept->count)
+        return true;
+
     EACH(given, arguments->options)
         if (names_agent(given) &&
             spec_parse(pool, given->value, NULL, &scenario->setup, &spec, &ignored) &&
@@ -214,6 +230,12 @@ bool plan_apply_settings(const struct arguments *arguments, struct scenario *sce
 bool plan_apply_options(const struct arguments *arguments, struct scenario *scenario,
                         struct error *err)
 {
+    const char *layout = argument(arguments, "layout");
+    if (layout && !argument(arguments, "variant") && !argument(arguments, "object") &&
+        !argument(arguments, "base"))
+        return REJECT(err, "--layout is for objects on the command line, and none is given");
+    if (layout && !scenario_load_layout(arguments->pool, layout, scenario, err))
+        return CONTEXT(err, "--layout");
     return plan_apply_settings(arguments, scenario, err) &&
            apply_variants(arguments, scenario, err);
 }
@@ -238,7 +260,7 @@ static bool gather(const struct arguments *arguments, const char *default_name, 
                    scenario_list *scenarios, struct error *err)
 {
     struct pool *pool = arguments->pool;
-    struct surroundings surroundings = {cpus_allowed(pool), seed, true};
+    struct surroundings surroundings = {cpus_allowed(pool), seed, !plan_is_by_replay(arguments)};
     if (argument(arguments, "cgroup") || argument(arguments, "system") ||
         argument(arguments, "all"))
         return plan_watching(arguments, ADD(pool, *scenarios), err);

@@ -7,7 +7,7 @@
 #define KEEP_ARGUMENTS_HELP "store your commands' arguments, and any password in them"
 
 extern const struct option variant_options[];
-/* Where the work comes from, and objects: for the commands that measure. */
+/* Where the work comes from, and agents: for the commands that measure. */
 extern const struct option live_options[];
 
 /* The scenarios named, the command, or the work to watch, with the options applied. Not settled. */
@@ -20,6 +20,8 @@ bool plan_apply_settings(const struct arguments *arguments, struct scenario *sce
 /* Applies the settings and the variant options. */
 bool plan_apply_options(const struct arguments *arguments, struct scenario *scenario,
                         struct error *err);
+/* Whether it is a gate by replay, which runs no workload. */
+bool plan_is_by_replay(const struct arguments *arguments);
 bool plan_names_variants(const struct arguments *arguments);
 /*
  * The rates that the environment asks for, as for --rates; NULL if it does not, or options

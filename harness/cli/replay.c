@@ -33,7 +33,7 @@ static bool read_options(const struct arguments *arguments, struct replay_option
     const char *cost = argument(arguments, "program-cost");
     text_list paths = arguments->operands;
     *options = (struct replay_options){
-        {paths.items + 1, paths.count - 1, 0}, NAN, cpus_allowed(arguments->pool).count};
+        {paths.items + 1, paths.count - 1, 0}, NAN, .threads = cpus_allowed(arguments->pool).count};
     if (cost && !parse_nanoseconds(cost, &options->program_ns, err))
         return CONTEXT(err, "--program-cost");
     if (options->program_ns > (double)MILLISECOND_NS)
@@ -59,9 +59,13 @@ static enum status run_replay(const struct arguments *arguments, struct error *e
     outcome.result.host = timeline->header.host;
     outcome.result.label = outcome.result.label ? outcome.result.label : timeline->header.label;
     interrupt_catch();
-    if (!plan_apply_options(arguments, &scenario, err) || !scenario_settle(pool, &scenario, err) ||
-        !replay(pool, timeline, &scenario, options, &outcome.result, err) ||
-        !outcome_claim_folder(&outcome, err))
+    if (!plan_apply_options(arguments, &scenario, err) || !scenario_settle(pool, &scenario, err))
+        return err->status;
+
+    /* Only a gate can be inconclusive. */
+    if (!replay(pool, timeline, &scenario, options, &outcome.result, err))
+        return err->status == STATUS_INCONCLUSIVE ? STATUS_BAD_INPUT : err->status;
+    if (!outcome_claim_folder(&outcome, err))
         return err->status;
     outcome.result.stopped_by =
         outcome.result.scenarios.items->complete ? NULL : "a timeline was cut off";
@@ -71,10 +75,12 @@ static enum status run_replay(const struct arguments *arguments, struct error *e
 const struct command replay_command = {
     .name = "replay",
     .operands = "FILE...",
-    .summary = "Score built-in variants on timelines or a tracer's files, without root",
-    .examples = "  switchmark replay mixed.timeline --rates 0,1,10,100,1000 --variant paired:100\n"
-                "  switchmark replay a.timeline b.timeline --rates 1..1000 --rounds 20\n"
-                "  perf script | switchmark replay - --seed 1\n",
+    .summary = "Score variants and objects on timelines or a tracer's files, without root",
+    .examples =
+        "  switchmark replay mixed.timeline --rates 0,1,10,100,1000 --variant paired:100\n"
+        "  switchmark replay a.timeline b.timeline --rates 1..1000 --rounds 20\n"
+        "  switchmark replay mixed.timeline --object my.o --layout my.yaml --rates 1..1000\n"
+        "  perf script | switchmark replay - --seed 1\n",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = {variant_options, own_options, outcome_options},

@@ -7,11 +7,11 @@
 
 static const struct option report_options[] = {
     {"format", "NAME",
-     "text, markdown, html, csv, junit, bencher, github-benchmark, github-annotations"},
+     "text, markdown, html, latex, csv, junit, bencher, github-benchmark, github-annotations"},
     {"output", "FILE", "in place of standard output"},
     {"full", NULL, "text: every table"},
     {"table", "NAME", "csv: rounds (default), summary, processes, cgroups or programs"},
-    {"figures", "DIR", "html: keep each figure's SVG, data and script here"},
+    {"figures", "DIR", "html and latex: keep each figure's PDF, data and script here"},
     {"max-error", "PART", "the share error to recommend within (default: the run's)"},
     {"recommend-by", "WHAT", "the error to judge: all, time or a counter (default: the run's)"},
     {0},
@@ -52,7 +52,7 @@ static enum status deliver(const struct arguments *arguments, report_writer *wri
 {
     struct error lesser;
     /* Only these make temporary files. The rest may wait on a pipe, and are better killed. */
-    if (argument(arguments, "output") || writer == report_html)
+    if (argument(arguments, "output") || writer == report_html || report->figure_folder)
         interrupt_catch();
     if (!report_to_file(argument(arguments, "output"), writer, report, err))
         return err->status;
@@ -71,8 +71,10 @@ static enum status run_report(const struct arguments *arguments, struct error *e
     report.full = argument(arguments, "full");
     report.table = argument(arguments, "table");
     report.figure_folder = argument(arguments, "figures");
-    if ((report.table && writer != report_csv) || (report.figure_folder && writer != report_html)) {
-        REJECT(err, "--table goes with --format csv, and --figures with --format html");
+    report.wants_all_pdfs = true;
+    if ((report.table && writer != report_csv) ||
+        (report.figure_folder && writer != report_html && writer != report_latex)) {
+        REJECT(err, "--table goes with --format csv, and --figures with --format html or latex");
         return err->status;
     }
     EACH(result, report.results)

@@ -203,13 +203,14 @@ static struct grounds error_grounds(struct claim *claim)
 {
     struct figure_owner owner = figure_owner_of(claim->variant, claim->budget->counter);
     number_list samples = figure_value(&figures[claim->budget->figure], owner).samples;
-    struct evidence evidence = evidence_of(samples, SAMPLING_FEW);
+    struct evidence evidence = error_evidence(claim->planner, samples);
     struct grounds grounds = grounds_for(claim, &evidence);
     grounds.reason = isnan(evidence.mean) ? REASON_NO_TRUTH : REASON_NONE;
 
     /* A variant that stands in for a counter's truth gets no samples in it, however many rounds. */
     owner.metric = TIME_METRIC;
-    note_few_rounds(&grounds, error_samples(claim->planner, FIGURE_SHARE, owner).count);
+    note_few_rounds(claim->planner, &grounds,
+                    error_samples(claim->planner, FIGURE_SHARE, owner).count);
     return grounds;
 }
 

@@ -158,6 +158,9 @@ void note_youth(const struct planner *planner, const struct variant_result *vari
     double attached_ns =
         is_timed ? long_lived_wall_ns(scenario, variant->name) : work_wall_ns(scenario);
     double mature = mature_calls(variant);
+
+    /* Each round of a timeline is played to a fresh copy. */
+    calls /= fmax(scenario->timeline.count, 1);
     if (grounds->reason || calls >= mature)
         return;
 
@@ -182,7 +185,7 @@ static bool has_countable_program(const struct scenario_result *scenario)
 
 bool is_counting_early(const struct planner *planner)
 {
-    return has_countable_program(planner->scenario) &&
+    return !planner->policy->demands.by_replay && has_countable_program(planner->scenario) &&
            work_wall_ns(planner->scenario) < PATIENCE_NS;
 }
 

@@ -92,6 +92,7 @@ void add_program_work_checks(struct planner *planner, struct whole_cost whole);
 void add_hidden_cost_checks(struct planner *planner, struct whole_cost whole);
 void add_error_checks(struct planner *planner);
 void add_memory_checks(struct planner *planner);
+void add_line_checks(struct planner *planner);
 void add_job_checks(struct planner *planner);
 void add_map_checks(struct planner *planner);
 void add_reach_checks(struct planner *planner);
@@ -113,8 +114,10 @@ struct component slot_total(const struct planner *planner, const struct variant_
 /* One of a variant's errors, round by round. */
 number_list error_samples(const struct planner *planner, enum figure_id figure,
                           struct figure_owner owner);
+/* What those say, or their differences from another's. */
+struct evidence error_evidence(const struct planner *planner, number_list samples);
 /* Marks the grounds of an error with too few rounds behind it. */
-void note_few_rounds(struct grounds *grounds, size_t rounds);
+void note_few_rounds(const struct planner *planner, struct grounds *grounds, size_t rounds);
 /* Whether the work pass has yet to count for long enough that a rare line would have run. */
 bool is_counting_early(const struct planner *planner);
 /* Or for so many blocks that their luck does not decide. */

@@ -24,9 +24,32 @@ number_list error_samples(const struct planner *planner, enum figure_id figure,
     return zeros;
 }
 
-void note_few_rounds(struct grounds *grounds, size_t rounds)
+/* A replay speaks of its own events, so only the samplers' phases leave anything to chance. */
+struct evidence error_evidence(const struct planner *planner, number_list samples)
 {
-    if (rounds < LEAST_ROUNDS) {
+    const struct timeline_result *timeline = &planner->scenario->timeline;
+    if (!timeline->source)
+        return evidence_of(samples, SAMPLING_FEW);
+
+    number_list by_phase = {0};
+    size_t phases = (size_t)timeline->phases;
+    for (size_t phase = 0; phase < phases; phase++) {
+        number_list own = {0};
+        for (size_t round = phase; round < samples.count; round += phases)
+            PUSH(planner->pool, own, samples.items[round]);
+        PUSH(planner->pool, by_phase, mean_of(own));
+    }
+
+    struct evidence evidence = evidence_of(by_phase, SAMPLING_FIXED);
+    evidence.count = fmax(evidence.count - 1, 1);
+    if (phases == 1)
+        evidence.standard_error = 0;
+    return evidence;
+}
+
+void note_few_rounds(const struct planner *planner, struct grounds *grounds, size_t rounds)
+{
+    if (rounds < LEAST_ROUNDS && !planner->scenario->timeline.source) {
         grounds->reason = REASON_FEW_ROUNDS;
         grounds->is_early = true;
     }
@@ -35,7 +58,7 @@ void note_few_rounds(struct grounds *grounds, size_t rounds)
 static bool base_is_wrong(const struct planner *planner)
 {
     struct figure_owner owner = figure_owner_of(planner->base, TIME_METRIC);
-    struct evidence share = evidence_of(error_samples(planner, FIGURE_SHARE, owner), SAMPLING_FEW);
+    struct evidence share = error_evidence(planner, error_samples(planner, FIGURE_SHARE, owner));
     effect_set effects = caveat_effects(caveats_for(planner, FIGURE_SHARE, planner->base, NULL));
     return decide(evidence_interval(&share, true, ALPHA_95), (struct limit){WRONG_SHARE, true},
                   effects, 0)
@@ -100,7 +123,7 @@ static void add_difference(struct planner *planner, struct error_subject subject
     number_list differences = {0};
     for (size_t round = 0; round < MIN(base.count, candidate.count); round++)
         PUSH(planner->pool, differences, candidate.items[round] - base.items[round]);
-    struct evidence evidence = evidence_of(differences, SAMPLING_FEW);
+    struct evidence evidence = error_evidence(planner, differences);
     if (isnan(evidence.mean) && !is_required)
         return;
 
@@ -116,10 +139,13 @@ static void add_difference(struct planner *planner, struct error_subject subject
         grounds.reason = REASON_NO_TRUTH;
     else if (subject.figure == FIGURE_IDLE_SHARE && is_crowded(planner->scenario, grounds.caveats))
         grounds.reason = REASON_CROWDED;
-    note_few_rounds(&grounds, rounds_of_both(planner));
+    note_few_rounds(planner, &grounds, rounds_of_both(planner));
 
     grounds.if_accepted = EXCUSE_ACCEPTED_LOSS;
-    if (base_is_wrong(planner))
+
+    /* On the same events, a difference that is proven counts however wrong the base is. */
+    bool is_proven = planner->scenario->timeline.source && grounds.interval.low > limit.value;
+    if (base_is_wrong(planner) && !is_proven)
         grounds.excuses |= BIT(EXCUSE_BASE_IS_WRONG);
     if (sides_are_same(planner) && !grounds.is_early)
         grounds.excuses |= BIT(EXCUSE_SAME_CODE);
@@ -139,7 +165,7 @@ static void add_scores(struct planner *planner, enum scope scope, const char *me
     add_difference(planner, (struct error_subject){FIGURE_SHARE, scope, metric}, is_required);
 }
 
-void add_error_checks(struct planner *planner)
+static void compare_errors(struct planner *planner)
 {
     const struct variant_result *base = planner->base;
     const struct variant_result *candidate = planner->candidate;
@@ -159,4 +185,23 @@ void add_error_checks(struct planner *planner)
     if (!by_process || text_list_has(candidate->bills, BILLS_CGROUP))
         add_scores(planner, SCOPE_CGROUP, TIME_METRIC, !by_process,
                    !by_process || candidate->can.has_other_users);
+}
+
+void add_error_checks(struct planner *planner)
+{
+    struct policy policy = *planner->policy;
+    struct planner judge = *planner;
+    EACH(scenario, planner->result->scenarios) {
+        if (!text_equal(scenario->name, policy.replayed))
+            continue;
+        policy.where = pool_printf(planner->pool, "replayed %s",
+                                   policy.where ? policy.where : "on the same switches");
+        judge.policy = &policy;
+        judge.scenario = scenario;
+        judge.base = result_variant(scenario, policy.base);
+        judge.candidate = result_variant(scenario, policy.candidate);
+    }
+
+    compare_errors(&judge);
+    planner->checks = judge.checks;
 }

@@ -266,9 +266,10 @@ static bool measure(struct live_gate *gate, struct error *err)
 
 static bool can_accept(const struct session *session, const char *name)
 {
-    static const char *const words[] = {
-        ACCEPT_TOTALS, ACCEPT_IDLE,      ACCEPT_HOOKS, ACCEPT_TIMERS, ACCEPT_WAKE_UPS,
-        ACCEPT_MEMORY, ACCEPT_PROCESSES, ACCEPT_MAPS,  ACCEPT_YOUNG,  BILLS_CGROUP};
+    static const char *const words[] = {ACCEPT_TOTALS,      ACCEPT_IDLE,     ACCEPT_HOOKS,
+                                        ACCEPT_TIMERS,      ACCEPT_WAKE_UPS, ACCEPT_MEMORY,
+                                        ACCEPT_PROCESSES,   ACCEPT_MAPS,     ACCEPT_YOUNG,
+                                        ACCEPT_MOVED_LINES, BILLS_CGROUP};
     EACH(variant, session->out->variants) {
         if (result_program(variant, name))
             return true;
@@ -287,23 +288,11 @@ static bool can_accept(const struct session *session, const char *name)
 static bool check_session(const struct session *session, struct error *err)
 {
     const struct scenario_result *out = session->out;
-    struct pool *pool = session->run.pool;
     EACH(variant, out->variants)
         if (!session->usable[variant - out->variants.items])
             return FAIL(err, "%s cannot run on this host (%s)", variant->name,
                         session->why_unusable.items[variant - out->variants.items]);
-    EACH(budget, session->scenario->budgets) {
-        const struct variant_result *variant = result_variant(out, budget->variant.name);
-        if (budget->program && !program_takes_part(result_program(variant, budget->program)))
-            return REJECT(err, "%s: %s runs no program \"%s\"", budget->where, variant->name,
-                          budget->program);
-        if (budget->counter && !text_list_has(variant->bills, budget->counter))
-            return REJECT(
-                err, "%s: %s bills no %s in this run, only %s; choose the counters with --events",
-                budget->where, variant->name, budget->counter,
-                text_join(pool, variant->bills, ", "));
-    }
-    return true;
+    return gate_check_budgets(session->run.pool, session->scenario, out, err);
 }
 
 static bool measure_part(struct run run, struct gate_part *part, enum verdict earlier,
@@ -333,7 +322,7 @@ static bool measure_part(struct run run, struct gate_part *part, enum verdict ea
 }
 
 /* A later scenario can settle a check of an earlier one, so all are made afresh. */
-static check_list checks_of(struct run run, part_list parts)
+check_list gate_checks(struct run run, part_list parts)
 {
     check_list all = {0};
     EACH(part, parts) {
@@ -369,7 +358,7 @@ bool gate_measure(struct run run, part_list parts, uint64_t deadline_ns, check_l
         if (!skips && !measure_part(run, part, lost_with, ends_ns, err))
             return false;
 
-        *checks = checks_of(run, (part_list){parts.items, i + 1, 0});
+        *checks = gate_checks(run, (part_list){parts.items, i + 1, 0});
         lost_with = policy_is_lost(&part->policy, *checks) ? policy_verdict(*checks) : VERDICT_NONE;
     }
     return true;
@@ -381,6 +370,8 @@ void gate_conclude(struct pool *pool, struct result *result, part_list parts)
     const struct policy *policy = &parts.items->policy;
     gate->verdict = policy_verdict(gate->checks);
     gate->by = policy->demands.by_work ? "work" : "time";
+    if (policy->demands.by_replay)
+        gate->by = BY_REPLAY;
     gate->base = policy->base;
     gate->candidate = policy->candidate;
     gate->identical = true;

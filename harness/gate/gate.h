@@ -1,12 +1,16 @@
 /*
  * The gate: measures each of its parts until the checks are decided or the time is up. Call
- * gate_add_modes() for each scenario, gate_plan() for each part, and then gate_measure().
+ * gate_add_modes() for each scenario, gate_plan() for each part, and then gate_measure() and
+ * gate_replay_samplers(), or else gate_replay().
  */
 #pragma once
 
 #include "gate/policy.h"
 #include "measure/session.h"
 #include "scenario/rates.h"
+
+/* Of a sampler, in a replay. */
+#define GATE_PHASES 8
 
 /* One scenario, with both sides in one mode. */
 struct gate_part {
@@ -34,6 +38,20 @@ bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns
  */
 bool gate_measure(struct run run, part_list parts, uint64_t deadline_ns, check_list *checks,
                   struct error *err);
+/*
+ * Where a sampler's errors were excused, replays both sides. If they land on the same switches,
+ * those errors are judged in place of the live ones.
+ */
+bool gate_replay_samplers(struct run run, part_list parts, uint64_t deadline_ns, check_list *checks,
+                          struct error *err);
+/* As gate_measure(), on the timeline at that path, or with NULL on a synthetic host. */
+bool gate_replay(struct run run, part_list parts, const char *timeline, uint64_t deadline_ns,
+                 check_list *checks, struct error *err);
+/* All the checks of the parts, from the result so far. */
+check_list gate_checks(struct run run, part_list parts);
+/* Refuses a budget on a program or counter that the scenario turned out to lack. */
+bool gate_check_budgets(struct pool *pool, const struct scenario *scenario,
+                        const struct scenario_result *out, struct error *err);
 /* Gives the result its verdict, from its checks, and a regression its likeliest causes. */
 void gate_conclude(struct pool *pool, struct result *result, part_list parts);
 /* Gates identical programs, then known added costs, to find the least that it resolves. */

@@ -27,7 +27,7 @@ static struct dearer_hooks find_dearer_hooks(const struct planner *planner)
         struct hook hook = hook_of(program->hook);
         if (!before)
             before = program_on_event(planner->base, program->hook);
-        if (!text_equal(program->role, ROLE_ATTACHED) || hook.kind == HOOK_NONE ||
+        if (!text_equal(program->role, ROLE_ATTACHED) || hook.kind >= HOOK_SAMPLE ||
             (before ? !hook_is_dearer(hook, hook_of(before->hook)) : hook_is_raw(hook)))
             continue;
 

@@ -2,6 +2,7 @@
 #include "gate/gate.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "subject/object/object_maps.h"
 
 #include <string.h>
@@ -81,14 +82,17 @@ static bool plan_budget(struct pool *pool, struct scenario *scenario, spec_list 
            (budget->figure != FIGURE_COST_VS_PROBE || add_baseline(pool, scenario, spec, err));
 }
 
-static bool check_side(const struct variant_spec *spec, bool by_work, struct error *err)
+static bool check_side(const struct variant_spec *spec, struct demands demands, struct error *err)
 {
+    if (demands.by_replay && !spec->path)
+        return REJECT(err, "--by replay takes objects, and %s is none; gate it by %s", spec->name,
+                      spec->agent ? "time" : "work");
     if (spec->agent && agent_is_deployed(spec->agent))
         return REJECT(err,
                       "%s is deployed, so its cost cannot be interleaved with another's; give it "
                       "\"run\", or check it against budgets",
                       spec->name);
-    return !by_work || spec_check_countable(spec, err);
+    return !demands.by_work || spec_check_countable(spec, err);
 }
 
 static void plan_sides(struct pool *pool, struct gate_part *part)
@@ -125,6 +129,9 @@ bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns
 {
     struct scenario *scenario = &part->scenario;
     bool by_work = part->policy.demands.by_work;
+    if (part->policy.demands.by_replay)
+        scenario->rounds = MAX(scenario->rounds, GATE_PHASES);
+
     struct scenario as_given = *scenario;
     if (!scenario_fill_defaults(pool, &as_given, err))
         return false;
@@ -138,8 +145,8 @@ bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns
     scenario->variants = (spec_list){0};
     memset(scenario->passes, 0, sizeof scenario->passes);
     part->policy.compares_error = as_given.passes[PASS_ACCURACY];
-    if (part->base &&
-        !(check_side(part->base, by_work, err) && check_side(part->candidate, by_work, err)))
+    if (part->base && !(check_side(part->base, part->policy.demands, err) &&
+                        check_side(part->candidate, part->policy.demands, err)))
         return false;
     if (part->base)
         plan_sides(pool, part);
@@ -152,9 +159,10 @@ bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns
     EACH(budget, scenario->budgets) {
         if (by_work && (figures[budget->figure].pass == PASS_COST || is_on_pace(budget)))
             return REJECT(err,
-                          "%s: --by work times nothing, so it cannot check %s; use work, "
+                          "%s: --by %s times nothing, so it cannot check %s; use work, "
                           "helper_calls or instructions",
-                          budget->where, budget_metric(budget));
+                          budget->where, part->policy.demands.by_replay ? BY_REPLAY : "work",
+                          budget_metric(budget));
         if (!plan_budget(pool, scenario, as_given.variants, budget, err))
             return CONTEXT(err, "%s", budget->where);
     }
@@ -171,4 +179,21 @@ bool gate_plan(struct pool *pool, struct gate_part *part, uint64_t time_limit_ns
     part->policy.budget_count = scenario->budgets.count;
     return scenario_fill_defaults(pool, scenario, err) &&
            object_maps_check_names(&scenario->setup, scenario->variants, err);
+}
+
+bool gate_check_budgets(struct pool *pool, const struct scenario *scenario,
+                        const struct scenario_result *out, struct error *err)
+{
+    EACH(budget, scenario->budgets) {
+        const struct variant_result *variant = result_variant(out, budget->variant.name);
+        if (budget->program && !program_takes_part(result_program(variant, budget->program)))
+            return REJECT(err, "%s: %s runs no program \"%s\"", budget->where, variant->name,
+                          budget->program);
+        if (budget->counter && !text_list_has(variant->bills, budget->counter))
+            return REJECT(
+                err, "%s: %s bills no %s in this run, only %s; choose the counters with --events",
+                budget->where, variant->name, budget->counter,
+                text_join(pool, variant->bills, ", "));
+    }
+    return true;
 }

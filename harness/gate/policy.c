@@ -45,6 +45,7 @@ static void add_comparisons(struct planner *planner)
         add_program_cost_checks(planner, whole);
     add_hidden_cost_checks(planner, whole);
     add_memory_checks(planner);
+    add_line_checks(planner);
     add_job_checks(planner);
     add_reach_checks(planner);
 }
@@ -66,7 +67,10 @@ check_list policy_checks(struct pool *pool, const struct policy *policy,
             REGRESSION_ALPHA /
             fmax(count_checks(&planner, pass) * (double)policy->scenario_count, 1);
 
-    if (planner.base)
+    if (planner.base && policy->demands.by_replay && has_few_work_blocks(&planner))
+        add_unknown(&planner, new_check(CHECK_GAP, "timeline", NULL, PASS_WORK),
+                    (struct grounds){.reason = REASON_FEW_SWITCHES});
+    else if (planner.base)
         add_comparisons(&planner);
     add_budget_checks(&planner);
     return planner.checks;
@@ -149,7 +153,10 @@ struct check policy_skipped_mode(struct pool *pool, const struct policy *policy,
 {
     struct planner planner = {pool, policy,
                               .scenario = &(struct scenario_result){.name = scenario}};
-    add_unknown(&planner, new_check(CHECK_GAP, "mode", NULL, PASS_COST),
-                (struct grounds){.reason = REASON_MODE_SKIPPED});
+    struct check check = new_check(CHECK_GAP, "mode", NULL, PASS_COST);
+    check.detail = policy->why_not_replayed;
+    add_unknown(
+        &planner, check,
+        (struct grounds){.reason = check.detail ? REASON_NOT_REPLAYED : REASON_MODE_SKIPPED});
     return planner.checks.items[0];
 }

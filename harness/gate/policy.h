@@ -12,7 +12,8 @@ struct demands {
     double margin;
     double error_margin;
     double memory_margin;
-    bool by_work; /* counts decide, and nothing is timed */
+    bool by_work;   /* counts decide, and nothing is timed */
+    bool by_replay; /* with by_work: they are taken on a timeline */
     text_list accepted;
 };
 
@@ -28,6 +29,9 @@ struct policy {
     bool compares_error;
     bool counts_work;
     bool has_slowdown; /* the sides' slowdowns can be measured, should a check need them */
+
+    const char *replayed;         /* the scenario whose errors stand in for the live ones, if any */
+    const char *why_not_replayed; /* in a gate by replay, if it could not be */
 
     const char *where;            /* as in struct check */
     size_t scenario_count;        /* in the gate, which share the chance of a false regression */
@@ -50,6 +54,6 @@ bool policy_wants_more(const struct policy *policy, check_list checks, enum pass
 bool policy_waits_only_for_age(check_list checks);
 /* With agents: whether the next block should be a long one. */
 bool policy_wants_long_block(const struct scenario_result *scenario, check_list checks);
-/* Stands for a mode that was not measured. */
+/* Stands for a mode that was skipped, or could not be replayed. */
 struct check policy_skipped_mode(struct pool *pool, const struct policy *policy,
                                  const char *scenario);

@@ -78,19 +78,25 @@ static bool add_untimed(struct planner *planner, const struct program_result *pr
     return true;
 }
 
-/* Whether the candidate has more code of this line's kind that seldom runs than the base has. */
-static bool is_changed(const struct planner *planner, const struct line_work *line)
+/* Whether the one has more code of this line's kind that seldom runs than the other has. */
+static bool has_more_of(const struct variant_result *one, const struct variant_result *other,
+                        const struct line_work *line)
 {
     double surplus = 0;
-    EACH(program, planner->candidate->programs)
-        EACH(other, program->work.lines)
-            if (other->code == line->code)
-                surplus += other->rare;
-    EACH(program, planner->base->programs)
-        EACH(other, program->work.lines)
-            if (other->code == line->code)
-                surplus -= other->rare;
+    EACH(program, one->programs)
+        EACH(own, program->work.lines)
+            if (own->code == line->code)
+                surplus += own->rare;
+    EACH(program, other->programs)
+        EACH(theirs, program->work.lines)
+            if (theirs->code == line->code)
+                surplus -= theirs->rare;
     return surplus > 0;
+}
+
+static bool is_changed(const struct planner *planner, const struct line_work *line)
+{
+    return has_more_of(planner->candidate, planner->base, line);
 }
 
 /* A constant can leave other code of the same line in each mode. */
@@ -152,6 +158,21 @@ static void add_changed_lines(struct planner *planner, const struct program_resu
     add_lines(planner, program, on_failure, BIT(EXCUSE_FAILURE_PATH));
 }
 
+/* On a real host they may run, as when they depend on a program that a timeline leaves out. */
+static void add_removed_lines(struct planner *planner, const struct program_result *program,
+                              const struct program_result *before)
+{
+    place_list removed = {0};
+    EACH(line, before->work.lines)
+        if (line->unrun && has_more_of(planner->base, planner->candidate, line))
+            PUSH(planner->pool, removed, line->place);
+
+    struct check check = new_gap(program, work_name_places(planner->pool, removed), PASS_WORK);
+    check.name = pool_printf(planner->pool, "lines removed from %s", program->name);
+    if (removed.count)
+        add_unknown(planner, check, because(REASON_REMOVED_LINES, false, false));
+}
+
 static bool took_main_path_in(program_refs others, const struct program_result *before)
 {
     EACH(other, others)
@@ -199,6 +220,8 @@ static void add_program(struct planner *planner, const struct program_result *pr
         return;
     if (!not_counted && work_is_counted(program))
         add_unreached(planner, program, before);
+    if (policy->demands.by_replay && before)
+        add_removed_lines(planner, program, before);
 }
 
 void add_reach_checks(struct planner *planner)

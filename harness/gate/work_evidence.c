@@ -2,10 +2,15 @@
 
 #include "base/text.h"
 
+#include <sys/param.h>
+
 size_t work_block_count(const struct scenario_result *scenario)
 {
-    work_sample_list samples = scenario->work_samples;
-    return samples.count ? (size_t)samples.items[samples.count - 1].block + 1 : 0;
+    /* In a replay, each round numbers its blocks afresh. */
+    size_t count = 0;
+    EACH(sample, scenario->work_samples)
+        count = MAX(count, (size_t)sample->block + 1);
+    return count;
 }
 
 double work_wall_ns(const struct scenario_result *scenario)
@@ -36,8 +41,8 @@ struct work_series work_series_of(struct pool *pool, const struct scenario_resul
     EACH(sample, scenario->work_samples) {
         if (program && text_equal(sample->variant, variant->name) &&
             text_equal(sample->program, program->name)) {
-            series.amounts[sample->block] = amount_of(sample, figure);
-            series.runs[sample->block] = sample->runs;
+            series.amounts[sample->block] += amount_of(sample, figure);
+            series.runs[sample->block] += sample->runs;
         }
     }
     return series;

@@ -37,13 +37,18 @@ bool access_check_btf(struct error *err)
            FAIL(err, KERNEL_BTF " is missing; use a kernel built with CONFIG_DEBUG_INFO_BTF");
 }
 
-bool access_prepare(struct error *err)
+void access_raise_limit(void)
 {
     if (!first_descriptor_limit.rlim_max &&
         getrlimit(RLIMIT_NOFILE, &first_descriptor_limit) == 0) {
         struct rlimit raised = {first_descriptor_limit.rlim_max, first_descriptor_limit.rlim_max};
         setrlimit(RLIMIT_NOFILE, &raised);
     }
+}
+
+bool access_prepare(struct error *err)
+{
+    access_raise_limit();
     return access_check_privilege(err) && access_check_btf(err);
 }
 

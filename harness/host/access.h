@@ -7,6 +7,8 @@
 
 bool access_check_privilege(struct error *err);
 bool access_check_btf(struct error *err);
+/* Lets this process open as many descriptors as it may. */
+void access_raise_limit(void);
 /* Both checks; then raises the soft descriptor limit, since each CPU takes several. */
 bool access_prepare(struct error *err);
 /* Puts the descriptor limit back as it was, for a workload. */

@@ -37,7 +37,6 @@ static const struct {
     {"cgroup", NEEDS("a cgroup")},
     {"cgroup_skb", NEEDS("a cgroup")},
     {"sockops", NEEDS("a cgroup")},
-    {"perf_event", NEEDS("a perf event")},
     {"iter", RUN_BY_LOADER},
     {"syscall", RUN_BY_LOADER},
     {"lsm", INTERVENES},
@@ -49,6 +48,9 @@ struct hook hook_of(const char *section)
 {
     size_t length = strcspn(section, "./");
     const char *slash = strrchr(section, '/');
+    if (text_starts(section, "perf_event") && length == strlen("perf_event"))
+        return (struct hook){HOOK_SAMPLE, "cpu-clock", NULL};
+
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (strlen(kinds[i].word) != length || !text_starts(section, kinds[i].word))
             continue;
@@ -63,11 +65,11 @@ struct hook hook_of(const char *section)
 
 bool hook_same_event(struct hook left, struct hook right)
 {
-    enum { TRACEPOINT = 1, ENTRY, RETURN };
+    enum { TRACEPOINT = 1, ENTRY, RETURN, SAMPLE };
     static const int moments[HOOK_NONE + 1] = {
         [HOOK_TP_BTF] = TRACEPOINT, [HOOK_RAW_TP] = TRACEPOINT, [HOOK_TRACEPOINT] = TRACEPOINT,
         [HOOK_FENTRY] = ENTRY,      [HOOK_KPROBE] = ENTRY,      [HOOK_FEXIT] = RETURN,
-        [HOOK_KRETPROBE] = RETURN};
+        [HOOK_KRETPROBE] = RETURN,  [HOOK_SAMPLE] = SAMPLE};
     return moments[left.kind] == moments[right.kind] && text_equal(left.event, right.event);
 }
 

@@ -3,6 +3,10 @@
 
 #include "base/pool.h"
 
+/* For an object's perf_event programs, on cpu-clock. It is prime, so as not to beat with the tick.
+ */
+#define SAMPLES_PER_S 997
+
 /* Of two kinds that serve one event, the earlier is preferred and costs no more to call. */
 enum hook_kind {
     HOOK_TP_BTF,
@@ -12,7 +16,8 @@ enum hook_kind {
     HOOK_TRACEPOINT,
     HOOK_KPROBE,
     HOOK_KRETPROBE,
-    HOOK_NONE, /* the section names nothing that the harness may attach to */
+    HOOK_SAMPLE, /* of a perf event */
+    HOOK_NONE,   /* the section names nothing that the harness may attach to */
 };
 
 struct hook {

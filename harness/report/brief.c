@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "base/text.h"
+#include "host/hook.h"
 
 #define NOTABLE_LAG_NS 1e8
 
@@ -18,6 +19,11 @@ static void add_notes(struct page *page, const struct scenario_result *scenario)
         if (variant->agent.lag_ns.value >= NOTABLE_LAG_NS)
             result_note(page->pool, &notes, "%s: Its figures lag by %.1f s.", variant->name,
                         variant->agent.lag_ns.value / 1e9);
+        EACH(program, variant->programs)
+            if (variant->sha256 && program_takes_part(program) &&
+                hook_of(program->hook).kind == HOOK_SAMPLE)
+                result_note(page->pool, &notes, "%s runs on cpu-clock, at %d Hz on each CPU.",
+                            program->name, SAMPLES_PER_S);
         if (variant->unreadable)
             result_note(page->pool, &notes, "%s: No error figures: %s.", variant->name,
                         variant->unreadable);
@@ -46,9 +52,13 @@ static void add_scenario(struct page *page, const struct result *result,
         }
         add_measure_table(page, result, scenario, prefix);
         add_container_table(page, scenario);
+        add_moves_table(page, scenario, true);
     }
     add_observer_tables(page, &scenario->observers, scenario);
-    add_notes(page, scenario);
+
+    /* The modes of a gate by replay have the same notes. */
+    if (!scenario->timeline.source || scenario == result->scenarios.items || !result->gate.verdict)
+        add_notes(page, scenario);
 }
 
 static bool has_undecided(const struct recommendation *advice)

@@ -6,6 +6,8 @@
 #include "report/page.h"
 
 #define LONGER "raise --time-limit"
+#define LONGER_TIMELINE "give a longer --timeline"
+#define OTHER_TIMELINE "give a --timeline that runs it, or gate by work"
 #define OTHER_WORKLOAD "give a scenario whose workload runs it"
 /* From here up, a ratio reads better as "times". */
 #define LEAST_TIMES 2
@@ -38,8 +40,11 @@ static const struct {
     [REASON_MAIN_PATH] = {"its main path never ran", MAIN_PATH_REMEDY},
     [REASON_SIDE_PATH] = {"changed lines never ran",
                           "give a scenario whose workload runs those lines"},
+    [REASON_REMOVED_LINES] = {"removed lines never ran", OTHER_TIMELINE},
     [REASON_NOT_COUNTED] = {"its work was not counted", NULL},
     [REASON_MODE_SKIPPED] = {"not measured", NULL},
+    [REASON_NOT_REPLAYED] = {"not replayed", "gate by work or by time"},
+    [REASON_FEW_SWITCHES] = {"too few switches", LONGER_TIMELINE},
     [REASON_HOOKS] = {"it cannot be bounded", "gate by time, on a quiet host"},
     [REASON_SYSCALLS] = {"every system call becomes slower", "hook a function in its place"},
     [REASON_TIMERS] = {"no statistic has its timers",
@@ -98,10 +103,17 @@ static const char *fact_clause(struct pool *pool, const struct check *check)
         return pool_printf(pool, "the main path of %s never ran%s", about, detail);
     case REASON_SIDE_PATH:
         return pool_printf(pool, "changed lines of %s never ran%s", about, detail);
+    case REASON_REMOVED_LINES:
+        return pool_printf(pool, "lines that are gone from %s never ran in the base%s", about,
+                           detail);
     case REASON_NOT_COUNTED:
         return pool_printf(pool, "the work of %s was not counted%s", about, detail);
     case REASON_MODE_SKIPPED:
         return "nothing was measured, since the gate could no longer pass";
+    case REASON_NOT_REPLAYED:
+        return check->detail;
+    case REASON_FEW_SWITCHES:
+        return "the timeline has too few switches in a round; it takes 100,000";
     case REASON_SYSCALLS:
         return pool_printf(pool, "%s makes every system call slower, by more than a gate can bound",
                            check->detail);
@@ -225,6 +237,15 @@ static const char *memory_clause(struct pool *pool, const struct check *check)
                        page_rounded(100 * (check->limit - 1), 3));
 }
 
+static const char *lines_clause(struct pool *pool, const struct check *check)
+{
+    bool blames = check->detail && check->after > check->before;
+    return pool_printf(
+        pool, "it moves %.2f cache lines between CPUs for each switch, against the base's %.2f%s",
+        check->after, check->before,
+        blames ? pool_printf(pool, "; the rise is mostly in %s", check->detail) : "");
+}
+
 static const char *budget_clause(struct pool *pool, const struct check *check)
 {
     enum style style = text_equal(check->unit, "fraction") ? STYLE_PERCENT : STYLE_PLAIN;
@@ -264,6 +285,8 @@ static const char *clause_by_kind(struct pool *pool, const struct result *result
         return hooks_clause(pool, check);
     case CHECK_MEMORY:
         return memory_clause(pool, check);
+    case CHECK_LINES:
+        return lines_clause(pool, check);
     case CHECK_BUDGET:
         return budget_clause(pool, check);
     default:
@@ -276,12 +299,36 @@ const char *check_clause(struct pool *pool, const struct result *result, const s
     const char *clause = clause_by_kind(pool, result, check);
     bool holds_anywhere = check->reason == REASON_LEFT_OUT || check->reason == REASON_REMOVED ||
                           check->reason == REASON_UNREADABLE || check->reason == REASON_TIMERS ||
-                          check->reason == REASON_SYSCALLS;
+                          check->reason == REASON_SYSCALLS ||
+                          check->reason == REASON_NOT_REPLAYED ||
+                          check->reason == REASON_FEW_SWITCHES;
     return check->where && !holds_anywhere ? pool_printf(pool, "%s, %s", check->where, clause)
                                            : clause;
 }
 
-const char *check_remedy(const struct check *check)
+/* A replay has no workload to change, and gains nothing from more time. NULL for the usual remedy.
+ */
+static const char *remedy_for_replay(const struct check *check)
+{
+    switch (check->reason) {
+    case REASON_NONE:
+        return check->kind == CHECK_ERROR ? "give more --rounds" : LONGER_TIMELINE;
+    case REASON_YOUNG:
+    case REASON_FEW_BLOCKS:
+        return LONGER_TIMELINE;
+    case REASON_FEW_CALLS:
+    case REASON_NEVER_CALLED:
+    case REASON_SIDE_PATH:
+    case REASON_NO_TRUTH:
+        return OTHER_TIMELINE;
+    case REASON_LEFT_OUT:
+        return reasons[REASON_NOT_REPLAYED].remedy;
+    default:
+        return NULL;
+    }
+}
+
+const char *check_remedy(const struct gate *gate, const struct check *check)
 {
     if (check->stopped_by == CAVEAT_EMULATED)
         return "gate with --by work, or on real CPUs";
@@ -291,6 +338,8 @@ const char *check_remedy(const struct check *check)
         return "raise --memory-margin";
     if (check->verdict == VERDICT_REGRESSION && !isnan(check->limit))
         return NULL;
+    if (text_equal(gate->by, BY_REPLAY) && remedy_for_replay(check))
+        return remedy_for_replay(check);
     return check->reason ? reasons[check->reason].remedy : LONGER;
 }
 

@@ -7,7 +7,7 @@
 const char *check_clause(struct pool *pool, const struct result *result, const struct check *check);
 /* What the user can do about one that is broken or undecided, short of accepting it; may be NULL.
  */
-const char *check_remedy(const struct check *check);
+const char *check_remedy(const struct gate *gate, const struct check *check);
 /* Whether giving its `about` to --accept would settle it, and is worth suggesting. */
 bool check_invites_accepting(const struct check *check);
 /* For its row in a table; may be NULL. */

@@ -22,7 +22,7 @@ static bool is_on_first_screen(const struct check *check)
         check->kind == CHECK_UNSTATED)
         return !isnan(check->limit);
     return (is_whole && (!check->long_lived || isnan(check->calls))) ||
-           text_equal(check->name, "share");
+           text_equal(check->name, "share") || check->kind == CHECK_LINES;
 }
 
 void add_checks(struct page *page, const struct gate *gate, bool brief)

@@ -55,6 +55,71 @@ void write_markdown_text(FILE *stream, const char *text)
     }
 }
 
+/* The ones that reports use themselves, and those that TeX gives a meaning. */
+static const char *latex_for(const char *character)
+{
+    static const char *const spellings[][2] = {{"\\", "\\textbackslash{}"},
+                                               {"^", "\\textasciicircum{}"},
+                                               {"~", "\\textasciitilde{}"},
+                                               {"<", "\\textless{}"},
+                                               {">", "\\textgreater{}"},
+                                               {"|", "\\textbar{}"},
+                                               {"\"", "\\textquotedbl{}"},
+                                               {"`", "\\textasciigrave{}"},
+                                               {"'", "\\textquotesingle{}"},
+                                               {"[", "{[}"},
+                                               {"*", "{*}"},
+                                               {"--", "-{}"},
+                                               {",,", ",{}"},
+                                               {"–", "--"},
+                                               {"±", "$\\pm$"},
+                                               {"×", "$\\times$"},
+                                               {"≤", "$\\le$"},
+                                               {"≥", "$\\ge$"},
+                                               {"•", "\\textbullet{}"},
+                                               {"†", "\\dag{}"},
+                                               {"‡", "\\ddag{}"},
+                                               {"…", "\\ldots{}"},
+                                               {"µ", "\\textmu{}"}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (text_starts(character, spellings[i][0]))
+            return spellings[i][1];
+    return NULL;
+}
+
+static int length_of(const char *character)
+{
+    unsigned char first = (unsigned char)*character;
+    return first < 0x80 ? 1 : 2 + (first >= 0xe0) + (first >= 0xf0);
+}
+
+const char *text_for_print(struct pool *pool, const char *text)
+{
+    text_list pieces = {0};
+    for (const char *at = text_printable(pool, text); *at; at += length_of(at)) {
+        int length = length_of(at);
+        unsigned int code = (unsigned char)*at & (length == 1 ? 0x7fU : 0x7fU >> length);
+        for (int i = 1; i < length; i++)
+            code = code << 6 | ((unsigned char)at[i] & 0x3f);
+
+        bool is_safe = code <= 0xff || latex_for(at);
+        PUSH(pool, pieces,
+             is_safe ? pool_printf(pool, "%.*s", length, at) : pool_printf(pool, "U+%04X", code));
+    }
+    return text_join(pool, pieces, "");
+}
+
+void write_latex_text(FILE *stream, const char *text)
+{
+    SCOPED_POOL(pool);
+    for (const char *at = text_for_print(pool, text); *at; at += length_of(at)) {
+        if (latex_for(at))
+            fputs(latex_for(at), stream);
+        else
+            fprintf(stream, "%s%.*s", strchr("#$%&_{}", *at) ? "\\" : "", length_of(at), at);
+    }
+}
+
 void write_csv_text(FILE *stream, const char *text)
 {
     SCOPED_POOL(pool);

@@ -76,6 +76,8 @@ const char *gate_explanation(struct pool *pool, const struct result *result)
                      "what counts cannot see: " UNSEEN ".";
     }
     const char *sentence = time_sentence(pool, result, pair, program, !check->long_lived);
+    if (text_equal(result->gate.by, BY_REPLAY))
+        return NULL;
     return sentence ? sentence : "There is no estimate of the time that they take.";
 }
 

@@ -86,6 +86,8 @@ static bool is_gain(const struct check *check)
                check->after < MOST_ERROR_OF_A_GAIN;
     if (check->kind == CHECK_MEMORY)
         return check->value < 1 / check->limit && check->before - check->after > 1 << 20;
+    if (check->kind == CHECK_LINES)
+        return check->after < check->before - 2 * (check->limit - check->before);
     return is_whole(check) && check->high < 1 && check->value < 2 - check->limit &&
            (!check->long_lived || isnan(check->calls));
 }
@@ -144,7 +146,8 @@ static text_list excuses_of(struct pool *pool, const struct gate *gate)
     return lines;
 }
 
-static text_list remedies_of(struct pool *pool, check_refs losses, check_refs undecided)
+static text_list remedies_of(struct pool *pool, const struct gate *gate, check_refs losses,
+                             check_refs undecided)
 {
     const check_refs lists[] = {losses, undecided};
     text_list remedies = {0};
@@ -154,8 +157,8 @@ static text_list remedies_of(struct pool *pool, check_refs losses, check_refs un
             const struct check *check = *each;
             if (losses.count && check->wants_samples)
                 continue;
-            if (check_remedy(check))
-                text_list_add_new(pool, &remedies, check_remedy(check));
+            if (check_remedy(gate, check))
+                text_list_add_new(pool, &remedies, check_remedy(gate, check));
             if (check_invites_accepting(check))
                 text_list_add_new(pool, &names, check->about);
         }
@@ -208,9 +211,19 @@ static text_list notes_of(struct pool *pool, const struct result *result)
     const struct gate *gate = &result->gate;
     text_list notes = {0};
     add_agents_parts(pool, result, &notes);
+    if (!result->scenarios.count)
+        return notes;
+
+    const struct scenario_result *first = result->scenarios.items;
+    if (text_equal(gate->by, BY_REPLAY))
+        PUSH(pool, notes,
+             pool_printf(
+                 pool,
+                 "This was replayed on %.0f %s switches of %.0f CPUs. No verifier saw the code.",
+                 first->timeline.switches, first->timeline.source, first->cpus));
     if (gate->identical)
         PUSH(pool, notes,
-             result_variant(result->scenarios.items, gate->base)->agent.name
+             result_variant(first, gate->base)->agent.name
                  ? "Both sides are the same command."
                  : "Both sides are the same bytes with the same settings.");
     return notes;
@@ -316,7 +329,7 @@ void word_gate(struct pool *pool, struct result *result)
     gate->undecided = clauses_of(pool, result, undecided);
     gate->gains = clauses_of(pool, result, gains);
     gate->excused = excuses_of(pool, gate);
-    gate->remedies = remedies_of(pool, losses, undecided);
+    gate->remedies = remedies_of(pool, gate, losses, undecided);
     gate->notes = notes_of(pool, result);
     gate->summary = summary_of(pool, result, gains);
     gate->explanation = gate_explanation(pool, result);

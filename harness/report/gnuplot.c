@@ -10,11 +10,12 @@
 #include <unistd.h>
 
 /* Its output goes through us, since gnuplot does not say when a write has failed. */
-static bool run_gnuplot(const char *folder, const char *script, FILE *image, struct error *err)
+static bool run_gnuplot(const char *folder, const char *script, enum image_kind kind, FILE *image,
+                        struct error *err)
 {
     SCOPED_POOL(pool);
     /* -d skips the user's start-up file. */
-    const char *words[] = {"gnuplot", "-d", script};
+    const char *words[] = {"gnuplot", "-d", "-e", kind == IMAGE_PDF ? "pdf=1" : "svg=1", script};
     struct tool *gnuplot = tool_start(
         pool, (struct tool_options){{words, COUNT_OF(words), 0}, folder, -1, -1, 0}, err);
     if (!gnuplot)
@@ -28,29 +29,36 @@ static bool run_gnuplot(const char *folder, const char *script, FILE *image, str
            FAIL(err, "gnuplot failed on %s: %s", script, tool_complaint(pool, gnuplot));
 }
 
-bool gnuplot_render(struct pool *pool, const struct plot *plot, const char *folder,
-                    const char *name, const char **svg, struct error *err)
+bool gnuplot_prepare(const struct plot *plot, const char *folder, const char *name,
+                     struct error *err)
 {
-    SCOPED_POOL(scope);
-    const char *svg_path = pool_printf(scope, "%s/%s.svg", folder, name);
-    struct output *data = output_open(scope, pool_printf(scope, "%s/%s.dat", folder, name), err);
+    SCOPED_POOL(pool);
+    struct output *data = output_open(pool, pool_printf(pool, "%s/%s.dat", folder, name), err);
     struct output *script =
-        data ? output_open(scope, pool_printf(scope, "%s/%s.gp", folder, name), err) : NULL;
-    struct output *image = script ? output_open(scope, svg_path, err) : NULL;
-    *svg = NULL;
-    if (!image)
-        return false;
-    plot_write_data(data->stream, plot);
-    plot_write_script(script->stream, plot, name);
-    if (!output_commit(data, err) || !output_commit(script, err))
+        data ? output_open(pool, pool_printf(pool, "%s/%s.gp", folder, name), err) : NULL;
+    if (!script)
         return false;
 
-    if (!run_gnuplot(folder, pool_printf(scope, "%s.gp", name), image->stream, err))
-        return true;
-    if (!output_commit(image, err))
+    plot_write_data(data->stream, plot);
+    plot_write_script(script->stream, plot, name);
+    return output_commit(data, err) && output_commit(script, err);
+}
+
+bool gnuplot_draw(struct pool *pool, const char *folder, const char *name, enum image_kind kind,
+                  const char **path, struct error *err)
+{
+    SCOPED_POOL(scope);
+    const char *target =
+        pool_printf(pool, "%s/%s.%s", folder, name, kind == IMAGE_PDF ? "pdf" : "svg");
+    struct output *image = output_open(scope, target, err);
+    *path = NULL;
+    if (!image)
         return false;
-    *svg = file_text(pool, svg_path);
-    return true;
+    if (!run_gnuplot(folder, pool_printf(scope, "%s.gp", name), kind, image->stream, err))
+        return true;
+
+    *path = target;
+    return output_commit(image, err);
 }
 
 void gnuplot_remove_figures(const char *folder)
@@ -66,6 +74,7 @@ void gnuplot_remove_figures(const char *folder)
         int stem = (int)(strlen(script) - strlen("gp"));
         unlink(pool_printf(pool, "%.*sdat", stem, script));
         unlink(pool_printf(pool, "%.*ssvg", stem, script));
+        unlink(pool_printf(pool, "%.*spdf", stem, script));
         unlink(script);
     }
 }

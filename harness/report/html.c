@@ -117,6 +117,23 @@ static void write_svg(FILE *stream, const char *svg, size_t number)
     }
 }
 
+/* Some builds of gnuplot cannot write one. That is said only to a user who asked for the files. */
+static bool add_pdf(const struct renderer *renderer, const struct plot *plot, const char *name,
+                    struct error *err)
+{
+    SCOPED_POOL(pool);
+    const struct report *report = renderer->report;
+    const char *pdf = NULL;
+    if (!report->figure_folder || !(plot->is_for_paper || report->wants_all_pdfs))
+        return true;
+    if (!gnuplot_draw(pool, renderer->folder, name, IMAGE_PDF, &pdf, err))
+        return false;
+
+    if (!pdf && report->wants_all_pdfs)
+        result_note(report->pool, report->notices, NO_PDF_NOTICE);
+    return true;
+}
+
 static bool write_plot(struct renderer *renderer, const struct plot *plot, struct error *err)
 {
     SCOPED_POOL(pool);
@@ -130,9 +147,10 @@ static bool write_plot(struct renderer *renderer, const struct plot *plot, struc
             return false;
         renderer->folder = kept ? kept : file_temporary_directory(renderer->pool, err);
     }
-    if (!renderer->folder ||
-        !gnuplot_render(pool, plot, renderer->folder,
-                        pool_printf(pool, "%02zu-%s", ++renderer->figures, plot->stem), &svg, err))
+
+    const char *name = pool_printf(pool, "%02zu-%s", ++renderer->figures, plot->stem);
+    if (!renderer->folder || !gnuplot_prepare(plot, renderer->folder, name, err) ||
+        !gnuplot_draw(pool, renderer->folder, name, IMAGE_SVG, &svg, err))
         return false;
     if (!svg) {
         const char *note = pool_printf(pool, "Figures are left out: %s.", err->message);
@@ -144,10 +162,10 @@ static bool write_plot(struct renderer *renderer, const struct plot *plot, struc
         return true;
     }
     write_element(stream, "<figure><h3>", plot->title, "</h3>\n");
-    write_svg(stream, svg, renderer->figures);
+    write_svg(stream, file_text(pool, svg), renderer->figures);
     write_element(stream, "\n<figcaption>", plot->caption, "</figcaption>");
     fputs("</figure>\n", stream);
-    return true;
+    return add_pdf(renderer, plot, name, err);
 }
 
 static bool write_block(struct renderer *renderer, const struct block *block, struct error *err)

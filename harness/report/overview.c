@@ -64,13 +64,24 @@ static struct estimate worst_counter_share(const struct scenario_result *scenari
     return worst;
 }
 
+/* An object's instructions take the place of counter reads, for want of room. */
+static bool is_crowded_out(const struct overview *self, const struct figure *figure)
+{
+    EACH(variant, self->scenario->variants)
+        if (self->brief && figure == &figures[FIGURE_COUNTER_READS] &&
+            !isnan(variant->work.instructions))
+            return true;
+    return false;
+}
+
 static void choose_columns(struct overview *self)
 {
     EACH_FIGURE(figure) {
         bool is_measured = false;
         EACH(variant, self->scenario->variants)
             is_measured = is_measured || !isnan(value_of(self, figure, variant).value);
-        if (is_measured && figure->uses & (self->brief ? USE_FIRST_SCREEN : USE_OVERVIEW))
+        if (is_measured && !is_crowded_out(self, figure) &&
+            figure->uses & (self->brief ? USE_FIRST_SCREEN : USE_OVERVIEW))
             PUSH(self->page->pool, self->columns, figure);
     }
 

@@ -1,4 +1,4 @@
-/* A report's content, free of any format: text.c, markdown.c and html.c each render it. */
+/* A report's content, free of any format: text.c, markdown.c, html.c and latex.c each render it. */
 #pragma once
 
 #include "report/plot.h"

@@ -12,6 +12,10 @@
 #define LEGEND_LIMIT 24
 #define LABEL_WIDTH 44
 #define MOST_DECADES 9
+/* On a line with a band. */
+#define MOST_MARKERS 12
+/* As PDF it is then about one column of a paper wide. */
+#define PIXELS_PER_INCH 140.0
 
 struct series *plot_series(struct plot *plot, const char *name, int colour, enum series_style style)
 {
@@ -201,6 +205,19 @@ static const char *legend_label(struct pool *pool, const char *name)
     return label;
 }
 
+/* In a PDF, gnuplot draws a letter that the font lacks as a box that covers the plot. */
+static void write_legend_label(FILE *stream, const char *name)
+{
+    SCOPED_POOL(pool);
+    const char *printed = text_shorten(pool, text_for_print(pool, name), LABEL_WIDTH);
+    if (!text_equal(printed, legend_label(pool, name))) {
+        fputs("exists('pdf') ? ", stream);
+        write_gnuplot_text(stream, printed);
+        fputs(" : ", stream);
+    }
+    write_gnuplot_text(stream, legend_label(pool, name));
+}
+
 static void write_series(FILE *stream, const struct series *series, const char *name, size_t block,
                          bool in_legend)
 {
@@ -209,7 +226,6 @@ static void write_series(FILE *stream, const struct series *series, const char *
         [SERIES_LINE] = "lines lw 2",      [SERIES_LINE_POINTS] = "linespoints lw 1.5 ps 0.5",
         [SERIES_BAND] = "lines lw 2",      [SERIES_GUIDE] = "lines lw 1 dt 2",
     };
-    SCOPED_POOL(pool);
     const char *colour = colour_of(series->colour);
     bool has_intervals = false;
     EACH(point, series->points)
@@ -225,16 +241,19 @@ static void write_series(FILE *stream, const struct series *series, const char *
                 "(x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with "
                 "xyerrorbars lc '%s' pt -1 notitle, \\\n",
                 name, block, colour);
+
+    enum series_style style = series->style;
+    if (style == SERIES_BAND && series->points.count <= MOST_MARKERS)
+        style = SERIES_LINE_POINTS;
     fprintf(stream, "  '%s.dat' index %zu using (x_at($1)):(y_at($2)) with %s lc '%s'", name, block,
-            styles[series->style], colour);
+            styles[style], colour);
     if (series->colour % PALETTE_SIZE >= PALETTE_SIZE / 2)
         fputs(" dt 4", stream);
-    if (series->style == SERIES_POINTS || series->style == SERIES_DOTS ||
-        series->style == SERIES_LINE_POINTS)
+    if (style == SERIES_POINTS || style == SERIES_DOTS || style == SERIES_LINE_POINTS)
         fprintf(stream, " pt %d", marker_of(series->colour));
     fputs(in_legend ? " title " : " notitle", stream);
     if (in_legend)
-        write_gnuplot_text(stream, legend_label(pool, series->name));
+        write_legend_label(stream, series->name);
 }
 
 void plot_write_script(FILE *stream, const struct plot *plot, const char *name)
@@ -252,11 +271,18 @@ void plot_write_script(FILE *stream, const struct plot *plot, const char *name)
     size_t columns = 1 + (widest <= 21) + (widest <= 13);
     size_t legend_height = (entries + columns - 1) / columns * LEGEND_ROW_HEIGHT;
     size_t height = PLOT_HEIGHT + legend_height;
-    fprintf(stream, "# gnuplot %s.gp > %s.svg\nset encoding utf8\n", name, name);
+    fprintf(stream,
+            "# gnuplot %s.gp > %s.svg\n# gnuplot -e pdf=1 %s.gp > %s.pdf\nset encoding utf8\n",
+            name, name, name, name);
     fprintf(stream,
             "set terminal svg size %d,%zu dynamic noenhanced font 'sans-serif,13' background "
             "'#ffffff'\n",
             WIDTH, height);
+    fprintf(
+        stream,
+        "if (exists('pdf')) set terminal pdfcairo size %.2f,%.2f noenhanced font 'sans-serif,10' "
+        "linewidth 0.7 pointscale 0.7\n",
+        WIDTH / PIXELS_PER_INCH, (double)height / PIXELS_PER_INCH);
     fprintf(stream,
             "set lmargin at screen 0.19\nset rmargin at screen 0.96\nset tmargin at screen "
             "%.3f\nset bmargin at screen %.3f\n",

@@ -51,6 +51,7 @@ struct plot {
     const char *stem;
     const char *title;
     const char *caption;
+    bool is_for_paper; /* so a result's folder has it as PDF too */
     struct axis x;
     struct axis y;
     LIST(struct series) series;
@@ -67,5 +68,5 @@ void series_sort(struct series *series);
 bool plot_is_empty(const struct plot *plot);
 
 void plot_write_data(FILE *stream, const struct plot *plot);
-/* The script reads NAME.dat, and prints SVG. */
+/* The script reads NAME.dat, and prints SVG; or PDF, if the variable `pdf` is set. */
 void plot_write_script(FILE *stream, const struct plot *plot, const char *name);

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* From this many rates on, a program is drawn as a curve. */
-#define LEAST_CURVE_RATES 6
+/* With fewer rates than this, all are shown. */
+#define LEAST_THINNED_RATES 6
 
 bool is_singled_out(const struct scenario_result *scenario, const struct variant_result *variant)
 {
@@ -19,80 +19,73 @@ bool is_singled_out(const struct scenario_result *scenario, const struct variant
     }
     size_t others = scenario->variants.count - swept;
     size_t room = others + 3 < PALETTE_SIZE ? PALETTE_SIZE - others : 3;
-    if (!(variant->rate > 0) || swept <= room + 1 || swept < LEAST_CURVE_RATES || position == 0)
+    if (!(variant->rate > 0) || swept <= room + 1 || swept < LEAST_THINNED_RATES || position == 0)
         return true;
     /* Evenly spaced, from the first to the last. */
     return position * (room - 1) / (swept - 1) != (position - 1) * (room - 1) / (swept - 1);
 }
 
-static bool same_program(const struct variant_result *left, const struct variant_result *right)
+/* The switches that it skips for each that it records; NAN if it has no such setting. */
+static double rate_of(const struct variant_result *variant)
 {
-    return left->sha256 ? text_equal(left->sha256, right->sha256)
-                        : text_equal(left->origin, right->origin);
+    bool is_one_in_n = variant->scale > 1 && text_equal(variant->kind, "own");
+    return isnan(variant->rate) && is_one_in_n ? variant->scale - 1 : variant->rate;
 }
 
-static size_t rates_of(const struct scenario_result *scenario, const struct variant_result *variant)
+/* Its name with N for its rate, which variants that differ only in that share. */
+static const char *method_of(struct pool *pool, const struct variant_result *variant)
 {
-    size_t count = 0;
-    EACH(other, scenario->variants)
-        count += other->rate > 0 && same_program(other, variant);
-    return count;
-}
-
-static bool is_on_curve(const struct scenario_result *scenario,
-                        const struct variant_result *variant)
-{
-    return variant->rate > 0 && rates_of(scenario, variant) >= LEAST_CURVE_RATES;
-}
-
-/* The name of the first of its rates, with N for the number. */
-static const char *curve_name(struct pool *pool, const char *name)
-{
+    const char *name = variant->name;
     size_t length = strlen(name);
     while (length && strchr("0123456789", name[length - 1]))
         length--;
-    return pool_printf(pool, "%.*sN", (int)length, name);
+    if (text_equal(name, "probe"))
+        return "sampled:N";
+    return length && name[length] && strchr(":=", name[length - 1])
+               ? pool_printf(pool, "%.*sN", (int)length, name)
+               : name;
 }
 
 typedef struct estimate figure_of_variant(const struct variant_result *variant);
 
-static void join_rates(struct page *page, struct plot *plot, const struct scenario_result *scenario,
-                       const struct variant_result *first, figure_of_variant *figure_of)
+static void add_method(struct page *page, struct plot *plot, const struct scenario_result *scenario,
+                       const struct variant_result *first, int colour, figure_of_variant *figure_of)
 {
-    bool is_curve = rates_of(scenario, first) >= LEAST_CURVE_RATES;
-    struct series *line = NULL;
-    EACH(variant, scenario->variants) {
-        if (!same_program(variant, first) || (is_curve && !(variant->rate > 0)))
-            continue;
-        if (!line && is_curve) {
-            line = page_variant_series(page, plot, variant->name, SERIES_BAND);
-            line->name = curve_name(page->pool, variant->name);
-            plot->caption =
-                "A curve joins the rates of one program. Its band is their 95% intervals.";
-        }
-        line = line ? line : plot_series(plot, NULL, COLOUR_GREY, SERIES_GUIDE);
-        plot_estimate(plot, line, EXACTLY(variant->rate),
-                      is_curve ? figure_of(variant) : EXACTLY(figure_of(variant).value));
-    }
-    if (line)
-        series_sort(line);
+    const char *method = method_of(page->pool, first);
+    struct series *line = plot_series(plot, first->name, colour, SERIES_BAND);
+    EACH(variant, scenario->variants)
+        if (text_equal(method_of(page->pool, variant), method))
+            plot_estimate(plot, line, EXACTLY(rate_of(variant)), figure_of(variant));
+
+    series_sort(line);
+    if (line->points.count > 1)
+        line->name = method;
+    else
+        line->style = SERIES_POINTS;
 }
 
 static void add_against_rate(struct page *page, const struct scenario_result *scenario,
                              struct plot *plot, figure_of_variant *figure_of)
 {
-    plot->caption = "A dashed line joins the rates of one program.";
+    text_list methods = {0};
+    plot->caption = "A line joins the rates of one method. Any band is their 95% intervals.";
+    plot->is_for_paper = true;
     EACH(variant, scenario->variants) {
-        const struct variant_result *first = scenario->variants.items;
-        while (first < variant && !same_program(first, variant))
-            first++;
-        if (first == variant)
-            join_rates(page, plot, scenario, first, figure_of);
+        size_t known = methods.count;
+        if (!isnan(rate_of(variant)) &&
+            text_list_add_new(page->pool, &methods, method_of(page->pool, variant)) == known)
+            add_method(page, plot, scenario, variant, (int)known, figure_of);
     }
-    EACH(variant, scenario->variants)
-        if (!isnan(variant->rate) && !is_on_curve(scenario, variant))
-            plot_estimate(plot, page_variant_series(page, plot, variant->name, SERIES_POINTS),
-                          EXACTLY(variant->rate), figure_of(variant));
+}
+
+static struct estimate instructions(const struct variant_result *variant)
+{
+    return EXACTLY(variant->work.instructions);
+}
+
+static struct estimate moved_lines(const struct variant_result *variant)
+{
+    return EXACTLY(variant->work.moved_lines);
 }
 
 static struct estimate cost_per_call(const struct variant_result *variant)
@@ -110,7 +103,7 @@ void add_rate_plots(struct page *page, const struct scenario_result *scenario)
     const struct axis rate = LOG_AXIS("sample rate (switches skipped)");
     bool has_rates = false;
     EACH(variant, scenario->variants)
-        has_rates = has_rates || variant->rate > 0;
+        has_rates = has_rates || rate_of(variant) > 0;
     if (!has_rates)
         return;
     add_against_rate(page, scenario,
@@ -121,4 +114,12 @@ void add_rate_plots(struct page *page, const struct scenario_result *scenario)
                      page_plot(page, "error-by-rate", "Error against sample rate", rate,
                                AXIS("share error in time (%)")),
                      share_percent);
+    add_against_rate(page, scenario,
+                     page_plot(page, "work-by-rate", "Work against sample rate", rate,
+                               AXIS("instructions a switch")),
+                     instructions);
+    add_against_rate(page, scenario,
+                     page_plot(page, "lines-by-rate", "Moved cache lines against sample rate", rate,
+                               AXIS("moved lines a switch")),
+                     moved_lines);
 }

@@ -20,6 +20,7 @@ report_writer *report_format(const char *name, struct error *err)
         {"text", report_text},
         {"markdown", report_markdown},
         {"html", report_html},
+        {"latex", report_latex},
         {"csv", report_csv},
         {"junit", report_junit},
         {"bencher", report_bencher},

@@ -3,6 +3,9 @@
 
 #include "report/page.h"
 
+#define NO_PDF_NOTICE                                                                              \
+    "the figures are not drawn as PDF; that takes a gnuplot with the pdfcairo terminal"
+
 struct report {
     result_list results;
     bool full;               /* text: every table */
@@ -11,18 +14,20 @@ struct report {
     bool without_warnings;   /* text: they are printed elsewhere */
     const char *folder;      /* text: where the result is stored; may be NULL */
     const char *table;       /* csv: NULL for "rounds" */
-    const char *figure_folder; /* html: where to keep the figures' files; NULL for nowhere */
-    size_t size_limit;         /* markdown: 0 for that of a pull request comment */
-    struct page *page;         /* if not NULL, text, markdown and html render this instead */
-    text_list *notices;        /* what the user should be told besides; may be NULL */
-    struct pool *pool;         /* for those */
+    const char
+        *figure_folder;  /* html and latex: where to keep the figures' files; NULL for nowhere */
+    bool wants_all_pdfs; /* there, and not only of the figures against the rate */
+    size_t size_limit;   /* markdown: 0 for that of a pull request comment */
+    struct page *page;   /* if not NULL, text, markdown and html render this instead */
+    text_list *notices;  /* what the user should be told besides; may be NULL */
+    struct pool *pool;   /* for those */
 };
 
 /* Write errors show on `stream`. */
 typedef bool report_writer(FILE *stream, const struct report *report, struct error *err);
 
-report_writer report_text, report_markdown, report_html, report_csv, report_junit, report_bencher,
-    report_github_benchmark, report_github_annotations;
+report_writer report_text, report_markdown, report_html, report_latex, report_csv, report_junit,
+    report_bencher, report_github_benchmark, report_github_annotations;
 
 /* NULL, with the reason, for an unknown name. */
 report_writer *report_format(const char *name, struct error *err);
@@ -34,7 +39,7 @@ bool report_may_go_on(const struct report *report, struct error *err);
 /* Appends Markdown to GITHUB_STEP_SUMMARY, if that is set, as far as GitHub's limit leaves room. */
 bool report_to_step_summary(const struct report *report, struct error *err);
 
-/* The page that text, markdown and html render. */
+/* The page that text, markdown, html and latex render. */
 struct page *report_page(struct pool *pool, const struct report *report, bool with_plots);
 /* What text renders unless it is `full`: the answer, one table and what to do next. */
 struct page *report_brief_page(struct pool *pool, const struct report *report);

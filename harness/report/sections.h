@@ -48,6 +48,8 @@ struct estimate time_score(const struct variant_result *variant, enum score scor
 
 void add_work_tables(struct page *page, const struct result *result,
                      const struct scenario_result *scenario);
+/* What is to blame for the cache lines that move. If it is `brief`, the worst of each variant. */
+void add_moves_table(struct page *page, const struct scenario_result *scenario, bool brief);
 /* The conclusions of `explain`, and a gate's likeliest causes. */
 void add_explanations(struct page *page, const struct result *result, const char *prefix);
 /* How far a regression's causes go; NULL if there is nothing to explain. */

@@ -10,6 +10,9 @@
 
 /* Outside `explain`, which lists them all. */
 #define MOST_LINES 20
+/* On the first screen. */
+#define MOST_BLAMED 3
+#define LEAST_BLAMED_LINES 0.01
 
 struct tables {
     struct page *page;
@@ -197,6 +200,8 @@ static void add_maps(const struct tables *self)
     table->detail = !self->explains;
     EACH(variant, self->scenario->variants) {
         EACH(map, variant->maps) {
+            if (!is_singled_out(self->scenario, variant))
+                break;
             const double sizes[] = {map->key_bytes, map->value_bytes, map->max_entries,
                                     ceil(map->bytes / 1024)};
             table_text(page, table, map == variant->maps.items ? variant->name : "");
@@ -204,6 +209,23 @@ static void add_maps(const struct tables *self)
             table_text(page, table, map->type);
             for (size_t i = 0; i < COUNT_OF(sizes); i++)
                 table_number(page, table, sizes[i], STYLE_COUNT);
+        }
+    }
+}
+
+void add_moves_table(struct page *page, const struct scenario_result *scenario, bool brief)
+{
+    struct block *table = page_table(page, "Cache lines that move between CPUs",
+                                     "<variant;<variable or map;lines|a switch");
+    EACH(variant, scenario->variants) {
+        EACH(moves, variant->moves) {
+            bool is_minor =
+                moves >= variant->moves.items + MOST_BLAMED || moves->lines < LEAST_BLAMED_LINES;
+            if (!is_singled_out(scenario, variant) || (brief && is_minor))
+                break;
+            table_text(page, table, moves == variant->moves.items ? variant->name : "");
+            table_text(page, table, moves->name);
+            table_text(page, table, pool_printf(page->pool, "%.3f", moves->lines));
         }
     }
 }
@@ -221,9 +243,10 @@ void add_work_tables(struct page *page, const struct result *result,
         add_differences(&self, pair);
     else if (!self.explains)
         add_programs(&self);
+    add_moves_table(page, scenario, false);
     EACH(variant, scenario->variants) {
         EACH(program, variant->programs) {
-            if (!(program->work.runs > 0))
+            if (!(program->work.runs > 0) || !is_singled_out(scenario, variant))
                 continue;
             add_lines(&self, variant, program, compares || !self.explains);
             add_helpers(&self, variant, program);

@@ -56,6 +56,10 @@ static const struct shape call_histogram = {OBJECT(
 static const struct shape work = {OBJECT(FIGURES(HOME_REPLAY)), .nullable = true, .one_line = true};
 #undef OWNER
 
+#define OWNER struct line_moves
+static const struct shape line_moves = {OBJECT(REQUIRED(name, text), FIELD(lines, number)), .one_line = true};
+#undef OWNER
+
 #define OWNER struct failure
 const struct shape failure_shape = {OBJECT(
     REQUIRED(operation, text), REQUIRED(cause, text), FIELD(count, number)
@@ -149,7 +153,7 @@ const struct shape variant_shape = {OBJECT(
     FIELD(programs, LIST_OF(program_shape)), FIELD(maps, LIST_OF(map_result)),
     FIELD(largest_map_entries, number), FIELD(slowdown, slowdown),
     FIELD(measures, DICTIONARY_OF(measure_shape)), FIELD(histogram, call_histogram),
-    FIELD(work, work), FIELD(failures, LIST_OF(failure_shape)),
+    FIELD(work, work), IF_ANY(moves, LIST_OF(line_moves)), FIELD(failures, LIST_OF(failure_shape)),
     KEY("error", errors[SCOPE_PROCESS], DICTIONARY_OF(metric_error_shape)),
     KEY("error_vs_probe", errors[SCOPE_VS_PROBE], DICTIONARY_OF(metric_error_shape)),
     KEY("error_by_thread", errors[SCOPE_THREAD], DICTIONARY_OF(metric_error_shape)),

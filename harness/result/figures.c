@@ -4,8 +4,8 @@
 
 const char *const pass_names[PASS_COUNT] = {"cost",     "accuracy",  "slowdown",
                                             "measures", "histogram", "work"};
-const char *const unit_names[] = {"fraction", "ratio", "ns",     "count",
-                                  "bytes",    "J",     "amount", "amount squared"};
+const char *const unit_names[] = {"fraction", "ratio",          "ns",        "count", "bytes", "J",
+                                  "amount",   "amount squared", "per switch"};
 
 // clang-format off
 #define IN_VARIANT(member) HOME_VARIANT, #member, offsetof(struct variant_result, member)
@@ -70,10 +70,19 @@ const struct figure figures[FIGURE_COUNT] = {
         UNIT_NS, WORSE_HIGHER, NOT_NEGATIVE},
 
     [FIGURE_REPLAYED_CALLS] = {"calls", IN_REPLAY(calls), SUMMARY_NONE, PASS_WORK,
-        UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE, USE_OVERVIEW | USE_FIRST_SCREEN, "calls"},
+        UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE, USE_OVERVIEW, "calls"},
     [FIGURE_COUNTER_READS] = {"counter_reads", IN_REPLAY(counter_reads), SUMMARY_NONE, PASS_WORK,
         UNIT_COUNT, WORSE_HIGHER, NOT_NEGATIVE, USE_TRACKERS | USE_OVERVIEW | USE_FIRST_SCREEN,
         "counter reads"},
+    [FIGURE_REPLAYED_INSTRUCTIONS] = {"instructions_per_switch", IN_REPLAY(instructions), SUMMARY_NONE,
+        PASS_WORK, UNIT_PER_SWITCH, WORSE_HIGHER, NOT_NEGATIVE,
+        USE_TRACKERS | USE_OVERVIEW | USE_FIRST_SCREEN, "instructions|a switch"},
+    [FIGURE_REPLAYED_HELPER_CALLS] = {"helper_calls_per_switch", IN_REPLAY(helper_calls), SUMMARY_NONE,
+        PASS_WORK, UNIT_PER_SWITCH, WORSE_HIGHER, NOT_NEGATIVE, USE_TRACKERS | USE_OVERVIEW,
+        "helper calls|a switch"},
+    [FIGURE_MOVED_LINES] = {"moved_lines", IN_REPLAY(moved_lines), SUMMARY_NONE, PASS_WORK,
+        UNIT_PER_SWITCH, WORSE_HIGHER, NOT_NEGATIVE, USE_TRACKERS | USE_OVERVIEW | USE_FIRST_SCREEN,
+        "moved lines|a switch", "Moved lines: cache lines that pass from one CPU to another."},
 
     [FIGURE_COVERAGE] = {SCORE("coverage", SCORE_COVERAGE),
         UNIT_FRACTION, WORSE_LOWER, NOT_NEGATIVE, USE_BUDGETS | USE_OVERVIEW, "coverage|%",

@@ -39,6 +39,9 @@ enum figure_id {
     FIGURE_LAG_NS,
     FIGURE_REPLAYED_CALLS,
     FIGURE_COUNTER_READS,
+    FIGURE_REPLAYED_INSTRUCTIONS,
+    FIGURE_REPLAYED_HELPER_CALLS,
+    FIGURE_MOVED_LINES,
     /* One for each enum score, in that order. */
     FIGURE_COVERAGE,
     FIGURE_WAPE,
@@ -92,6 +95,7 @@ enum unit {
     UNIT_JOULES,
     UNIT_AMOUNT, /* of the metric: nanoseconds, or events; or of the measure */
     UNIT_AMOUNT_SQUARED,
+    UNIT_PER_SWITCH,
 };
 
 enum worse { WORSE_HIGHER, WORSE_LOWER, WORSE_EITHER_WAY, WORSE_NEITHER_WAY };

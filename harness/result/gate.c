@@ -2,8 +2,9 @@
 
 const char *const verdict_names[] = {NULL, "pass", "regression", "inconclusive", "excused", NULL};
 
-const char *const check_kind_names[] = {NULL,      "job",   "gap",      "error",  "cost",   "work",
-                                        "program", "hooks", "slowdown", "memory", "budget", NULL};
+const char *const check_kind_names[] = {NULL,    "job",     "gap",   "error",    "cost",
+                                        "work",  "program", "hooks", "slowdown", "memory",
+                                        "lines", "budget",  NULL};
 
 const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_FEW_CALLS] = "too few calls",
@@ -22,8 +23,11 @@ const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_NEVER_CALLED] = "never called",
     [REASON_MAIN_PATH] = "main path never ran",
     [REASON_SIDE_PATH] = "changed lines never ran",
+    [REASON_REMOVED_LINES] = "removed lines never ran",
     [REASON_NOT_COUNTED] = "not counted",
     [REASON_MODE_SKIPPED] = "mode skipped",
+    [REASON_NOT_REPLAYED] = "not replayed",
+    [REASON_FEW_SWITCHES] = "too few switches",
     [REASON_HOOKS] = "dearer hooks",
     [REASON_SYSCALLS] = "traces system calls",
     [REASON_TIMERS] = "timers",

@@ -25,6 +25,7 @@ enum check_kind {
     CHECK_HOOKS,    /* the cost, with what calling the programs takes */
     CHECK_SLOWDOWN, /* and with all that no statistic has */
     CHECK_MEMORY,
+    CHECK_LINES, /* of cache, that move between CPUs */
     CHECK_BUDGET,
 };
 
@@ -49,8 +50,11 @@ enum reason {
     REASON_NEVER_CALLED,
     REASON_MAIN_PATH,
     REASON_SIDE_PATH,
+    REASON_REMOVED_LINES,
     REASON_NOT_COUNTED,
     REASON_MODE_SKIPPED,
+    REASON_NOT_REPLAYED,
+    REASON_FEW_SWITCHES,
     REASON_HOOKS,
     REASON_SYSCALLS,
     REASON_TIMERS,
@@ -100,9 +104,12 @@ extern const char *const excuse_names[];
 #define ACCEPT_TIMERS "timers"
 #define ACCEPT_WAKE_UPS "wake-ups"
 #define ACCEPT_MEMORY "memory"
+#define ACCEPT_MOVED_LINES "moved-lines"
 #define ACCEPT_PROCESSES "processes"
 #define ACCEPT_MAPS "maps" /* for calls whose map cannot be told */
 #define ACCEPT_YOUNG "young"
+
+#define BY_REPLAY "replay"
 
 /* What the cost of agents is for each of. */
 #define PER_WORKLOAD_TIME "second of the workload's CPU time"
@@ -172,7 +179,7 @@ struct gate {
     bool identical;
     double resolves; /* from --self-check */
     check_list checks;
-    const char *by; /* "time" or "work" */
+    const char *by; /* "time", "work" or BY_REPLAY */
     cause_list causes;
     const char *explanation; /* how far the causes go; NULL unless cost or work regressed */
 };

@@ -108,7 +108,19 @@ struct call_histogram {
 struct replay_work {
     double calls;
     double counter_reads;
+    double instructions; /* of an object's programs, for each switch, as are the next two */
+    double helper_calls;
+    double moved_lines;
+    uint64_t acted_on; /* a hash of the switches on which it called a helper; not stored */
 };
+
+/* The cache lines of one variable or map that moved between CPUs, for each switch. */
+struct line_moves {
+    const char *name;
+    double lines;
+};
+
+typedef LIST(struct line_moves) move_list;
 
 /* What became of a program. */
 #define STATE_MEASURED "measured"
@@ -192,6 +204,7 @@ struct variant_result {
     LIST(struct measure_result) measures;
     struct call_histogram histogram;
     struct replay_work work;
+    move_list moves; /* the most first */
     double failed_calls;
     failure_list failures;
     error_list errors[SCOPE_COUNT];

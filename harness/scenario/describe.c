@@ -45,6 +45,13 @@ static void add_programs(struct pool *pool, const struct variant_spec *spec,
         out->role = program->role;
         out->fingerprint = program->fingerprint;
         out->defers_work = program->defers_work;
+        if (runs && spec->path && program->hook.kind == HOOK_SAMPLE) {
+            variant->cost.lower_bound = variant->can.in_interrupts = true;
+            result_note(pool, &variant->notes,
+                        "Its perf_event programs run on cpu-clock, at %d Hz on each CPU. The "
+                        "kernel's statistics leave out those interrupts; its slowdown has them.",
+                        SAMPLES_PER_S);
+        }
         if (runs && program->defers_work) {
             variant->cost.lower_bound = true;
             result_note(pool, &variant->notes,
@@ -216,8 +223,8 @@ struct scoring *describe_scorings(struct pool *pool, const struct scenario *scen
         }
         bool mirrors = spec->builtin && spec->totals == TOTALS_HASH && scenario->by_thread;
         bool serves_threads = spec->agent && spec->agent->metrics.key == KEY_THREAD;
-        scoring->by_thread = spec->totals == TOTALS_TASK_STORAGE || spec->layout.keyed_by_thread ||
-                             mirrors || serves_threads;
+        scoring->by_thread = spec->totals == TOTALS_TASK_STORAGE ||
+                             spec->layout.owner == OWNER_TID || mirrors || serves_threads;
         scoring->has_standard_error = spec_is(spec, "paired");
         scoring->probe = position_of(scenario, "probe");
         if (scoring->probe == SIZE_MAX && baseline)

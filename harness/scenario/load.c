@@ -49,6 +49,14 @@ bool scenario_load_agents(struct pool *pool, const char *path,
                                  scenario, err);
 }
 
+bool scenario_load_layout(struct pool *pool, const char *path, struct scenario *scenario,
+                          struct error *err)
+{
+    struct bytes source;
+    return file_read(pool, path, DOCUMENT_SIZE_LIMIT, &source, err) &&
+           scenario_parse_layout(pool, path, source, scenario, err);
+}
+
 bool scenario_from_command(struct pool *pool, text_list command, bool keeps_arguments,
                            struct scenario *scenario, struct error *err)
 {

@@ -32,6 +32,11 @@ bool scenario_load_agents(struct pool *pool, const char *path,
 bool scenario_parse_agents(struct pool *pool, const char *file, const char *directory,
                            struct bytes source, const struct surroundings *surroundings,
                            struct scenario *scenario, struct error *err);
+/* Likewise for its `layout` and `maps`, which hold for the objects that are named after this. */
+bool scenario_load_layout(struct pool *pool, const char *path, struct scenario *scenario,
+                          struct error *err);
+bool scenario_parse_layout(struct pool *pool, const char *file, struct bytes source,
+                           struct scenario *scenario, struct error *err);
 bool scenario_from_command(struct pool *pool, text_list command, bool keeps_arguments,
                            struct scenario *scenario, struct error *err);
 

@@ -39,6 +39,7 @@ bool keys_read_layout(const struct keys *keys, const struct node *node)
     enum {
         MAP,
         KEY,
+        KEY_FIELD,
         TIME,
         UNIT,
         COUNTERS,
@@ -50,9 +51,9 @@ bool keys_read_layout(const struct keys *keys, const struct node *node)
         COUNTER_SCALE,
         KEY_COUNT
     };
-    static const char *const names[KEY_COUNT] = {"map",      "key",    "time",         "unit",
-                                                 "counters", "events", "cpu_arrays",   "rate",
-                                                 "cgroup",   "scale",  "counter_scale"};
+    static const char *const names[KEY_COUNT] = {"map",  "key",      "key_field", "time",
+                                                 "unit", "counters", "events",    "cpu_arrays",
+                                                 "rate", "cgroup",   "scale",     "counter_scale"};
     static const char *const key_kinds[] = {"process", "thread"};
     static const char *const units[] = {"ns", "us", "ms"};
     static const double units_ns[] = {1, 1e3, 1e6};
@@ -67,11 +68,12 @@ bool keys_read_layout(const struct keys *keys, const struct node *node)
     if (!keys_text(keys, found[MAP], &layout->map) ||
         !keys_choice(keys, found[UNIT], units, COUNT_OF(units), &unit) ||
         (found[KEY] && !keys_choice(keys, found[KEY], key_kinds, COUNT_OF(key_kinds), &key_kind)) ||
+        (found[KEY_FIELD] && !keys_text(keys, found[KEY_FIELD], &layout->key_field)) ||
         (found[TIME] && !keys_text(keys, found[TIME], &layout->time_field)) ||
         (found[CGROUP] && !keys_text(keys, found[CGROUP], &layout->cgroup_field)) ||
         (found[RATE] && !keys_text(keys, found[RATE], &layout->rate_variable)))
         return false;
-    layout->keyed_by_thread = key_kind == 1;
+    layout->owner = key_kind == 1 ? OWNER_TID : OWNER_PROCESS;
     layout->time_unit_ns = units_ns[unit];
     return read_scale(keys, found[SCALE], &layout->scale) &&
            read_scale(keys, found[COUNTER_SCALE], &layout->counter_scale) &&

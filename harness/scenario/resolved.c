@@ -164,8 +164,9 @@ static json_t *layout_json(struct pool *pool, const struct layout *layout)
     if (!layout)
         return json_null();
     return json_pack(
-        "{s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o*, s:o*, s:o*}", "map",
-        text_json(pool, layout->map), "key", layout->keyed_by_thread ? "thread" : "process", "time",
+        "{s:o, s:s, s:o*, s:o, s:o, s:o, s:o, s:o, s:o, s:o*, s:o*, s:o*}", "map",
+        text_json(pool, layout->map), "key", layout->owner == OWNER_TID ? "thread" : "process",
+        "key_field", optional_text(pool, layout->key_field), "time",
         text_json(pool, layout->time_field), "unit", json_sprintf("%gns", layout->time_unit_ns),
         "counters", words_json(pool, layout->counter_fields, COUNTER_MAX, NULL), "events",
         words_json(pool, layout->event_arrays, COUNTER_MAX, NULL), "cpu_arrays",

@@ -198,3 +198,25 @@ bool scenario_parse_agents(struct pool *pool, const char *file, const char *dire
             return keys_each(&keys, section, keys_read_agent);
     return REJECT_AT(&keys, &root, "it has no \"agents\"");
 }
+
+bool scenario_parse_layout(struct pool *pool, const char *file, struct bytes source,
+                           struct scenario *scenario, struct error *err)
+{
+    const struct keys keys = {pool, file, .scenario = scenario, .err = err};
+    struct node root;
+    bool found = false;
+    if (!document_parse(pool, file, source, &root, err))
+        return false;
+
+    EACH(section, root.children) {
+        bool is_layout = section->key && strcasecmp(section->key, "layout") == 0;
+        bool is_maps = section->key && strcasecmp(section->key, "maps") == 0;
+        if ((is_layout && !keys_read_layout(&keys, section)) ||
+            (is_maps && !keys_read_maps(&keys, section)))
+            return false;
+        found = found || is_layout || is_maps;
+    }
+    return found || REJECT_AT(&keys, &root,
+                              "it has no \"layout\" or \"maps\"; write it as in \"layout: {map: "
+                              "busy, unit: ns}\"");
+}

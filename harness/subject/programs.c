@@ -27,6 +27,9 @@ static struct bpf_program *loaded(const struct subject *subject, const struct pr
 
 bool programs_attach(struct subject *subject, const struct program_spec *program, struct error *err)
 {
+    if (program->hook.kind == HOOK_SAMPLE)
+        return loader_attach_to_timers(subject->active, loaded(subject, program),
+                                       SECOND_NS / SAMPLES_PER_S, err);
     return (subject->counting ? intercept_attach : loader_attach)(subject->active,
                                                                   loaded(subject, program), err);
 }

@@ -21,10 +21,9 @@ struct reader {
 
 /* Each returns NULL on failure. */
 
-/* Empties a hash, as Kepler does. With OWNER_THREAD_COPY it reads the models' map of threads. */
+/* Empties a hash, as Kepler does. */
 struct reader *hash_reader_open(struct pool *pool, struct bpf_object *object,
-                                const struct layout *layout, enum charge_owner owner,
-                                struct error *err);
+                                const struct layout *layout, struct error *err);
 /* Reads bpf/platform/task_totals.h. */
 struct reader *task_reader_open(struct pool *pool, struct bpf_object *object, struct error *err);
 /* Gives every living task its totals, and reads nothing. */

@@ -6,14 +6,16 @@
 #include "result/work.h"
 #include "subject/agent/agent.h"
 #include "subject/builtin/catalog.h"
+#include "subject/charge.h"
 
 #define RATE_LIMIT 1000000000
 
 /* Where an object keeps its totals, by BTF name. */
 struct layout {
     const char *map;
-    bool keyed_by_thread;
-    const char *time_field; /* NULL when the value is a bare integer */
+    enum charge_owner owner; /* what its keys are ids of */
+    const char *key_field;   /* NULL when the key is a bare integer */
+    const char *time_field;  /* NULL when the value is a bare integer */
     double time_unit_ns;
     const char *counter_fields[COUNTER_MAX];
     const char *event_arrays[COUNTER_MAX];

@@ -6,8 +6,11 @@
 /* The first byte is not text, and the line ending shows up a transfer that converts text. */
 #define FORMAT_MAGIC "\x89SWMK\r\n\x1a"
 #define FORMAT_MAGIC_SIZE 8
-/* Version 1 is the same, with one round and no record past EVENT_SNAPSHOT. */
-#define FORMAT_VERSION 2
+/*
+ * Version 2 is the same, with no start, CPU or parent in a task's record. Version 1 has besides
+ * only one round, and no record past EVENT_SNAPSHOT.
+ */
+#define FORMAT_VERSION 3
 #define FORMAT_NAME_LIMIT 200
 #define FORMAT_BLOCK_LIMIT ((uint32_t)1 << 20)
 #define FORMAT_SCALE_UNIT 1000000

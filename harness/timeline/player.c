@@ -2,21 +2,15 @@
 
 #include "analysis/task_table.h"
 #include "base/clock.h"
-#include "base/parallel.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "buckets.h"
 #include "result/fields.h"
 #include "scenario/describe.h"
-#include "subject/builtin/simulator.h"
+#include "timeline/announcer.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-/* Switches are handed over in batches that fit a CPU's cache; larger ones where threads must start.
- */
-#define SMALL_BATCH 128
-#define LARGE_BATCH 16384
 /*
  * The part of a live probe's run time that lies between its two reads of the clock, and so is
  * billed to nobody. The rest is the kernel's own timing, and storing the start time.
@@ -26,14 +20,8 @@
 #define MOST_LOG_ENTRIES ((size_t)1 << 20)
 /* Of tasks times variants times phases, in one round. Each takes about 300 bytes. */
 #define TOTALS_LIMIT 10000000
-#define EVERY_PHASE SIZE_MAX
-
-/* A variant that does not sample is run once, for every phase. */
-struct lane {
-    struct simulator *simulator;
-    size_t variant;
-    size_t phase;
-};
+/* Of a gate's samples of work. */
+#define BLOCK_SWITCHES 4096
 
 struct played_task {
     struct simulated_task simulated;
@@ -42,32 +30,21 @@ struct played_task {
     bool has_run;
 };
 
-/* What the lanes run while the next is read. */
-struct batch {
-    const struct lane *lanes;
-    struct simulated_switch *switches;
-    size_t count;
-    struct parallel *running;
-};
-
 struct player {
     struct pool *pool;
     struct study *study;
     struct timeline *timeline;
     struct task_table *tables; /* one for each phase; their tasks are the timeline's, by number */
     size_t phases;
-    LIST(struct lane) lanes;
-    size_t helpers; /* threads besides this one */
+    struct lanes lanes;
+    struct announcer announcer;
     LIST(struct played_task) tasks;
     size_t tasks_run;
-    struct simulated_switch *batch;
-    size_t batched;
-    struct batch *handed_over;
-    size_t batch_size;
     size_t folded_entries;
     uint32_t own_ns;
     bool follows_marks; /* it drains where the live run did, and not by the clock */
     bool has_marked_tail;
+    bool has_cgroups;
     uint64_t began_ns;
     uint64_t latest_ns;
     uint64_t drain_ns;
@@ -83,9 +60,11 @@ static void admit_task(struct player *player)
     const struct timeline_task *task = &player->timeline->tasks.items[number];
     struct known_task known = {.tid = task->tid, .exit_interval = INDEX_NONE, .entry = INDEX_NONE};
     EACH_TABLE(table, player) {
-        if (number != IDLE_TASK)
+        if (number != IDLE_TASK) {
             known.process =
                 charge_log_process(table->log, task->pid, task->local_pid, task->process_start_ns);
+            charge_log_add_thread(table->log, known.process, task->tid);
+        }
         const struct logged_process *process =
             number == IDLE_TASK ? NULL : &table->log->processes.items[known.process];
         /* A thread that is born to a process that has left the watched cgroup. */
@@ -155,40 +134,38 @@ static void cross(struct player *player, uint32_t number, bool leaves)
     }
 }
 
-static void run_lane(void *context, size_t lane)
+static void drain_built_in(const struct player *player, struct simulator *simulator,
+                           struct pool *pool, charge_list *charges)
 {
-    const struct batch *batch = context;
-    simulator_run(batch->lanes[lane].simulator, batch->switches, batch->count);
+    for (uint32_t number = IDLE_TASK + 1;
+         simulator_reads_tasks(simulator) && number < player->tasks.count; number++) {
+        struct simulated_task task;
+        describe_task(player, number, &task);
+        simulator_visit(simulator, &task);
+    }
+    simulator_drain(simulator, pool, charges);
 }
 
-static void finish_batch(struct player *player)
+static void note_peak(const struct player *player, const struct lane *lane, charge_list charges)
 {
-    parallel_finish(player->handed_over->running);
-    player->handed_over->running = NULL;
-}
-
-static void start_batch(struct player *player)
-{
-    struct batch *batch = player->handed_over;
-    struct simulated_switch *spare = batch->switches;
-    finish_batch(player);
-    *batch = (struct batch){player->lanes.items, player->batch, player->batched, NULL};
-    batch->running = parallel_start(player->helpers, player->lanes.count, run_lane, batch);
-    player->batch = spare;
-    player->batched = 0;
+    double *peak = &player->study->out->variants.items[lane->variant].peak_billing;
+    double available_ns = (double)(player->latest_ns - player->began_ns) * player->announcer.cpus;
+    EACH(charge, charges)
+        if (charge->pid && available_ns > 0)
+            *peak = fmax(*peak, charge->values[0] / available_ns);
 }
 
 static void drain_lane(struct player *player, const struct lane *lane, const double *scales)
 {
     SCOPED_POOL(pool);
     charge_list charges = {0};
-    for (uint32_t number = IDLE_TASK + 1;
-         simulator_reads_tasks(lane->simulator) && number < player->tasks.count; number++) {
-        struct simulated_task task;
-        describe_task(player, number, &task);
-        simulator_visit(lane->simulator, &task);
+    if (lane->emulator) {
+        emulator_drain(lane->emulator, pool, &charges);
+        note_peak(player, lane, charges);
+    } else {
+        drain_built_in(player, lane->simulator, pool, &charges);
     }
-    simulator_drain(lane->simulator, pool, &charges);
+
     for (size_t phase = 0; phase < player->phases; phase++)
         if (lane->phase == phase || lane->phase == EVERY_PHASE)
             describe_log_charges(player->tables[phase].log, player->study->scenario,
@@ -218,12 +195,11 @@ static void fold_if_long(struct player *player)
 /* `scales` is NULL where the timeline does not say how the counters were multiplexed. */
 static void close_interval(struct player *player, uint64_t end_ns, const double *scales)
 {
-    start_batch(player);
-    finish_batch(player);
+    lanes_finish(&player->lanes);
     EACH_TABLE(table, player)
         for (uint32_t number = IDLE_TASK + 1; number < player->tasks.count; number++)
             log_truth(player, table, number);
-    EACH(lane, player->lanes)
+    EACH(lane, player->lanes.all)
         drain_lane(player, lane, scales);
     EACH_TABLE(table, player)
         charge_log_end_interval(table->log, (double)(end_ns - player->began_ns));
@@ -253,7 +229,8 @@ static void play_switch(struct player *player, const struct timeline_event *even
     if (event->time_ns > player->latest_ns)
         player->latest_ns = event->time_ns;
     player->has_marked_tail = false;
-    struct simulated_switch *out = &player->batch[player->batched++];
+
+    struct simulated_switch *out = lanes_add_switch(&player->lanes);
     out->now_ns = event->time_ns;
     out->cpu = event->cpu;
     out->own_ns = player->own_ns;
@@ -263,8 +240,8 @@ static void play_switch(struct player *player, const struct timeline_event *even
     describe_task(player, event->next, &out->next);
     if (event->has_slice && prev->workload)
         player->study->out->timeline.slice_log2_counts.items[log2_bucket(event->slice_ns)]++;
-    if (player->batched == player->batch_size)
-        start_batch(player);
+    if (player->study->options.samples_work && player->timeline->switches % BLOCK_SWITCHES == 0)
+        lanes_end_block(&player->lanes, player->began_ns, player->latest_ns);
 }
 
 static void set_cost(struct player *player, double program_ns)
@@ -292,10 +269,12 @@ static void play_other(struct player *player, const struct timeline_event *event
         cross(player, event->task, event->kind == EVENT_LEAVE);
     if (event->kind == EVENT_COST && isnan(player->study->options.program_ns))
         set_cost(player, (double)event->program_ns);
-    if (event->kind == EVENT_CGROUP)
+    if (event->kind == EVENT_CGROUP) {
+        player->has_cgroups = true;
         EACH_TABLE(table, player)
             charge_log_cgroup(table->log, event->cgroup_id)->name =
                 pool_strdup(player->pool, event->cgroup_name);
+    }
     if (event->kind == EVENT_INTERVAL && player->follows_marks) {
         close_interval(player, player->latest_ns, event->scales);
         player->has_marked_tail = true;
@@ -331,19 +310,35 @@ static bool follow_tasks(struct player *player, const struct timeline_event *eve
     return check_size(player, err);
 }
 
+/* It is asked once for each batch. */
+static bool may_go_on(const struct player *player, struct error *err)
+{
+    uint64_t deadline_ns = player->study->options.deadline_ns;
+    if (interrupt_requested())
+        return FAIL(err, "interrupted");
+    if (deadline_ns && clock_now_ns() > deadline_ns) {
+        FAIL(err, "the replay did not fit the time limit");
+        err->status = STATUS_INCONCLUSIVE;
+        return false;
+    }
+    return lanes_check(&player->lanes, err);
+}
+
 static bool play(struct player *player, struct error *err)
 {
     struct timeline_event event = {0};
     admit_task(player); /* every timeline begins with the idle task */
     repeats_begin_round(&player->study->repeats, player->timeline);
     while (event.kind != EVENT_END) {
-        if (!player->batched && interrupt_requested())
-            return FAIL(err, "interrupted");
+        if (player->lanes.filling.count <= 1 && !may_go_on(player, err))
+            return false;
         if (!timeline_next(player->timeline, &event, err))
             return false;
         if (!repeats_check(&player->study->repeats, player->timeline, &event, err))
             return false;
         if (!follow_tasks(player, &event, err))
+            return false;
+        if (player->lanes.has_objects && !announce(&player->announcer, &event, err))
             return false;
 
         if (event.kind == EVENT_SWITCH)
@@ -354,34 +349,6 @@ static bool play(struct player *player, struct error *err)
     if (!player->has_marked_tail)
         close_interval(player, player->latest_ns, NULL);
     return true;
-}
-
-/* All variants get the same seed in one phase, so adding one changes no other's figures. */
-static void add_lanes(struct player *player)
-{
-    struct study *study = player->study;
-    const spec_list *specs = &study->scenario->variants;
-    for (size_t phase = 0; phase < player->phases; phase++) {
-        struct simulator_options options = {study->counted.count, random_next(&study->random),
-                                            study->scenario->by_thread,
-                                            player->phases > 1 || study->out->rounds.count};
-        player->tables[phase] =
-            (struct task_table){.log = charge_log_new(player->pool, specs->count),
-                                .counted = study->counted,
-                                .begun = true};
-        EACH(spec, *specs)
-            if (phase == 0 || simulator_samples(spec))
-                PUSH(player->pool, player->lanes,
-                     (struct lane){simulator_new(player->pool, spec, options),
-                                   (size_t)(spec - specs->items),
-                                   simulator_samples(spec) ? phase : EVERY_PHASE});
-    }
-    player->helpers = MIN(player->lanes.count, MAX(study->options.threads, 1) - 1);
-    player->batch_size = player->helpers ? LARGE_BATCH : SMALL_BATCH;
-    player->batch = NEW_ARRAY(player->pool, struct simulated_switch, player->batch_size);
-    player->handed_over = NEW(player->pool, struct batch);
-    player->handed_over->switches =
-        NEW_ARRAY(player->pool, struct simulated_switch, player->batch_size);
 }
 
 /* Only a tracer's text needs this: a recording ends with every task's total. */
@@ -400,7 +367,7 @@ static void warn_of_open_slices(const struct player *player, double true_ns)
                     open_ns / 1e9);
 }
 
-static void score(const struct player *player)
+static void score(struct player *player)
 {
     const struct study *study = player->study;
     struct scenario_result *out = study->out;
@@ -409,18 +376,12 @@ static void score(const struct player *player)
         memset(NEW_ARRAY(player->pool, bool, out->variants.count), true, out->variants.count);
     const struct scoring *scorings =
         describe_scorings(player->pool, study->scenario, study->counted, chosen);
-    EACH(variant, out->variants)
-        accumulate(&variant->work.calls, (double)player->timeline->switches);
-    EACH(lane, player->lanes)
-        accumulate(&out->variants.items[lane->variant].work.counter_reads,
-                   (double)simulator_counter_reads(lane->simulator) /
-                       (lane->phase == EVERY_PHASE ? 1 : (double)player->phases));
+    lanes_score(&player->lanes, player->timeline->switches);
     EACH_TABLE(table, player) {
         shape_blank(&round_shape, &round);
         round.round = (int64_t)out->rounds.count;
         round.wall_ns = (double)(player->latest_ns - player->began_ns);
-        accuracy_score_round(study->pool, table->log, scorings,
-                             text_equal(out->timeline.source, SOURCE_RECORDED), &round, out);
+        accuracy_score_round(study->pool, table->log, scorings, player->has_cgroups, &round, out);
         PUSH(study->pool, out->rounds, round);
     }
     warn_of_open_slices(player, round.cpu_ns);
@@ -444,14 +405,25 @@ bool player_play(struct study *study, struct timeline *timeline, struct error *e
         .phases = study->scenario->rounds,
         .follows_marks = text_equal(recorded->timeline.source, SOURCE_RECORDED) &&
                          (double)study->scenario->interval_ns == recorded->interval_ns,
+        .has_cgroups = text_equal(recorded->timeline.source, SOURCE_RECORDED),
     };
     study->program_ns = NAN;
     if (!isnan(study->options.program_ns))
         set_cost(&player, study->options.program_ns);
-    add_lanes(&player);
+    EACH_TABLE(table, &player)
+        *table = (struct task_table){.log = charge_log_new(pool, study->scenario->variants.count),
+                                     .counted = study->counted,
+                                     .begun = true};
+
+    player.announcer = announcer_new(pool, timeline, &player.lanes);
+    if (!lanes_begin(pool, study, player.announcer.cpus, &player.lanes, err))
+        return false;
+
     bool played = play(&player, err);
-    finish_batch(&player);
-    if (played && player_scores(study, timeline))
+    lanes_finish(&player.lanes);
+    if (!played || !lanes_check(&player.lanes, err))
+        return false;
+    if (player_scores(study, timeline))
         score(&player);
-    return played;
+    return true;
 }

@@ -37,36 +37,6 @@ static uint32_t number_anew(struct recorder *recorder, uint64_t address)
     return recorder->task_count;
 }
 
-static void add_task(struct event_sink *sink, const struct task_table *table, uint32_t task,
-                     const struct task_event *reported)
-{
-    struct recorder *recorder = (struct recorder *)sink;
-    static const enum event_kind kinds[] = {EVENT_FORK,    EVENT_EXEC,     EVENT_EXIT,
-                                            EVENT_FREE,    EVENT_SNAPSHOT, EVENT_SNAPSHOT,
-                                            EVENT_SNAPSHOT};
-    const struct known_task *known = &table->tasks.items[task];
-    const struct logged_process *process = &table->log->processes.items[known->process];
-    struct timeline_event event = {.kind = table->begun ? kinds[reported->kind] : EVENT_EXISTING,
-                                   .time_ns = reported->time_ns};
-    struct timeline_task about = {known->tid,
-                                  process->pid,
-                                  process->local_pid,
-                                  process->workload,
-                                  process->start_ns,
-                                  process->cgroup_id,
-                                  {0},
-                                  ""};
-    if (table->begun && known->crossed)
-        event.kind = known->outside ? EVENT_LEAVE : EVENT_JOIN;
-    memcpy(about.totals, known->totals, sizeof about.totals);
-    if (process->workload || recorder->keep_names)
-        memcpy(about.name, process->comm, COMM_SIZE);
-    event.task = index_get(&recorder->numbers, reported->task, 0);
-    if (event.task == INDEX_NONE || reported->kind == TASK_EVENT_FORK)
-        event.task = number_anew(recorder, reported->task);
-    writer_add(recorder->writer, &event, &about);
-}
-
 /*
  * A task outside the PID namespace is known only from its switches, and gets an id of our
  * making.
@@ -79,9 +49,45 @@ static uint32_t number_of(struct recorder *recorder, uint64_t address)
     number = number_anew(recorder, address);
     struct timeline_task stranger = {.tid = FIRST_STRANGER_ID + number,
                                      .pid = FIRST_STRANGER_ID + number};
-    writer_add(recorder->writer, &(struct timeline_event){.kind = EVENT_EXISTING, .task = number},
+    writer_add(recorder->writer,
+               &(struct timeline_event){.kind = EVENT_EXISTING, .cpu = CPU_UNKNOWN, .task = number},
                &stranger);
     return number;
+}
+
+static void add_task(struct event_sink *sink, const struct task_table *table, uint32_t task,
+                     const struct task_event *reported)
+{
+    struct recorder *recorder = (struct recorder *)sink;
+    static const enum event_kind kinds[] = {EVENT_FORK,    EVENT_EXEC,     EVENT_EXIT,
+                                            EVENT_FREE,    EVENT_SNAPSHOT, EVENT_SNAPSHOT,
+                                            EVENT_SNAPSHOT};
+    const struct known_task *known = &table->tasks.items[task];
+    const struct logged_process *process = &table->log->processes.items[known->process];
+    struct timeline_event event = {.kind = table->begun ? kinds[reported->kind] : EVENT_EXISTING,
+                                   .cpu = reported->kind <= TASK_EVENT_FREE ? reported->cpu
+                                                                            : CPU_UNKNOWN,
+                                   .time_ns = reported->time_ns};
+    struct timeline_task about = {known->tid,
+                                  process->pid,
+                                  process->local_pid,
+                                  process->workload,
+                                  process->start_ns,
+                                  process->cgroup_id,
+                                  {0},
+                                  "",
+                                  reported->start_ns};
+    if (table->begun && known->crossed)
+        event.kind = known->outside ? EVENT_LEAVE : EVENT_JOIN;
+    memcpy(about.totals, known->totals, sizeof about.totals);
+    if (process->workload || recorder->keep_names)
+        memcpy(about.name, process->comm, COMM_SIZE);
+    if (event.kind == EVENT_FORK)
+        event.parent = number_of(recorder, reported->parent);
+    event.task = index_get(&recorder->numbers, reported->task, 0);
+    if (event.task == INDEX_NONE || reported->kind == TASK_EVENT_FORK)
+        event.task = number_anew(recorder, reported->task);
+    writer_add(recorder->writer, &event, &about);
 }
 
 static void add_switch(struct event_sink *sink, const struct switch_event *reported)

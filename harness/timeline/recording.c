@@ -22,7 +22,7 @@ struct recording {
     uint64_t block_offset; /* in the file, of its payload */
     uint64_t next_offset;
     uint64_t time_ns;
-    unsigned char kind_limit; /* of its version */
+    uint32_t version;
     char name[FORMAT_NAME_LIMIT + 1];
 };
 
@@ -113,6 +113,17 @@ static bool decode_task(struct timeline *timeline, struct recording *self,
         return false;
     memcpy(task.name, self->at, name_length);
     self->at += name_length;
+
+    task.start_ns = self->version >= 3     ? number(self)
+                    : task.tid == task.pid ? task.process_start_ns
+                                           : 0;
+    uint64_t cpu_from_one = self->version >= 3 ? number(self) : 0;
+    uint64_t parent = self->version >= 3 && event->kind == EVENT_FORK ? number(self) : 0;
+    if (cpu_from_one > TIMELINE_CPU_LIMIT || parent >= timeline->tasks.count)
+        return false;
+    event->cpu = cpu_from_one ? (uint32_t)cpu_from_one - 1 : CPU_UNKNOWN;
+    event->parent = (uint32_t)parent;
+
     if (position == timeline->tasks.count)
         ADD(timeline->pool, timeline->tasks);
     timeline->tasks.items[position] = task;
@@ -139,7 +150,7 @@ static bool decode(struct timeline *timeline, struct recording *self, struct tim
     event->time_ns = self->time_ns += unzigzag(number(self));
     if (kind == EVENT_SWITCH)
         return decode_switch(timeline, self, event);
-    if (kind >= self->kind_limit)
+    if (kind >= (self->version == 1 ? EVENT_JOIN : EVENT_KIND_COUNT))
         return false;
     if (kind == EVENT_CGROUP)
         return decode_cgroup(self, event);
@@ -220,7 +231,7 @@ bool recording_begin(struct timeline *timeline, struct error *err)
                       timeline->path, FORMAT_MAGIC_SIZE, le32toh(start.version), FORMAT_VERSION);
     struct recording *self = timeline->state = NEW(timeline->pool, struct recording);
     self->next_offset = timeline->offset + sizeof start;
-    self->kind_limit = le32toh(start.version) == 1 ? EVENT_JOIN : EVENT_KIND_COUNT;
+    self->version = le32toh(start.version);
     timeline->read = read_event;
     return read_header(timeline, self, err);
 }

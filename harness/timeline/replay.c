@@ -1,10 +1,12 @@
 #include "timeline/replay.h"
 
 #include "analysis/rounds.h"
+#include "analysis/work.h"
 #include "base/text.h"
 #include "buckets.h"
 #include "scenario/describe.h"
 #include "scenario/load.h"
+#include "subject/builtin/simulator.h"
 #include "timeline/player.h"
 
 #include <inttypes.h>
@@ -41,22 +43,43 @@ static event_list counted_in(struct pool *pool, const struct scenario_result *re
     return counted;
 }
 
+static void add_notes_on_objects(struct pool *pool, struct scenario_result *out)
+{
+    bool is_imported = text_equal(out->timeline.source, SOURCE_IMPORTED);
+    EACH(variant, out->variants) {
+        EACH(program, variant->programs)
+            if (text_equal(program->role, ROLE_UNUSABLE))
+                result_note(pool, &out->notes, "%s is left out: %s.", program->name,
+                            program->reason);
+        if (variant->sha256 && is_imported && text_list_has(variant->bills, BILLS_CGROUP))
+            result_note(pool, &out->notes,
+                        "A tracer's file has no cgroups, so objects find every task in the root.");
+    }
+}
+
+static void add_notes_on_models(struct pool *pool, struct scenario_result *out)
+{
+    bool has_model = false;
+    EACH(variant, out->variants)
+        has_model = has_model || text_equal(variant->kind, "model");
+
+    result_note(pool, &out->notes,
+                "Replayed: nothing was timed, and there are no races between CPUs%s.",
+                has_model ? "; the models' maps never evict" : "");
+    if (out->timeline.program_ns > 0)
+        result_note(pool, &out->notes, "It takes the models' own run time to be %.0f ns a call.",
+                    out->timeline.program_ns);
+    else
+        result_note(pool, &out->notes,
+                    "It leaves out a program's own run time, which flatters probe on short slices; "
+                    "replay's --program-cost gives that.");
+}
+
 static void add_notes(struct pool *pool, struct scenario_result *out)
 {
     const struct timeline_result *timeline = &out->timeline;
-    result_note(
-        pool, &out->notes,
-        "Replayed: cost is given as counts of calls and counter reads, since nothing was timed.");
-    if (timeline->program_ns > 0)
-        result_note(pool, &out->notes,
-                    "Replay leaves out races between CPUs and evictions from maps. It takes the "
-                    "models' own run time to be %.0f ns a call.",
-                    timeline->program_ns);
-    else
-        result_note(pool, &out->notes,
-                    "Replay leaves out races between CPUs, evictions from maps and a program's own "
-                    "run time, "
-                    "which flatters probe on short slices; --program-cost gives that.");
+    add_notes_on_models(pool, out);
+    add_notes_on_objects(pool, out);
     if (timeline->count > 1)
         result_note(pool, &out->notes, "Its intervals are over %.0f independent rounds%s.",
                     timeline->count, timeline->phases > 1 ? ", each the mean of its phases" : "");
@@ -68,7 +91,7 @@ static void add_notes(struct pool *pool, struct scenario_result *out)
     if (text_equal(timeline->source, SOURCE_IMPORTED))
         result_note(
             pool, &out->notes,
-            "This text has thread ids and wall-clock time only: each thread is scored as a "
+            "This trace has thread ids and wall-clock time only: each thread is scored as a "
             "process, and truth is the sum of its whole slices, not the kernel's accounting.");
     if (text_equal(timeline->source, SOURCE_SYNTHETIC))
         result_note(pool, &out->notes,
@@ -131,11 +154,37 @@ static bool add_file(struct study *study, const struct timeline *first, struct t
     return false;
 }
 
+static bool prepare_variants(struct study *study, struct scenario *scenario, struct error *err)
+{
+    bool any_samples = false;
+    study->objects = NEW_ARRAY(study->scope, struct studied_object, scenario->variants.count);
+    EACH(spec, scenario->variants) {
+        struct studied_object *object = &study->objects[spec - scenario->variants.items];
+        if (spec->agent || (spec->builtin && !spec->builtin->on_switch))
+            return REJECT(err,
+                          "%s cannot be replayed: only objects can, and built-in variants that "
+                          "are driven by switches",
+                          spec->name);
+        if (spec->path &&
+            !(object->prepared = object_prepare(study->pool, spec, study->contents, err)))
+            return false;
+        any_samples = any_samples ||
+                      (spec->path ? prepared_samples(object->prepared) : simulator_samples(spec));
+    }
+
+    if (study->options.phases_if_needed && !any_samples)
+        scenario->rounds = 1;
+    return true;
+}
+
 bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario,
             struct replay_options options, struct result *result, struct error *err)
 {
+    SCOPED_POOL(scope);
     const struct scenario_result *recorded = timeline_scenario(first);
     struct study study = {.pool = pool,
+                          .scope = scope,
+                          .contents = {first->counter_count, first->wall_clock_only},
                           .scenario = scenario,
                           .options = options,
                           .counted = counted_in(pool, recorded),
@@ -143,14 +192,9 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
                           .repeats = {.pool = pool},
                           .random = (uint64_t)result->seed};
     double wall_ns = 0;
-    if (!describe_add_reference(pool, scenario, study.counted, err))
+    if (!describe_add_reference(pool, scenario, study.counted, err) ||
+        !prepare_variants(&study, scenario, err))
         return false;
-    EACH(spec, scenario->variants)
-        if (!spec->builtin || !spec->builtin->on_switch)
-            return REJECT(
-                err,
-                "%s cannot be replayed: only built-in variants that are driven by switches can",
-                spec->name);
     if (scenario->variants.count * scenario->rounds > LANES_LIMIT)
         return REJECT(err,
                       "%zu variants at %" PRIu64 " phases are past the limit of %d for variants "
@@ -166,8 +210,8 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
     if (!add_file(&study, first, first, err))
         return false;
     EACH(path, options.more_paths) {
-        SCOPED_POOL(scope);
-        if (!add_file(&study, first, timeline_open(scope, *path, err), err))
+        SCOPED_POOL(reading);
+        if (!add_file(&study, first, timeline_open(reading, *path, err), err))
             return false;
     }
     if (!out->rounds.count)
@@ -183,6 +227,7 @@ bool replay(struct pool *pool, struct timeline *first, struct scenario *scenario
     timeline_warn_of_losses(pool, &result->warnings, (uint64_t)out->timeline.switches,
                             (uint64_t)out->timeline.dropped, (uint64_t)out->lost_switches);
     rounds_summarise(pool, out);
+    work_summarise(out);
     if (!out->complete && out->truth.cpu_ns == 0)
         return REJECT(err, "%s: it was cut off before the workload ran, so nothing can be scored",
                       first->path);

@@ -3,15 +3,17 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "timeline/format.h"
-#include "timeline/input.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool timeline_check_stream(const struct timeline *timeline, struct error *err)
 {
-    if (*timeline->problem)
-        return REJECT(err, "%s: %s", timeline->path, *timeline->problem);
+    if (timeline->input->problem)
+        return REJECT(err, "%s: %s", timeline->path, timeline->input->problem);
     return !ferror(timeline->stream) || REJECT(err, "%s: %m", timeline->path);
 }
 
@@ -20,22 +22,34 @@ static bool begin(struct timeline *timeline, struct error *err)
     timeline->cpus = NEW_ARRAY(timeline->pool, struct timeline_cpu, TIMELINE_CPU_LIMIT);
     memcpy(ADD(timeline->pool, timeline->tasks)->name, "idle", sizeof "idle");
     int first = ungetc(getc(timeline->stream), timeline->stream);
+    if (first == EOF && timeline->input->without_switches && !timeline->input->problem)
+        return REJECT(err, "%s: %s", timeline->path, timeline->input->without_switches);
     if (first == EOF)
         return timeline_check_stream(timeline, err) &&
                REJECT(err, "%s: offset 0: the file is empty", timeline->path);
     return first == (unsigned char)FORMAT_MAGIC[0] ? recording_begin(timeline, err)
-                                                   : trace_text_begin(timeline, err);
+                                                   : trace_begin(timeline, err);
+}
+
+/* `input` is NULL if it could not be opened. */
+static struct timeline *open_input(struct pool *pool, struct input *input, const char *path,
+                                   struct error *err)
+{
+    if (!input) {
+        error_prefix(err, "%s", path);
+        return NULL;
+    }
+
+    struct timeline *timeline = NEW(pool, struct timeline);
+    *timeline =
+        (struct timeline){.pool = pool, .path = path, .stream = input->stream, .input = input};
+    return begin(timeline, err) ? timeline : NULL;
 }
 
 struct timeline *timeline_open_stream(struct pool *pool, FILE *stream, const char *path,
                                       struct error *err)
 {
-    struct timeline *timeline = NEW(pool, struct timeline);
-    *timeline = (struct timeline){.pool = pool, .path = path, .problem = NEW(pool, const char *)};
-    timeline->stream = input_decode(pool, stream, timeline->problem, err);
-    if (!timeline->stream)
-        error_prefix(err, "%s", path);
-    return timeline->stream && begin(timeline, err) ? timeline : NULL;
+    return open_input(pool, input_of_stream(pool, stream, err), path, err);
 }
 
 static bool read_nothing(struct timeline *timeline, struct timeline_event *event, struct error *err)
@@ -51,14 +65,14 @@ struct timeline *timeline_following(struct timeline *timeline, struct error *err
     *next = (struct timeline){.pool = timeline->pool,
                               .path = timeline->path,
                               .stream = timeline->stream,
-                              .problem = timeline->problem,
+                              .input = timeline->input,
                               .offset = timeline->offset};
     pool_release(timeline->state);
     pool_release(timeline->cpus);
     pool_release(timeline->tasks.items);
     if (begin(next, err))
         return next;
-    if (!feof(next->stream) || *next->problem)
+    if (!feof(next->stream) || next->input->problem)
         return NULL;
     /* The file ends inside this round's header. */
     next->header = timeline->header;
@@ -71,6 +85,10 @@ struct timeline *timeline_open(struct pool *pool, const char *path, struct error
 {
     if (text_equal(path, "-"))
         return timeline_open_stream(pool, stdin, "standard input", err);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return open_input(pool, input_of_folder(pool, path, err), path, err);
+
     FILE *stream = pool_stream(pool, fopen(path, "re"));
     if (!stream)
         REJECT(err, "%s: %m", path);
@@ -118,6 +136,19 @@ const struct scenario_result *timeline_scenario(const struct timeline *timeline)
     return timeline->header.scenarios.items;
 }
 
+uint32_t timeline_cpu_count(const struct timeline *timeline)
+{
+    const struct host_facts *host = &timeline->header.host;
+    const char *online = host->cpus_online ? host->cpus_online : "";
+    const char *highest = online + strlen(online);
+    while (highest > online && isdigit((unsigned char)highest[-1]))
+        highest--;
+
+    double count = fmax(fmax(host->cpus_possible, timeline_scenario(timeline)->cpus),
+                        strtod(highest, NULL) + 1);
+    return (uint32_t)fmin(count, TIMELINE_CPU_LIMIT);
+}
+
 static const char *counters_of(struct pool *pool, const struct timeline *timeline)
 {
     text_list metrics = timeline_scenario(timeline)->metrics;
@@ -151,7 +182,9 @@ void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, t
 {
     if (timeline->cut_off)
         result_note(pool, warnings, "the timeline was cut off; it was read up to its last whole %s",
-                    timeline->wall_clock_only ? "line" : "block");
+                    !timeline->wall_clock_only     ? "block"
+                    : timeline->input->is_perfetto ? "packet"
+                                                   : "line");
     if (timeline->damaged_lines.count)
         result_note(pool, warnings,
                     "%s: %zu sched_switch line%s could not be read, from line %zu; the slices "

@@ -1,14 +1,16 @@
-/* A timeline: every switch of one round, in order, from a recording or from a tracer's text. */
+/* A timeline: every switch of one round, in order, from a recording or from a tracer's file. */
 #pragma once
 
 #include "platform/simulated.h"
 #include "result/result.h"
+#include "timeline/input.h"
 #include "truth_abi.h"
 
 #include <stdio.h>
 
 #define TIMELINE_CPU_LIMIT SIMULATED_CPU_LIMIT
 #define IDLE_TASK 0
+#define CPU_UNKNOWN UINT32_MAX
 
 #define SOURCE_RECORDED "recorded"
 #define SOURCE_IMPORTED "imported"
@@ -24,6 +26,7 @@ struct timeline_task {
     uint64_t cgroup_id;
     __u64 totals[TOTAL_COUNT];
     char name[COMM_SIZE]; /* empty if it was withheld */
+    uint64_t start_ns;    /* its own; 0 if that is not known */
 };
 
 /* These numbers are in the file format. */
@@ -47,10 +50,11 @@ enum event_kind {
 
 struct timeline_event {
     enum event_kind kind;
-    uint32_t cpu;
+    uint32_t cpu; /* may be CPU_UNKNOWN for what happens to a task */
     uint64_t time_ns;
     uint32_t task; /* at a switch, the outgoing one */
     uint32_t next;
+    uint32_t parent;     /* at a fork; 0 if it is not known */
     uint64_t runtime_ns; /* the outgoing task's total */
     __u64 readings[COUNTER_MAX];
     uint64_t dropped;
@@ -80,7 +84,7 @@ struct timeline {
     struct pool *pool;
     const char *path;
     FILE *stream;
-    const char **problem; /* why a read of the stream failed, if that is known */
+    struct input *input;
     /* The run that made it, with one scenario and no figures. */
     struct result header;
     size_t counter_count;
@@ -100,7 +104,8 @@ struct timeline {
     void *state;
 };
 
-/* Tells the format by the content. "-" is standard input. NULL on failure. */
+/* Tells the format by the content, of a file or a folder. "-" is standard input. NULL on failure.
+ */
 struct timeline *timeline_open(struct pool *pool, const char *path, struct error *err);
 /* `stream` is the caller's; `path` is for messages. */
 struct timeline *timeline_open_stream(struct pool *pool, FILE *stream, const char *path,
@@ -110,6 +115,8 @@ struct timeline *timeline_following(struct timeline *timeline, struct error *err
 /* The last event is EVENT_END, even in a file that was cut off. Updates `tasks`. */
 bool timeline_next(struct timeline *timeline, struct timeline_event *event, struct error *err);
 const struct scenario_result *timeline_scenario(const struct timeline *timeline);
+/* One more than the highest CPU that its header allows for. */
+uint32_t timeline_cpu_count(const struct timeline *timeline);
 /* Refuses a timeline whose counters or kind of truth differ from the first's. */
 bool timeline_check_alike(const struct timeline *first, const struct timeline *other,
                           struct error *err);
@@ -121,7 +128,7 @@ void timeline_add_warnings(const struct timeline *timeline, struct pool *pool, t
 bool timeline_check_stream(const struct timeline *timeline, struct error *err);
 /* For timeline_open(): each reads what comes before the first event. */
 bool recording_begin(struct timeline *timeline, struct error *err);
-bool trace_text_begin(struct timeline *timeline, struct error *err);
+bool trace_begin(struct timeline *timeline, struct error *err);
 /* Likewise of its gaps, from the totals of one round or of many. */
 void timeline_warn_of_losses(struct pool *pool, text_list *warnings, uint64_t switches,
                              uint64_t dropped, uint64_t breaks);

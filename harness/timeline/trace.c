@@ -1,5 +1,5 @@
 /*
- * Reads a tracer's text as a timeline. It has thread ids only, so each thread stands as a
+ * Reads a tracer's file as a timeline. It has thread ids only, so each thread stands as a
  * process.
  */
 #include "timeline/timeline.h"
@@ -10,9 +10,10 @@
 #include "result/fields.h"
 #include "timeline/trace_sorter.h"
 
+#include <libgen.h>
 #include <string.h>
 
-struct trace_text {
+struct trace {
     struct trace_sorter *sorter;
     struct index numbers; /* of the living tasks, by thread id */
     uint64_t time_ns;
@@ -22,7 +23,7 @@ struct trace_text {
 static uint32_t number_of(struct timeline *timeline, const struct trace_side *side,
                           uint64_t time_ns)
 {
-    struct trace_text *self = timeline->state;
+    struct trace *self = timeline->state;
     if (side->tid == 0)
         return IDLE_TASK;
     uint32_t number = index_get(&self->numbers, side->tid, 0);
@@ -36,15 +37,16 @@ static uint32_t number_of(struct timeline *timeline, const struct trace_side *si
                                     .workload = 1,
                                     .process_start_ns = time_ns});
     }
-    memcpy(timeline->tasks.items[number].name, side->name, COMM_SIZE);
+    if (*side->name)
+        memcpy(timeline->tasks.items[number].name, side->name, COMM_SIZE);
     return number;
 }
 
 static void take_line(struct timeline *timeline, const struct trace_line *line,
                       struct timeline_event *event)
 {
-    struct trace_text *self = timeline->state;
-    struct scenario_result *scenario = timeline->header.scenarios.items;
+    struct trace *self = timeline->state;
+    const struct scenario_result *scenario = timeline_scenario(timeline);
     *event = (struct timeline_event){.kind = EVENT_DROP,
                                      .cpu = line->cpu == CPU_UNKNOWN ? 0 : line->cpu,
                                      .time_ns = self->time_ns,
@@ -53,21 +55,24 @@ static void take_line(struct timeline *timeline, const struct trace_line *line,
         timeline->cpus[cpu].unbroken = false;
     if (line->kind != LINE_SWITCH)
         return;
+
+    /* Where nothing says who left the CPU, the slice is left out. */
+    const struct timeline_cpu *cpu = &timeline->cpus[line->cpu];
     event->kind = EVENT_SWITCH;
     event->time_ns = self->time_ns = line->time_ns;
-    event->task = number_of(timeline, &line->prev, line->time_ns);
+    event->task = cpu->unbroken ? cpu->running : IDLE_TASK;
+    if (line->prev.tid != TID_UNSTATED)
+        event->task = number_of(timeline, &line->prev, line->time_ns);
     event->next = number_of(timeline, &line->next, line->time_ns);
-    const struct timeline_cpu *cpu = &timeline->cpus[line->cpu];
     self->has_slice = self->has_slice ||
                       (cpu->unbroken && cpu->running == event->task && event->task != IDLE_TASK);
-    scenario->cpus = fmax(scenario->cpus, line->cpu + 1.0);
     if (line->prev_died)
-        index_remove(&self->numbers, line->prev.tid, 0);
+        index_remove(&self->numbers, timeline->tasks.items[event->task].tid, 0);
 }
 
 static bool read_event(struct timeline *timeline, struct timeline_event *event, struct error *err)
 {
-    struct trace_text *self = timeline->state;
+    struct trace *self = timeline->state;
     struct trace_line line;
     if (trace_sorter_next(self->sorter, &line)) {
         take_line(timeline, &line, event);
@@ -83,19 +88,29 @@ static bool read_event(struct timeline *timeline, struct timeline_event *event, 
                   timeline->path);
 }
 
-bool trace_text_begin(struct timeline *timeline, struct error *err)
+bool trace_begin(struct timeline *timeline, struct error *err)
 {
-    struct trace_text *self = timeline->state = NEW(timeline->pool, struct trace_text);
+    struct trace *self = timeline->state = NEW(timeline->pool, struct trace);
     shape_blank(&result_shape, &timeline->header);
     struct scenario_result *scenario =
         ADD_BLANK(timeline->pool, timeline->header.scenarios, scenario_shape);
-    scenario->name = basename(timeline->path);
+    scenario->name =
+        pool_strdup(timeline->pool, basename(pool_strdup(timeline->pool, timeline->path)));
     scenario->counters = "none";
     scenario->interval_ns = 3.0 * SECOND_NS;
     scenario->timeline.source = SOURCE_IMPORTED;
     PUSH(timeline->pool, scenario->metrics, TIME_METRIC);
     timeline->read = read_event;
     timeline->wall_clock_only = true;
-    self->sorter = trace_sorter_new(timeline, err);
-    return self->sorter != NULL;
+
+    uint32_t cpus = 0;
+    self->sorter = trace_sorter_new(timeline->pool, err);
+    if (!self->sorter)
+        return false;
+    if (!(timeline->input->is_perfetto ? perfetto_read : trace_lines_read)(timeline, self->sorter,
+                                                                           err) ||
+        !trace_sorter_finish(self->sorter, &cpus, err))
+        return false;
+    scenario->cpus = cpus;
+    return true;
 }

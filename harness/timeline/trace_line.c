@@ -1,55 +1,12 @@
 #include "timeline/trace_line.h"
 
-#include "base/pool.h"
-
-#include "base/text.h"
+#include "timeline/scan.h"
 
 #include <stddef.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 /* The CPU comes after a task's name, its ids and perhaps a buffer's name, so about this early. */
 #define CPU_COLUMN_LIMIT 64
-
-/* Each of these steps past what it matches. */
-
-static bool literal(const char **at, const char *expected)
-{
-    bool matches = text_starts(*at, expected);
-    *at += matches ? strlen(expected) : 0;
-    return matches;
-}
-
-static bool spaces(const char **at)
-{
-    *at += strspn(*at, " \t");
-    return true;
-}
-
-static bool word(const char **at)
-{
-    size_t length = strcspn(*at, " \t");
-    *at += length;
-    return length > 0;
-}
-
-static bool whole(const char **at, uint64_t most, uint64_t *value)
-{
-    size_t length = strspn(*at, DIGITS);
-    *value = 0;
-    for (size_t i = 0; i < length && i < 18; i++)
-        *value = *value * 10 + (uint64_t)((*at)[i] - '0');
-    *at += length;
-    return length > 0 && length <= 18 && *value <= most;
-}
-
-static bool id(const char **at, uint32_t *value)
-{
-    uint64_t wide = 0;
-    bool matches = whole(at, INT32_MAX, &wide);
-    *value = (uint32_t)wide;
-    return matches;
-}
 
 static bool priority(const char **at)
 {
@@ -62,15 +19,10 @@ static bool priority(const char **at)
 static bool timestamp(const char **at, uint64_t *time_ns)
 {
     const char *probe = *at;
-    uint64_t fraction = 0;
-    if (!whole(&probe, 9000000000, time_ns) || !literal(&probe, "."))
+    uint64_t part_ns = 0;
+    if (!whole(&probe, 9000000000, time_ns) || !fraction(&probe, &part_ns) || !literal(&probe, ":"))
         return false;
-    size_t places = strspn(probe, DIGITS);
-    if (places > 9 || !whole(&probe, UINT64_MAX, &fraction) || !literal(&probe, ":"))
-        return false;
-    for (; places < 9; places++)
-        fraction *= 10;
-    *time_ns = *time_ns * 1000000000 + fraction;
+    *time_ns = *time_ns * 1000000000 + part_ns;
     *at = probe;
     return true;
 }
@@ -164,9 +116,57 @@ static bool both_sides(const char *name, const struct form *form, struct trace_l
     return false;
 }
 
-static enum line_kind event_line(const char *at, struct trace_line *line)
+/* "name 12 " or "name 10/12 ", up to `end`. A task that has been reaped is ":-1 -1". */
+static void leading_task(const char *text, const char *end, struct trace_side *side)
+{
+    while (end > text && end[-1] == ' ')
+        end--;
+    const char *ids = end;
+    while (ids > text && strchr(DIGITS "/-", ids[-1]))
+        ids--;
+
+    const char *slash = memchr(ids, '/', (size_t)(end - ids));
+    const char *tid = slash ? slash + 1 : ids;
+    if (!id(&tid, &side->tid)) {
+        side->tid = TID_UNSTATED;
+        return;
+    }
+
+    text += strspn(text, " ");
+    while (ids > text && ids[-1] == ' ')
+        ids--;
+    if (text < ids && *text != ':')
+        keep_name(side, text, ids);
+}
+
+/* Each switch has an OUT and an IN. The first says enough. */
+static enum line_kind perf_record(const char *text, const char *cpu, const char *at,
+                                  struct trace_line *line)
+{
+    uint32_t pid = 0;
+    if (!literal(&at, "_CPU_WIDE OUT"))
+        return LINE_IGNORED;
+
+    line->is_perf_record = true;
+    leading_task(text, cpu, &line->prev);
+    line->prev_died = line->prev.tid == TID_UNSTATED;
+    spaces(&at);
+    literal(&at, "preempt");
+    spaces(&at);
+    if (!literal(&at, "next pid/tid:"))
+        return LINE_DAMAGED;
+    spaces(&at);
+    return id(&at, &pid) && literal(&at, "/") && id(&at, &line->next.tid) ? LINE_SWITCH
+                                                                          : LINE_DAMAGED;
+}
+
+/* `cpu` is where its CPU begins, and `at` what follows its time. */
+static enum line_kind event_line(const char *text, const char *cpu, const char *at,
+                                 struct trace_line *line)
 {
     uint64_t period = 0;
+    if (literal(&at, "PERF_RECORD_SWITCH"))
+        return perf_record(text, cpu, at, line);
     if (literal(&at, "PERF_RECORD_LOST"))
         return literal(&at, " lost ") && whole(&at, UINT64_MAX, &line->lost) ? LINE_LOSS
                                                                              : LINE_IGNORED;
@@ -182,9 +182,15 @@ static enum line_kind event_line(const char *at, struct trace_line *line)
     return LINE_DAMAGED;
 }
 
-/* "CPU:1 [LOST 20 EVENTS]" from the kernel, "CPU:1 [20 EVENTS DROPPED]" from trace-cmd. */
+/*
+ * "CPU:1 [LOST 20 EVENTS]" from the kernel, "CPU:1 [20 EVENTS DROPPED]" from trace-cmd. The names
+ * of a file and of an instance may come first, each with a colon.
+ */
 static bool loss_marker(const char *at, struct trace_line *line)
 {
+    for (spaces(&at); !text_starts(at, "CPU:"); spaces(&at))
+        if (!word(&at) || at[-1] != ':')
+            return false;
     if (!literal(&at, "CPU:") || !id(&at, &line->cpu) || !literal(&at, " [") ||
         !strstr(at, "EVENTS"))
         return false;
@@ -230,6 +236,10 @@ static bool mentions_switch(const char *text)
 struct trace_line trace_line_parse(const char *text)
 {
     struct trace_line line = {.kind = LINE_FOREIGN};
+    if (lttng_line_parse(text, &line))
+        return line;
+
+    line = (struct trace_line){.kind = LINE_FOREIGN};
     if (loss_marker(text, &line) || overwritten(text, &line)) {
         line.kind = LINE_LOSS;
         return line;
@@ -237,7 +247,8 @@ struct trace_line trace_line_parse(const char *text)
     for (const char *sign = strpbrk(text, "[-"); sign && sign - text < CPU_COLUMN_LIMIT;
          sign = strpbrk(sign + 1, "[-")) {
         const char *at = sign;
-        if (cpu_and_time(&at, &line) && (line.kind = event_line(at, &line)) != LINE_IGNORED)
+        if (cpu_and_time(&at, &line) &&
+            (line.kind = event_line(text, sign, at, &line)) != LINE_IGNORED)
             return line;
     }
     if (line.kind == LINE_FOREIGN && mentions_switch(text))

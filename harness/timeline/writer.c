@@ -92,13 +92,20 @@ static bool open_file(struct timeline_writer *writer, bool overwrite, struct err
     return create_successor(writer, status.st_mode, err);
 }
 
-struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
-                                      struct error *err)
+struct timeline_writer *writer_on(struct pool *pool, int fd, const char *name)
 {
     struct timeline_writer *writer = NEW(pool, struct timeline_writer);
     writer->pool = pool;
-    writer->path = path;
+    writer->path = name;
+    writer->fd = fd;
     ADD(pool, writer->runtimes_ns);
+    return writer;
+}
+
+struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
+                                      struct error *err)
+{
+    struct timeline_writer *writer = writer_on(pool, -1, path);
     return open_file(writer, overwrite, err) ? writer : NULL;
 }
 
@@ -204,9 +211,10 @@ static void put_switch(struct timeline_writer *writer, const struct timeline_eve
     }
 }
 
-static void put_task(struct timeline_writer *writer, uint32_t position,
+static void put_task(struct timeline_writer *writer, const struct timeline_event *event,
                      const struct timeline_task *task)
 {
+    uint32_t position = event->task;
     const uint64_t fields[] = {position,        task->tid,      task->pid,
                                task->local_pid, task->workload, task->process_start_ns,
                                task->cgroup_id};
@@ -218,6 +226,11 @@ static void put_task(struct timeline_writer *writer, uint32_t position,
     put(writer, name_length);
     memcpy(writer->block + writer->used, task->name, name_length);
     writer->used += name_length;
+    put(writer, task->start_ns);
+    put(writer, event->cpu == CPU_UNKNOWN ? 0 : event->cpu + 1);
+    if (event->kind == EVENT_FORK)
+        put(writer, event->parent);
+
     if (position == writer->runtimes_ns.count)
         ADD(writer->pool, writer->runtimes_ns);
     writer->runtimes_ns.items[position] = task->totals[TOTAL_RUNTIME_NS];
@@ -254,7 +267,7 @@ void writer_add(struct timeline_writer *writer, const struct timeline_event *eve
     } else if (event->kind == EVENT_COST) {
         put(writer, event->program_ns);
     } else if (task) {
-        put_task(writer, event->task, task);
+        put_task(writer, event, task);
     }
     if (writer->used >= BLOCK_TARGET)
         close_block(writer);

@@ -11,6 +11,8 @@ struct timeline_writer;
  */
 struct timeline_writer *writer_create(struct pool *pool, const char *path, bool overwrite,
                                       struct error *err);
+/* To a file that the caller has open. `name` is for messages. */
+struct timeline_writer *writer_on(struct pool *pool, int fd, const char *name);
 /* Begins a round, and ends any before it. `run` gives the host and label, and `scenario` its name,
  * counters and interval. */
 bool writer_begin(struct timeline_writer *writer, const struct result *run,

@@ -221,3 +221,17 @@ replay() {
     holds "[s.processes[] | select(.round == 4) | [.pid, .true, .attributed]] | sort ==
         $(jq -c '[.scenarios[0].processes[] | [.pid, .true, .attributed]] | sort' short/result.json)"
 }
+
+@test "each method has one line across its rates, as PDF too, and names stay text in LaTeX" {
+    host 1
+    switchmark replay 1.timeline --rates 0,10,100 --variant=paired:{10,100} --object "a_%&日=$OBJECTS/sampler.o" \
+        --variant={probe,sampled:10} --layout "$PROJECT/examples/sampler.yaml" --rounds 3 --out out >/dev/null
+    [[ $(grep '^# "' out/figures/*error-by-rate.dat | paste -s) == $'# "a_%&日:N"\t# "paired:N"\t# "sampled:N"' ]]
+    [[ $(grep -c filledcurves out/figures/*error-by-rate.gp) == 3 && $(head -c 5 out/figures/*error-by-rate.pdf) == %PDF- ]]
+
+    switchmark report out --format latex --figures paper -o study.tex
+    grep -qF 'a\_\%\&U+65E5:10 &' study.tex
+    grep -qF '\includegraphics{paper/02-error-by-rate.pdf}' study.tex
+    [[ -s paper/02-error-by-rate.pdf && $(grep -cF '\begin{table}' study.tex) == "$(grep -cF '\end{table}' study.tex)" ]]
+    refuses 2 "LaTeX cannot name" report out --format latex --figures 'a%b'
+}

@@ -104,7 +104,7 @@ END
         PATH=$PWD/bin:$PATH gives good.gz '[["cc", 2]]'
         PATH=$PWD/bin:$PATH refuses 2 "may be damaged: bad header" replay bad
         echo "$magic silent" >silent
-        PATH=$PWD/bin:$PATH refuses 2 "may be damaged" replay silent
+        PATH=$PWD/bin:$PATH refuses 2 "$([[ $magic == PERF* ]] && echo "no switches" || echo "may be damaged")" replay silent
         run -2 env PATH="$BUILD" switchmark replay bad
         [[ $output == *"install that"* ]]
     done
@@ -113,4 +113,101 @@ END
 @test "the Perfetto export starts at 0" {
     plain | sed 's/ 7.00/ 31536000.00/' | switchmark export - --format perfetto -o trace.json
     holds '[.traceEvents[] | select(.ph == "X") | [.ts, .dur]] == [[0, 2000]]' trace.json
+}
+
+# What each of the next files holds.
+THREE_SLICES='[["cc", 9], ["ld", 1]]'
+
+# Usage: lttng_switch TIME PREV STATE NEXT
+lttng_switch() {
+    printf '[%s] (+0.000000100) a-host sched_switch: { cpu_id = 3 }, { prev_comm = "%s", prev_tid = %s, prev_prio = 20, prev_state = %s, next_comm = "%s", next_tid = %s, next_prio = 20 }\n' \
+        "$1" "${2%:*}" "${2##*:}" "$3" "${4%:*}" "${4##*:}"
+}
+
+# Usage: lttng TIME TIME TIME TIME
+lttng() {
+    lttng_switch "$1" swapper/3:0 0 cc:31
+    echo "[$1] (+0.000000100) a-host sched_wakeup: { cpu_id = 3 }, { comm = \"ld\", tid = 32 }"
+    lttng_switch "$2" cc:31 1 ld:32
+    lttng_switch "$3" ld:32 '( "TASK_INTERRUPTIBLE" : container = 1 )' cc:31
+    lttng_switch "$4" cc:31 1 swapper/3:0
+}
+
+@test "babeltrace's text is read with any clock, across midnight, and no slice spans its losses" {
+    lttng 5.000 5.003 5.004 5.010 >trace
+    gives trace "$THREE_SLICES"
+    lttng 23:59:59.998 00:00:00.001 00:00:00.002 00:00:00.008 >trace
+    gives trace "$THREE_SLICES"
+    sed -i 's/^\[/[2026-01-01 /' trace
+    gives trace "$THREE_SLICES"
+    { lttng 5.000 5.003 5.004 5.010 && echo 'WARNING: Tracer discarded 7 events between [5.005] and [5.006] in trace "k"'; } >trace
+    gives trace '[["cc", 3], ["ld", 1]]'
+    holds 's.timeline.dropped == 7'
+}
+
+@test "a folder goes to babeltrace2 or to perf, by what it holds" {
+    mkdir -p bin session/kernel threads empty
+    lttng 5.000 5.003 5.004 5.010 >lttng.txt
+    plain >perf.txt
+    printf '#!/bin/sh\ncat lttng.txt\necho "WARNING: Tracer discarded 1 packet between [5.005] and [5.006]" >&2\n' >bin/babeltrace2
+    # shellcheck disable=SC2016 # the $ is the script's
+    printf '#!/bin/sh\nfor last; do :; done\ntest -d "$last" && cat perf.txt\n' >bin/perf
+    chmod +x bin/*
+    touch session/kernel/metadata
+    echo PERFILE2 >threads/data
+    PATH=$PWD/bin:$PATH gives session '[["cc", 3], ["ld", 1]]'
+    PATH=$PWD/bin:$PATH gives threads/ '[["cc", 2]]'
+    refuses 2 "holds neither" replay empty
+    : >perf.txt
+    PATH=$PWD/bin:$PATH refuses 2 "a perf.data with no switches" replay threads
+}
+
+@test "perf's own records of switches are read, and not counted twice beside the tracepoint's" {
+    local record='%16s %5s [001] 7.%06d: PERF_RECORD_SWITCH_CPU_WIDE %s pid/tid: %5s\n'
+    # shellcheck disable=SC2059
+    printf "$record" swapper 0 0 'OUT preempt  next' 30/31 cc 31 0 'IN           prev' 0/0 cc 30/31 3000 'OUT          next' 32/32 \
+        ld 32 4000 'OUT          next' 30/31 :-1 -1 10000 'OUT          next' 0/0 >trace
+    gives trace "$THREE_SLICES"
+    { plain && cat trace; } >both
+    gives both '[["cc", 2]]'
+}
+
+@test "Perfetto's protobuf is read in its plain, compact and compressed forms" {
+    for form in plain compact deflated; do
+        /usr/bin/python3 "$PROJECT/tests/cli/perfetto.py" $form >trace
+        gives trace "$THREE_SLICES"
+    done
+    /usr/bin/python3 "$PROJECT/tests/cli/perfetto.py" lossy >trace
+    gives trace '[["cc", 6], ["ld", 1]]'
+    head -c 4 trace >bare
+    refuses 2 "a Perfetto trace with no switches" replay bare
+    printf 'x\0' | cat trace - >longer
+    refuses 2 "damaged Perfetto trace" replay longer
+}
+
+@test "lines may end with a carriage return alone" {
+    plain | tr '\n' '\r' >trace
+    gives trace '[["cc", 2]]'
+}
+
+@test "a loss marker counts after the name of an instance" {
+    for marker in 'CPU:1 [4 EVENTS DROPPED]' 'inst: CPU:1 [4 EVENTS DROPPED]' '  a.dat:  inst: CPU:1 [LOST 4 EVENTS]'; do
+        { plain && switch 1 8.0 idle:0 R cc:31 && echo "$marker" && switch 1 13.0 cc:31 S idle:0; } >trace
+        gives trace '[["cc", 2]]'
+        holds 's.timeline.dropped == 4'
+    done
+}
+
+@test "a file that cannot be read is named for what it is" {
+    plain >trace
+    for encoding in UTF-16 UTF-16LE UTF-16BE; do
+        iconv -t $encoding trace >wide
+        refuses 2 "text in UTF-16" replay wide
+    done
+    tar czf trace.tgz trace
+    refuses 2 "a tar archive" replay trace.tgz
+    { printf '\x10\x32\x54\x76\x98\0\0\0\x44\0\0\0\0\0\0\0' && head -c 4080 /dev/zero; } >pages
+    refuses 2 "raw pages of ftrace" replay pages
+    refuses 2 "this is JSON" replay "$SAMPLES/format-1.json"
+    refuses 2 "give a timeline, and the object with --variant" replay "$OBJECTS/billing.o"
 }

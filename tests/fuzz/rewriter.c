@@ -1,6 +1,6 @@
 /* A seed for a random program, then changes to its bytes: two for the place and one for the value.
  */
-#include "../bytecode/random_program.h"
+#include "../bytecode/trial.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < sizeof seed)
         return 0;
     memcpy(&seed, data, sizeof seed);
-    code_list code = random_program(pool, seed, DATA_MAP);
+    code_list code = random_program(pool, seed, WITH_SIGNS, NULL);
     for (size_t at = sizeof seed; at + 3 <= size; at += 3)
         ((uint8_t *)code
              .items)[(size_t)(data[at] | data[at + 1] << 8) % (code.count * sizeof *code.items)] =

@@ -1,4 +1,4 @@
-/* The text of perf script, trace-cmd report and the kernel's trace file. */
+/* A tracer's text, and Perfetto's protobuf. */
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -176,3 +176,9 @@ without_errors() {
         --time-limit 40s --out out -- switchmark-load duty 100 1000
     holds 'c("work, long-lived") | .verdict == "inconclusive" and .cause == "young"'
 }
+
+@test "two samplers that land on the same switches have their errors judged by replay" {
+    run -1 switchmark gate --by work --rates 1000 --time-limit 20s --base "$OBJECTS/billing.o" \
+        --candidate "$OBJECTS/billing.o:NS_PER_UNIT=900" --out out
+    holds '.gate.verdict == "regression", (c("wape") | .scenario == "gate, replayed" and .verdict == "regression")'
+}

@@ -126,3 +126,15 @@ END
     score scaled.yaml --duration 200ms --variant "$OBJECTS/several.o"
     holds 's.variants[0] | .scale == 2.5, (.error.time | (.bias.value + 1) / .coverage.value | near(2.5; 1e-6))'
 }
+
+@test "buffers that name their record load, and a perf_event program runs on cpu-clock" {
+    run -0 switchmark run pinned --variant "$OBJECTS/other_loaders.o" --passes cost --blocks 2 --out out
+    [[ $output == *"on_sample runs on cpu-clock, at 997 Hz"* ]]
+    holds 's.variants[-1] | .cost.lower_bound and (p("on_sample") | .calls_per_s > 100 and .work.helper_calls == 4)'
+}
+
+@test "an object that needs a newer libbpf says so" {
+    score idle --variant totals --duration 100ms
+    [[ $(jq -r .host.libbpf out/result.json) =~ ^v?1[.][1-3]($|[.]) ]] || skip "this libbpf is new enough"
+    refuses 2 "it needs libbpf 1.4 or later, for 64-bit numbers" run idle --variant "$OBJECTS/wide_number.o"
+}

@@ -1,9 +1,9 @@
 /*
  * Runs programs as they are and rewritten, with BPF_PROG_TEST_RUN, and compares what they leave.
- *   rewriting random COUNT          seeded random programs, whose counts are checked too
+ *   rewriting random COUNT          seeded random programs, which the interpreter runs too
  *   rewriting object PATH PROGRAM   a raw_tp program of an object
  */
-#include "../bytecode/random_program.h"
+#include "../bytecode/trial.h"
 
 #include "base/random.h"
 #include "base/text.h"
@@ -33,53 +33,95 @@ static uint32_t run_once(int program_fd, uint64_t argument)
     return options.retval;
 }
 
-static int new_array(struct pool *pool, size_t words)
+static int new_map(struct pool *pool, struct map_definition map)
 {
-    return pool_fd(pool, bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, 4, (__u32)words * 8, 1, NULL));
+    return pool_fd(
+        pool, bpf_map_create(map.type, NULL, map.key_size, map.value_size, map.max_entries, NULL));
 }
 
-static uint32_t run_on_data(code_list code, int data_fd, uint64_t *data, uint64_t seed)
+static int load(struct pool *pool, code_list code)
+{
+    return pool_fd(pool, bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code.items,
+                                       code.count, NULL));
+}
+
+static enum instruction_set newest_set(void)
 {
     SCOPED_POOL(pool);
-    int fd = pool_fd(pool, bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code.items,
-                                         code.count, NULL));
-    require(fd >= 0, "the verifier refuses it", seed);
-    for (int i = 0; i < DATA_WORDS; i++)
-        data[i] = random_next(&seed);
-    bpf_map_update_elem(data_fd, &(__u32){0}, data, BPF_ANY);
-    uint32_t result = run_once(fd, 0);
-    bpf_map_lookup_elem(data_fd, &(__u32){0}, data);
-    return result;
+    struct bpf_insn code[] = {{BPF_ALU64 | BPF_MOV | BPF_K, 0, 0, 0, 0},
+                              {BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, -8, 0},
+                              {BPF_ALU64 | BPF_DIV | BPF_K, 0, 0, 1, 1},
+                              {BPF_JMP | BPF_EXIT, 0, 0, 0, 0}};
+    if (load(pool, (code_list){code, COUNT_OF(code), 0}) >= 0)
+        return WITH_SIGNS;
+    code[2] = (struct bpf_insn){BPF_STX | BPF_ATOMIC | BPF_DW, BPF_REG_10, 0, -8, BPF_XCHG};
+    return load(pool, (code_list){code, COUNT_OF(code), 0}) >= 0 ? WITH_ATOMICS : WITH_JUMPS_32;
 }
 
-static void compare_random(uint64_t seed)
+/* It empties a queue or a stack. */
+static bool holds_the_same(int fd, const struct machine *machine, struct machine_map *map)
+{
+    uint64_t value[DATA_WORDS];
+    size_t stride = 0;
+    for (uint32_t key = 0; key < RANDOM_KEYS; key++) {
+        uint32_t entry = key < map->definition.max_entries ? key : INDEX_NONE;
+        if (map->kind == MAP_HASH)
+            entry = key_table_find(&map->keys, (const char *)&key);
+        if (map->kind == MAP_QUEUE)
+            entry = map->definition.type == BPF_MAP_TYPE_STACK && map->keys.count
+                        ? map->keys.newest
+                        : key_table_next(&map->keys, INDEX_NONE);
+
+        int code = map->kind == MAP_QUEUE ? bpf_map_lookup_and_delete_elem(fd, NULL, value)
+                                          : bpf_map_lookup_elem(fd, &key, value);
+        if ((code == 0) != (entry != INDEX_NONE))
+            return false;
+        if (code != 0)
+            continue;
+        if (memcmp(value, map_value(machine, map, entry, &stride), map->definition.value_size) != 0)
+            return false;
+        if (map->kind == MAP_QUEUE)
+            key_table_remove(&map->keys, entry);
+    }
+    return true;
+}
+
+static void compare_random(uint64_t seed, enum instruction_set set, bool rewrites)
 {
     SCOPED_POOL(pool);
     struct error err;
     struct flow flow;
-    struct rewriting rewriting;
-    uint64_t data[2][DATA_WORDS];
-    int data_fd = new_array(pool, DATA_WORDS);
-    code_list code = random_program(pool, seed, data_fd);
-    require(flow_build(pool, code, (offset_list){0}, &flow, &err), "it is not well formed", seed);
-    int counts_fd = new_array(pool, flow.basic_blocks.count);
-    uint64_t *counts = NEW_ARRAY(pool, uint64_t, flow.basic_blocks.count);
-    require(rewrite(pool, &flow, counts_fd, RANDOM_STACK_BYTES, &rewriting, &err),
-            "cannot rewrite it", seed);
-    uint32_t result = run_on_data(code, data_fd, data[0], seed);
-    require(run_on_data(rewriting.code, data_fd, data[1], seed) == result &&
-                memcmp(data[0], data[1], sizeof data[0]) == 0,
-            "it does something else once rewritten", seed);
+    struct trial trial;
+    int fds[RANDOM_MAPS];
+    uint64_t data[DATA_WORDS];
+    for (int map = 0; map < RANDOM_MAPS; map++)
+        fds[map] = new_map(pool, random_maps[map]);
+    random_data(seed, data);
+    bpf_map_update_elem(fds[DATA_MAP], &(__u32){0}, data, BPF_ANY);
 
-    struct machine machine = {RANDOM_STACK_BYTES, UINT64_MAX,
-                              .visits = NEW_ARRAY(pool, uint64_t, code.count)};
-    uint64_t random = seed;
-    for (int i = 0; i < DATA_WORDS; i++)
-        machine.data[i] = random_next(&random);
-    require(interpret(random_program(pool, seed, DATA_MAP), &machine), "it does not run", seed);
+    struct rewriting rewriting = {.code = random_program(pool, seed, set, fds)};
+    require(flow_build(pool, rewriting.code, (offset_list){0}, &flow, &err),
+            "it is not well formed", seed);
+    struct map_definition counts_map = random_maps[DATA_MAP];
+    counts_map.value_size = (uint32_t)(rewrite_word_count(&flow) * sizeof(uint64_t));
+    int counts_fd = new_map(pool, counts_map);
+    require(!rewrites || rewrite(pool, &flow, counts_fd, RANDOM_STACK_BYTES, &rewriting, &err),
+            "cannot rewrite it", seed);
+
+    int program_fd = load(pool, rewriting.code);
+    require(program_fd >= 0, "the verifier refuses it", seed);
+    require(
+        trial_run(pool, random_program(pool, seed, set, NULL), RANDOM_STACK_BYTES, 0, seed, &trial),
+        "the interpreter refuses it", seed);
+    require(run_once(program_fd, 0) == (uint32_t)trial.result, "it returns something else", seed);
+    for (int map = 0; map < RANDOM_MAPS; map++)
+        require(holds_the_same(fds[map], trial.machine, trial.machine->maps.items[map]),
+                "it leaves other maps", seed);
+
+    void *counts = pool_alloc(pool, 1, counts_map.value_size);
     bpf_map_lookup_elem(counts_fd, &(__u32){0}, counts);
-    for (uint32_t at = 0; at < code.count; at = insn_next(code, at))
-        require(counts[flow.basic_block_of[at]] == machine.visits[at], "a count is wrong", seed);
+    require(!rewrites || memcmp(counts, trial.counts, counts_map.value_size) == 0,
+            "a count is wrong", seed);
 }
 
 static void close_object(void *object)
@@ -142,8 +184,11 @@ int main(int count, char **words)
 {
     if (count == 3 && text_equal(words[1], "random")) {
         uint64_t seed = 0;
-        while (seed < strtoull(words[2], NULL, 10))
-            compare_random(++seed);
+        enum instruction_set set = newest_set();
+        while (seed < strtoull(words[2], NULL, 10)) {
+            compare_random(++seed, set, false);
+            compare_random(seed, set, true);
+        }
         printf("%llu programs agree\n", (unsigned long long)seed);
     } else if (count == 4 && text_equal(words[1], "object")) {
         compare_object(words + 2);

@@ -73,3 +73,14 @@ load live
     run -0 timeout 30 ring
     ((output > 1000 && output < 4000))
 }
+
+@test "an object's work and bills are the same replayed as live, with its forks and exits" {
+    switchmark record gate --rounds 1 --duration 1s --counters none --variant "a=$OBJECTS/billing.o" -o run.timeline --out live
+    switchmark run gate --passes work --counters none --variant "a=$OBJECTS/billing.o" --out counted
+    switchmark replay run.timeline --variant "a=$OBJECTS/billing.o" --variant "lives=$OBJECTS/lives.o" --out out
+    jq -s '.[0] + {live: .[1].scenarios[0].variants[0], counted: .[2].scenarios[0].variants[0]}' {out,live,counted}/result.json >both.json
+    holds '(.counted | p("on_switch")) as $counted | v("a") | p("on_switch")
+        | .size.instructions == ([$counted.work.lines[].kept] | add) and (.work.instructions | near($counted.work.instructions; 0.15))' both.json
+    holds '(v("a").error.time.share.value - .live.error.time.share.value | fabs) < 0.03' both.json
+    holds 'v("lives") | (p("on_fork").work | .runs > 100 and .helper_calls == 3) and p("on_exit").work.runs > 100'
+}

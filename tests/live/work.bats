@@ -149,3 +149,8 @@ with_entry() {
     SCENARIO=entry.yaml count "$needs_entry"
     holds '(warned("main path") | not), (s.variants[-1] | p("needs_entry").work.helper_calls == 2)'
 }
+
+@test "what follows a call that throws is not counted" {
+    count "$OBJECTS/throws.o" 2>log || { grep -qE 'bpf_throw|exception' log && skip "this kernel has no exceptions"; }
+    calls_are on_switch '{"bpf_ktime_get_ns": 1, "bpf_throw": 1}'
+}

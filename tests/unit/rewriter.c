@@ -1,32 +1,10 @@
-/* The rewriter, against an interpreter. tests/live/work.bats holds it against the kernel. */
-#include "../bytecode/random_program.h"
+/* The rewriter, against the interpreter. tests/live/work.bats holds it against the kernel. */
+#include "../bytecode/trial.h"
+#include "code.h"
 #include "support.h"
 
 #include "bytecode/failure_paths.h"
 #include "bytecode/rewriter.h"
-
-#define MOVE(number, constant)                                                                     \
-    {                                                                                              \
-        BPF_ALU64 | BPF_MOV | BPF_K, number, 0, 0, constant                                        \
-    }
-#define JUMP(distance)                                                                             \
-    {                                                                                              \
-        BPF_JMP | BPF_JNE | BPF_K, 0, 0, distance, 0                                               \
-    }
-#define EXIT                                                                                       \
-    {                                                                                              \
-        BPF_JMP | BPF_EXIT, 0, 0, 0, 0                                                             \
-    }
-#define CALL(helper)                                                                               \
-    {                                                                                              \
-        BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_##helper                                             \
-    }
-#define IF(number, test, constant, distance)                                                       \
-    {                                                                                              \
-        BPF_JMP | BPF_##test | BPF_K, number, 0, distance, constant                                \
-    }
-#define CODE(...)                                                                                  \
-    ((code_list){(struct bpf_insn[]){__VA_ARGS__}, COUNT_OF(((struct bpf_insn[]){__VA_ARGS__})), 0})
 
 static const char *refusal(struct pool *pool, code_list code, uint32_t stack_bytes)
 {
@@ -34,7 +12,7 @@ static const char *refusal(struct pool *pool, code_list code, uint32_t stack_byt
     struct flow flow;
     struct rewriting rewriting;
     return flow_build(pool, code, (offset_list){0}, &flow, &err) &&
-                   rewrite(pool, &flow, COUNTS_MAP, stack_bytes, &rewriting, &err)
+                   rewrite(pool, &flow, RANDOM_MAPS, stack_bytes, &rewriting, &err)
                ? ""
                : pool_strdup(pool, err.message);
 }
@@ -45,7 +23,7 @@ Test(rewriter, random_programs_do_the_same_and_are_counted_exactly)
     for (uint64_t seed = 1; seed <= 2000; seed++) {
         SCOPED_POOL(pool);
         bool ran = false;
-        code_list code = random_program(pool, seed, DATA_MAP);
+        code_list code = random_program(pool, seed, WITH_SIGNS, NULL);
         const char *fault = rewriting_fault(code, RANDOM_STACK_BYTES, seed, &ran);
         cr_assert(ran && !fault, "seed %d: %s", (int)seed, ran ? fault : "it does not run");
         borrowing += strstr(refusal(pool, code, 512), "no register or stack to spare") != NULL;

@@ -105,7 +105,9 @@ static struct bytes generated(struct pool *pool, size_t cpus, uint64_t duration_
     const char *path = pool_printf(pool, "%s/timeline", file_temporary_directory(pool, &err));
     struct timeline_writer *writer = writer_create(pool, path, false, &err);
     run->schema = RESULT_SCHEMA;
-    cr_assert(writer && synthetic_generate(writer, run, cpus, duration_ns, switches, &err) &&
+    cr_assert(writer &&
+              synthetic_generate(writer, run, (struct synthetic_host){cpus, duration_ns, false},
+                                 switches, &err) &&
               file_read(pool, path, 1 << 30, &bytes, &err));
     return bytes;
 }

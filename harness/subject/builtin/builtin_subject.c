@@ -107,15 +107,15 @@ static bool open_readers(struct subject *subject, bool by_thread, struct error *
 {
     struct layout threads = model_layout;
     threads.map = "sm_threads";
+    threads.owner = OWNER_THREAD_COPY;
     if (subject->spec->totals == TOTALS_NONE)
         return true;
     if (subject->spec->totals == TOTALS_TASK_STORAGE)
         return (subject->reader = task_reader_open(subject->pool, subject->object, err));
-    if (by_thread && !(subject->thread_reader = hash_reader_open(subject->pool, subject->object,
-                                                                 &threads, OWNER_THREAD_COPY, err)))
+    if (by_thread &&
+        !(subject->thread_reader = hash_reader_open(subject->pool, subject->object, &threads, err)))
         return false;
-    return (subject->reader = hash_reader_open(subject->pool, subject->object, &model_layout,
-                                               OWNER_PROCESS, err));
+    return (subject->reader = hash_reader_open(subject->pool, subject->object, &model_layout, err));
 }
 
 static bool open_builtin(struct subject *subject, const struct subject_options *options,
@@ -136,7 +136,7 @@ static bool attach(struct subject *subject, const struct program_spec *program, 
 {
     const struct variant_spec *spec = subject->spec;
     struct bpf_program *loaded = bpf_object__find_program_by_name(subject->object, program->name);
-    if (program->hook.kind != HOOK_NONE)
+    if (program->hook.kind != HOOK_SAMPLE)
         return programs_attach(subject, program, err);
     if (!is_for_overflows(spec, program))
         return loader_attach_to_timers(subject->active, loaded, SECOND_NS / spec->value, err);

@@ -16,8 +16,7 @@ struct watched_map {
     struct map_result *out;
     uint64_t digest; /* at the last look, as is the next */
     double stores;
-    double looks_written;
-    number_list entries; /* at each look but the first */
+    struct map_looks looks; /* all but the first */
 };
 
 struct census {
@@ -109,19 +108,27 @@ static double stores_to(const struct variant_result *variant, const char *map)
     return stores;
 }
 
+void census_note(struct pool *pool, struct map_looks *looks, struct map_look look,
+                 struct map_result *map)
+{
+    PUSH(pool, looks->entries, look.entries);
+    looks->written += look.is_written;
+
+    size_t count = looks->entries.count;
+    map->written = looks->written / (double)count;
+    map->most_entries = fmax(map->most_entries, look.used);
+    map->growth = look.entries - looks->entries.items[(count - 1) / 2];
+}
+
 void census_take(struct census *census)
 {
     EACH(watched, census->maps) {
         struct contents now = contents_of(watched->map);
         double stores = stores_to(census->variant, watched->out->name);
-        watched->looks_written += now.digest != watched->digest || stores != watched->stores;
+        bool is_written = now.digest != watched->digest || stores != watched->stores;
+        census_note(census->pool, &watched->looks,
+                    (struct map_look){is_written, now.entries, now.used}, watched->out);
         watched->digest = now.digest;
         watched->stores = stores;
-        PUSH(census->pool, watched->entries, now.entries);
-
-        size_t looks = watched->entries.count;
-        watched->out->written = watched->looks_written / (double)looks;
-        watched->out->most_entries = fmax(watched->out->most_entries, now.used);
-        watched->out->growth = now.entries - watched->entries.items[(looks - 1) / 2];
     }
 }

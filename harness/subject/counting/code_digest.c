@@ -34,18 +34,13 @@ static bool only_moves_data(const struct flow *flow, uint32_t at)
 }
 
 /* Its size is not written in the instruction, so the first four bytes stand for it. */
-static uint32_t variable_at(struct bpf_object *object, const struct bpf_insn *wide)
+static uint32_t variable_at(const struct bpf_map *map, uint32_t offset)
 {
-    struct bpf_map *map = NULL;
-    uint32_t offset = (uint32_t)wide[1].imm;
+    size_t size = 0;
     uint32_t value = 0;
-    bpf_object__for_each_map(map, object) {
-        size_t size = 0;
-        const char *values =
-            bpf_map__fd(map) == wide->imm ? bpf_map__initial_value(map, &size) : NULL;
-        if (values && offset < size)
-            memcpy(&value, values + offset, MIN(sizeof value, size - offset));
-    }
+    const char *values = map ? bpf_map__initial_value((struct bpf_map *)map, &size) : NULL;
+    if (values && offset < size)
+        memcpy(&value, values + offset, MIN(sizeof value, size - offset));
     return value;
 }
 
@@ -58,8 +53,7 @@ static uint32_t function_length(const struct flow *flow, uint32_t start)
     return (uint32_t)flow->code.count - start;
 }
 
-uint64_t code_digest(const struct flow *flow, uint32_t at, struct bpf_object *object,
-                     const struct bpf_map *map)
+uint64_t code_digest(const struct flow *flow, uint32_t at, const struct bpf_map *map)
 {
     const struct bpf_insn *insn = &flow->code.items[at];
     if (only_moves_data(flow, at))
@@ -72,8 +66,8 @@ uint64_t code_digest(const struct flow *flow, uint32_t at, struct bpf_object *ob
     uint64_t digest = mix(0, insn->code);
     if (insn_has_target(insn))
         return mix(digest, function_length(flow, (uint32_t)(at + 1 + insn_distance(insn))));
-    if (BPF_CLASS(insn->code) == BPF_LD && insn->src_reg == BPF_PSEUDO_MAP_VALUE)
-        return mix(digest, variable_at(object, insn));
+    if (insn_next(flow->code, at) == at + 2 && insn->src_reg == BPF_PSEUDO_MAP_VALUE)
+        return mix(digest, variable_at(map, (uint32_t)insn[1].imm));
 
     if (flow->before[at].holds[insn->dst_reg] != HOLDS_STACK)
         digest = mix(digest, (uint16_t)insn->off);

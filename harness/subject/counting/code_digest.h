@@ -6,8 +6,7 @@
 #include <bpf/libbpf.h>
 
 /*
- * It takes in the constant that the instruction names, and the shape of `map`, which it calls a
- * helper on and which may be NULL. 0 for one that only moves data about, or leaves.
+ * It takes in the constant that the instruction names. `map` is the one that it calls a helper on,
+ * or names a variable in; or NULL. 0 for one that only moves data about, or leaves.
  */
-uint64_t code_digest(const struct flow *flow, uint32_t at, struct bpf_object *object,
-                     const struct bpf_map *map);
+uint64_t code_digest(const struct flow *flow, uint32_t at, const struct bpf_map *map);

@@ -44,7 +44,7 @@ struct builder {
     const struct btf_type *helpers;
 };
 
-static const char *helper_name(const struct builder *self, const struct bpf_insn *insn)
+static const char *callee_name(const struct builder *self, const struct bpf_insn *insn)
 {
     const struct btf *kernel = self->sources->kernel;
     if (insn->src_reg == BPF_PSEUDO_KFUNC_CALL) {
@@ -60,7 +60,7 @@ static const char *helper_name(const struct builder *self, const struct bpf_insn
         if (member->val == insn->imm && text_starts(name, HELPER_ENUM_PREFIX))
             return pool_printf(self->pool, "bpf_%s", name + strlen(HELPER_ENUM_PREFIX));
     }
-    return pool_printf(self->pool, "helper %d", insn->imm);
+    return helper_name(self->pool, insn->imm);
 }
 
 static bool name_has(const char *name, const char *const *parts, size_t count)
@@ -69,6 +69,18 @@ static bool name_has(const char *name, const char *const *parts, size_t count)
         if (strstr(name, parts[i]))
             return true;
     return false;
+}
+
+/* The map that the code names by that number, or NULL. */
+static struct bpf_map *map_numbered(const struct site_sources *sources, int32_t number)
+{
+    struct bpf_map *map = NULL;
+    int32_t position = 0;
+    bpf_object__for_each_map(map, sources->object)
+        if (number >= 0 &&
+            number == (sources->names_maps_by_position ? position++ : bpf_map__fd(map)))
+            return map;
+    return NULL;
 }
 
 /* Whether the helper takes a map. If so, `*found` is that map, or NULL if it cannot be told. */
@@ -80,18 +92,12 @@ static bool takes_map(const struct builder *self, const char *helper, uint32_t a
     static const char *const after_context[] = {"perf_event_output", "tail_call", "get_stackid",
                                                 "timer_init"};
     const struct registers *registers = &self->sources->flow->before[at];
-    int32_t fd = HOLDS_OTHER;
-    struct bpf_map *map = NULL;
     if (name_has(helper, after_context, COUNT_OF(after_context)))
-        fd = registers->holds[BPF_REG_2];
+        *found = map_numbered(self->sources, registers->holds[BPF_REG_2]);
     else if (name_has(helper, first, COUNT_OF(first)))
-        fd = registers->holds[BPF_REG_1];
+        *found = map_numbered(self->sources, registers->holds[BPF_REG_1]);
     else
         return false;
-
-    bpf_object__for_each_map(map, self->sources->object)
-        if (fd >= 0 && bpf_map__fd(map) == fd)
-            *found = map;
     return true;
 }
 
@@ -178,14 +184,16 @@ static struct site site_at(struct builder *self, uint32_t at, uint32_t line)
                         .has_effect = flow_writes_memory(flow, at),
                         .always_wakes = helper_called_by(insn).may_wake};
     if (insn_calls_kernel(insn)) {
-        const char *helper = helper_name(self, insn);
+        const char *helper = callee_name(self, insn);
         if (takes_map(self, helper, at, &map))
             site.weight = map ? weight_of(insn, bpf_map__type(map)) : heaviest_weight(self, insn);
         site.call = call_for(self, self->work->lines.items[line].place, helper, map);
         site.has_effect = has_effect(helper);
     }
 
-    uint64_t digest = code_digest(flow, at, self->sources->object, map);
+    if (BPF_CLASS(insn->code) == BPF_LD && insn->src_reg == BPF_PSEUDO_MAP_VALUE)
+        map = map_numbered(self->sources, insn->imm);
+    uint64_t digest = code_digest(flow, at, map);
     bool loops = insn_is_jump(insn) && insn_distance(insn) < 0;
     site.is_substantial = digest != 0;
     site.acts = site.has_effect || insn->code == (BPF_JMP | BPF_CALL) || loops;

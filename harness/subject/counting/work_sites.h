@@ -8,14 +8,17 @@
 
 struct work_sites;
 
+typedef LIST(struct bpf_line_info) line_info_list;
+
 struct site_sources {
     const struct flow *flow;
     const bool *kept;         /* for each basic block */
     const uint32_t *outcomes; /* as in struct rewriting */
     bool is_attached;         /* else it is tail-called */
-    LIST(struct bpf_line_info) lines;
+    line_info_list lines;
     struct bpf_object *object;
-    const struct btf *kernel; /* for the names of helpers; may be NULL */
+    bool names_maps_by_position; /* in the object, and not by descriptor */
+    const struct btf *kernel;    /* for the names of helpers; may be NULL */
 };
 
 /* Gives `work` its lines and calls, which belong to `result_pool`, with no figures yet. */

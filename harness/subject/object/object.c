@@ -5,6 +5,7 @@
 #include "host/constants.h"
 #include "host/loader.h"
 #include "subject/object/layout.h"
+#include "subject/object/needs.h"
 #include "subject/object/object_maps.h"
 #include "subject/object/roles.h"
 #include "subject/object/survey.h"
@@ -15,6 +16,8 @@ static struct bpf_object *open_with_constants(struct pool *pool, const struct va
                                               struct error *err)
 {
     struct bpf_object *object = loader_open(pool, spec->image.data, spec->image.size, err);
+    if (!object)
+        needs_explain(spec->image, err);
     EACH(constant, spec->constants)
         if (object && !constant_set(object, constant->variable, constant->value, err))
             return NULL;
@@ -38,10 +41,11 @@ static bool choose_layout(struct pool *pool, struct bpf_object *object, struct v
     else if (given)
         return CONTEXT(err, "the scenario's layout does not fit");
     else
-        spec->why_no_totals = pool_printf(pool,
-                                          "its layout is not Kepler's (%s), and the scenario has "
-                                          "no \"layout\" that names its map and fields",
-                                          mismatch.message);
+        spec->why_no_totals = pool_printf(
+            pool,
+            "its layout is not Kepler's (%s), and there is "
+            "no \"layout\", in the scenario or from --layout, that names its map and fields",
+            mismatch.message);
     spec->totals = spec->layout.map ? TOTALS_HASH : TOTALS_NONE;
     return true;
 }
@@ -62,7 +66,7 @@ static bool inspect(struct pool *pool, struct variant_spec *spec, struct error *
     struct bpf_object *object = open_with_constants(scope, spec, err);
     spec->notes = (text_list){0};
     if (!object || !choose_layout(pool, object, spec, err) || !read_rate(object, spec, err) ||
-        !object_maps_size(pool, object, spec, &spec->notes, err))
+        !object_maps_size(pool, object, spec, (uint32_t)cpus_limit(), &spec->notes, err))
         return false;
     survey_object(pool, spec->image, object, spec);
     return object_maps_check_entries(pool, object, spec, err) && roles_assign(pool, spec, err);
@@ -89,7 +93,7 @@ static bool sets(const struct variant_spec *spec, const char *variable)
 }
 
 struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spec,
-                               bool has_counters, struct error *err)
+                               bool has_counters, uint32_t cpus, struct error *err)
 {
     struct bpf_object *object = open_with_constants(pool, spec, err);
     if (!object)
@@ -104,7 +108,7 @@ struct bpf_object *object_open(struct pool *pool, const struct variant_spec *spe
     bpf_object__for_each_program(program, object)
         bpf_program__set_autoload(program,
                                   roles_loads(spec_program(spec, bpf_program__name(program))));
-    return object_maps_size(pool, object, spec, &(text_list){0}, err) ? object : NULL;
+    return object_maps_size(pool, object, spec, cpus, &(text_list){0}, err) ? object : NULL;
 }
 
 static bool agree_on(const struct variant_spec *spec, struct bpf_object *left,

@@ -4,6 +4,7 @@
 #include "base/child.h"
 #include "host/loader.h"
 #include "subject/object/layout.h"
+#include "subject/object/needs.h"
 #include "subject/object/object.h"
 #include "subject/object/object_maps.h"
 #include "subject/object/roles.h"
@@ -19,7 +20,8 @@ static bool is_shortage(const struct error *err)
 static struct bpf_object *open_set_up(struct pool *pool, const void *context, struct error *err)
 {
     const struct opening *opening = context;
-    return object_open(pool, opening->spec, opening->options->counters->open.count > 0, err);
+    return object_open(pool, opening->spec, opening->options->counters->open.count > 0,
+                       (uint32_t)cpus_limit(), err);
 }
 
 static bool open_object(struct subject *subject, const struct subject_options *options,
@@ -27,8 +29,10 @@ static bool open_object(struct subject *subject, const struct subject_options *o
 {
     const struct variant_spec *spec = subject->spec;
     if (!programs_load(subject, options, open_set_up, err)) {
-        if (!is_shortage(err) && err->code != EPERM)
+        if (!is_shortage(err) && err->code != EPERM) {
             err->status = STATUS_BAD_INPUT;
+            needs_explain(spec->image, err);
+        }
         return false;
     }
     struct bpf_object *object = subject->object;
@@ -38,9 +42,7 @@ static bool open_object(struct subject *subject, const struct subject_options *o
         !buffer_reader_start(subject->pool, object, spec, &subject->buffer_reader, err))
         return false;
     return spec->totals == TOTALS_NONE ||
-           (subject->reader =
-                hash_reader_open(subject->pool, object, &spec->layout,
-                                 spec->layout.keyed_by_thread ? OWNER_TID : OWNER_PROCESS, err));
+           (subject->reader = hash_reader_open(subject->pool, object, &spec->layout, err));
 }
 
 static bool runs_alone(const struct variant_spec *spec, const struct program_spec *chosen,
@@ -78,7 +80,9 @@ static bool leave_out_refused(struct pool *pool, struct variant_spec *spec,
         struct error refusal;
         if (!roles_attaches(program) || runs_alone(spec, program, options, &refusal))
             continue;
-        roles_refuse(pool, spec, program, loader_cause_in_brief(pool, &refusal));
+        roles_leave_out(
+            pool, spec, program,
+            pool_printf(pool, "this kernel refuses it: %s", loader_cause_in_brief(pool, &refusal)));
         found = true;
         if (is_shortage(&refusal) || !any_attached(spec) ||
             had_switch_program != spec_has_switch_program(spec)) {

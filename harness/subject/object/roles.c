@@ -134,10 +134,10 @@ bool roles_assign(struct pool *pool, struct variant_spec *spec, struct error *er
                   text_join(pool, reasons, "; "));
 }
 
-void roles_refuse(struct pool *pool, struct variant_spec *spec, struct program_spec *program,
-                  const char *cause)
+void roles_leave_out(struct pool *pool, struct variant_spec *spec, struct program_spec *program,
+                     const char *reason)
 {
-    cast(program, ROLE_UNUSABLE, pool_printf(pool, "this kernel refuses it: %s", cause));
+    cast(program, ROLE_UNUSABLE, reason);
     choose_twins(pool, spec);
     follow_tail_calls(spec->programs);
 }
