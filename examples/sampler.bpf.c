@@ -2,7 +2,8 @@
  * A sampler to start your own from: each CPU times one slice, and then skips SKIP of them.
  * examples/sampler.yaml says where its totals are.
  *
- *     clang -g -O2 -target bpf -I/usr/include/$(gcc -print-multiarch) -c sampler.bpf.c -o sampler.o
+ *     clang -g -O2 -target bpf -mcpu=v2 -I/usr/include/$(gcc -print-multiarch) \
+ *         -c sampler.bpf.c -o sampler.o
  */
 #include <linux/bpf.h>
 #include <linux/types.h>

@@ -12,16 +12,16 @@ _switchmark() {
     case $command,${COMP_WORDS[COMP_CWORD - 1]} in
     export,--format) words='csv perfetto' ;;
     compare,--format) words='text markdown html' ;;
-    *,--format) words='text markdown html csv junit bencher github-benchmark github-annotations' ;;
+    *,--format) words='text markdown html latex csv junit bencher github-benchmark github-annotations' ;;
     *,--counters) words='auto hardware software none' ;;
     *,--passes) words='cost accuracy slowdown measures work histogram' ;;
     *,--recommend-by) words='all time' ;;
-    *,--by) words='time work' ;;
+    *,--by) words='time work replay' ;;
     *,--scenario) words=$(_switchmark_listed "$program" Scenarios list) ;;
     *,--table) words='rounds summary processes cgroups programs' ;;
     *,--observe | observe,observe) words='unclaimed frequency rstat' ;;
     *,--variant | *,--base | *,--candidate | explain,explain) words=$(_switchmark_listed "$program" Variants list) ;;
-    *,--out | *,-o | *,--output | *,--object | *,--agents | *-cmd | *,--cgroup | *,--) ;;
+    *,--out | *,-o | *,--output | *,--object | *,--layout | *,--timeline | *,--agents | *-cmd | *,--cgroup | *,--) ;;
     run,* | gate,* | record,* | list,*) words=$(_switchmark_listed "$program" Scenarios list) ;;
     esac
     if ((COMP_CWORD == 1)); then

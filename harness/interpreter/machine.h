@@ -113,7 +113,7 @@ struct machine {
     LIST(struct machine_map *) maps;
     LIST(struct machine_program *) programs;
     struct region regions[REGION_COUNT];
-    uint64_t stack[MOST_FRAMES * FRAME_BYTES / sizeof(uint64_t)];
+    uint64_t stack[MOST_FRAMES * (FRAME_BYTES / sizeof(uint64_t))];
 };
 
 /* It dies with `pool`, and takes no more from it. */

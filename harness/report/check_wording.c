@@ -88,7 +88,8 @@ static const char *obstacle_of(const struct check *check)
     return check->stopped_by ? caveat_obstacle(check->stopped_by) : reasons[check->reason].phrase;
 }
 
-static const char *fact_clause(struct pool *pool, const struct check *check)
+/* What was not measured. */
+static const char *gap_clause(struct pool *pool, const struct check *check)
 {
     const char *about = check->about;
     const char *detail = check->detail ? pool_printf(pool, ": %s", check->detail) : "";
@@ -122,6 +123,16 @@ static const char *fact_clause(struct pool *pool, const struct check *check)
                            check->detail);
     case REASON_WAKE_UPS:
         return "it wakes its reader more often, and counts cannot see what that costs";
+    default:
+        return "no time was left to see which lines ran and which maps were written";
+    }
+}
+
+static const char *fact_clause(struct pool *pool, const struct check *check)
+{
+    const char *about = check->about;
+    const char *detail = check->detail ? pool_printf(pool, ": %s", check->detail) : "";
+    switch (check->reason) {
     case REASON_UNREADABLE:
         return pool_printf(pool, "the base's %s can be read and the candidate's cannot%s", about,
                            detail);
@@ -160,7 +171,7 @@ static const char *fact_clause(struct pool *pool, const struct check *check)
             pool, "the map %s only grows: it gained %.0f entries while the base's gained %.0f",
             about, check->after, check->before);
     default:
-        return "no time was left to see which lines ran and which maps were written";
+        return gap_clause(pool, check);
     }
 }
 

@@ -87,7 +87,7 @@ static void write_call(struct writer *self)
 static void point_at_stack(struct writer *self, int number, int offset)
 {
     emit(self, BPF_ALU64 | BPF_MOV | BPF_X, number, BPF_REG_10, 0, 0);
-    emit(self, BPF_ALU64 | BPF_ADD | BPF_K, number, 0, 0, offset);
+    emit(self, BPF_ALU64 | BPF_ADD, number, 0, 0, offset);
 }
 
 /* What the helper returns is added to the data, or for a lookup, register 6 to what it finds. */

@@ -35,9 +35,7 @@ Test(agents, a_token_is_read_as_editors_save_it)
                                        "\xef\xbb\xbf"
                                        "a.b-c\r\n\r\n",
                                        " a.b-c "};
-    static const char *const bad[] = {"", "\n", "Bearer a.b-c\n", "a\nb\n",
-                                      "\xff\xfe"
-                                      "a"};
+    static const char *const bad[] = {"", "\n", "Bearer a.b-c\n", "a\nb\n", "\xff\xfez"};
     SCOPED_POOL(pool);
     struct error err;
     const char *token = NULL;
