@@ -61,7 +61,7 @@ $(BUILD)/bpf/%.o: bpf/%.c | $(TOOLCHAIN)
 # For the oldest instruction set, as Kepler's own is.
 $(BUILD)/dropin/%.o: dropin/%.c include/switchmark/adaptive.h | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	$(call say,BPF,$<)$(CLANG) $(filter-out -mcpu=%,$(BPF_FLAGS)) $(BPF_WARNINGS) -c $< -o $@
+	$(call say,BPF,$<)$(CLANG) $(patsubst -mcpu=%,-mcpu=v1,$(BPF_FLAGS)) $(BPF_WARNINGS) -c $< -o $@
 
 $(BUILD)/gen/%.bytes.h: $(BUILD)/bpf/%.o
 	@mkdir -p $(@D)

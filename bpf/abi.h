@@ -14,7 +14,7 @@ struct settings {
     __u64 off_ms; /* the OFF of window:ON/OFF */
     __u64 seed;
     __u32 counter_count;
-    __u32 by_thread;            /* the Kepler models copy each charge to a map of threads */
+    __u32 by_thread; /* the Kepler models keep a map of threads too; adaptive bills them */
     __u64 periods[COUNTER_MAX]; /* overflow: the events that each overflow stands for */
     __u32 confined;  /* the iterator sees only some tasks, so the others have no totals */
     __u32 lacks_pmu; /* the Kepler models try each counter in vain, as Kepler then does */
@@ -39,6 +39,14 @@ struct task_totals {
     __u64 start_ns;
     __u32 pid;
     __u32 tid;
+};
+
+/* What one CPU has added up for a process or a thread since it last sent them. */
+struct owner_totals {
+    __u32 owner; /* 0 in an empty entry */
+    __u32 pid;
+    __u64 alive_ns;
+    __u64 of[METRIC_MAX];
 };
 
 /* Coarse enough that the square of a slice of a minute fits in 64 bits. */

@@ -11,7 +11,7 @@ static __always_inline void count_failure(enum operation operation, long result)
     struct failure_counts *counts = array_entry(&sm_failures, operation);
     __u64 code = (__u64)-result;
     if (counts)
-        __sync_fetch_and_add(&counts->by_errno[code & (ERRNO_LIMIT - 1)], 1);
+        add_atomically(&counts->by_errno[code & (ERRNO_LIMIT - 1)], 1);
 }
 
 static __always_inline bool succeeded(enum operation operation, long result)

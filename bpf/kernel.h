@@ -140,3 +140,6 @@ static __always_inline bool leaves_for_good(const struct task_struct *prev)
         return prev->__state & TASK_DEAD;
     return ((const struct task_struct___plain_state *)prev)->state & TASK_DEAD;
 }
+
+/* From Clang 20, __sync_fetch_and_add always fetches, and that takes Linux 5.12. */
+#define add_atomically(total, amount) ((void)__atomic_fetch_add(total, amount, __ATOMIC_RELAXED))

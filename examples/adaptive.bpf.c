@@ -23,6 +23,7 @@ struct {
 } cycles SEC(".maps");
 
 #define SMA_COUNTERS 1
+#define SMA_BY_PROCESS 1
 #define SMA_READ_COUNTER(context, counter, value) sma_read_event(&cycles, value)
 #include <switchmark/adaptive.h>
 
@@ -40,8 +41,8 @@ int count_switch(__u64 *ctx)
         totals = bpf_map_lookup_elem(&processes, &pid);
     }
     if (totals) {
-        __sync_fetch_and_add(&totals->time_ns, growth.time_ns);
-        __sync_fetch_and_add(&totals->cycles, growth.counts[0]);
+        __atomic_fetch_add(&totals->time_ns, growth.time_ns, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&totals->cycles, growth.counts[0], __ATOMIC_RELAXED);
     }
     return 0;
 }

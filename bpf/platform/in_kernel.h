@@ -36,6 +36,9 @@ DEFINE_MAP(sm_cpu_state, PERCPU_ARRAY, __u32, struct cpu_state, 1);
 #ifdef KEPLER_MAPS
 #include "platform/kepler_maps.h"
 #endif
+#ifdef CPU_TOTALS
+#include "platform/cpu_totals.h"
+#endif
 #ifdef TASK_TOTALS
 #include "platform/task_totals.h"
 #else

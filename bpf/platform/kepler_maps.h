@@ -48,7 +48,7 @@ INLINE void insert_process(struct env *env, __u32 pid)
     bpf_get_current_comm(entry.comm, sizeof entry.comm);
     if (succeeded(OPERATION_MAP_UPDATE,
                   bpf_map_update_elem(&sm_processes, &pid, &entry, BPF_NOEXIST)))
-        __sync_fetch_and_add(&shared.entered, 1);
+        add_atomically(&shared.entered, 1);
 }
 
 INLINE struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid)

@@ -25,6 +25,7 @@ struct host_cpu {
     bool started;
     struct cpu_state state;
     __u64 previous[COUNTER_MAX]; /* the models' last readings */
+    void *memory;
 };
 
 struct env {
@@ -32,7 +33,6 @@ struct env {
     struct shared_state shared;
     struct host_cpu *cpus;
     size_t cpu_count;
-    void *arrays[2]; /* those that host_array() has made */
     const struct simulated_switch *now;
     __u32 clock_reads; /* in this call */
     __u64 counter_reads;
@@ -99,9 +99,17 @@ void insert_process(struct env *env, __u32 pid);
 struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid);
 /* NULL for the idle task. Each call may move the totals returned before. */
 struct task_totals *totals_of(struct env *env, struct task_struct *task);
-/* The same as a BPF array that is made at its first use: zeroed, and never moved. */
-void *host_array(struct env *env, size_t array, size_t entries, size_t entry_size);
+/* The same as this CPU's value in a per-CPU array: zeroed, and never moved. */
+void *cpu_memory(struct env *env, size_t size);
 
-#define HOST_ARRAY(env, array, type, entries)                                                      \
-    ((type *)((env)->arrays[array] ? (env)->arrays[array]                                          \
-                                   : host_array(env, array, entries, sizeof(type))))
+#define task_identity(task) ((task)->number)
+
+/* Time is taken from the task itself, at each drain. */
+static inline void add_to_owner(struct env *env, struct task_struct *task, __u64 time_ns,
+                                const __u64 counts[COUNTER_MAX])
+{
+    struct task_totals *totals = totals_of(env, task);
+    (void)time_ns;
+    for (int counter = 0; counter < COUNTER_MAX; counter++)
+        totals->of[1 + counter] += counts[counter];
+}

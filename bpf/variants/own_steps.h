@@ -20,9 +20,3 @@ INLINE void charge_counters(struct env *env, struct cpu_state *cpu, struct task_
     }
     cpu->valid = valid;
 }
-
-/* Where this CPU's random numbers start. */
-INLINE __u64 cpu_seed(struct env *env)
-{
-    return settings_of(env)->seed ^ (((__u64)cpu_number(env) + 1) * 0x9e3779b97f4a7c15ULL);
-}

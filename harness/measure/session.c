@@ -24,6 +24,9 @@
 static struct subject_options options_for(struct session *session, size_t index, bool by_thread)
 {
     static const struct counters none;
+    /* Billing threads is another method for it, so its cost must be of that method too. */
+    if (session->scenario->variants.items[index].totals == TOTALS_CPU_TABLES)
+        by_thread = session->scenario->by_thread;
     return (struct subject_options){
         session->scenario->variants.items[index].skips_counters ? &none : &session->counters,
         random_next(&session->random),

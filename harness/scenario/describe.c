@@ -221,7 +221,8 @@ struct scoring *describe_scorings(struct pool *pool, const struct scenario *scen
             scoring->is_truth[metric] = metric && i == describe_reference(scenario) &&
                                         counted.items[metric - 1].truth == TRUTH_EXACT;
         }
-        bool mirrors = spec->builtin && spec->totals == TOTALS_HASH && scenario->by_thread;
+        bool mirrors = spec->builtin && scenario->by_thread &&
+                       (spec->totals == TOTALS_HASH || spec->totals == TOTALS_CPU_TABLES);
         bool serves_threads = spec->agent && spec->agent->metrics.key == KEY_THREAD;
         scoring->by_thread = spec->totals == TOTALS_TASK_STORAGE ||
                              spec->layout.owner == OWNER_TID || mirrors || serves_threads;

@@ -26,5 +26,8 @@ struct reader *hash_reader_open(struct pool *pool, struct bpf_object *object,
                                 const struct layout *layout, struct error *err);
 /* Reads bpf/platform/task_totals.h. */
 struct reader *task_reader_open(struct pool *pool, struct bpf_object *object, struct error *err);
+/* Reads bpf/platform/cpu_totals.h. */
+struct reader *table_reader_open(struct pool *pool, struct bpf_object *object, bool by_thread,
+                                 struct error *err);
 /* Gives every living task its totals, and reads nothing. */
 bool task_reader_visit_all(struct reader *reader, struct error *err);

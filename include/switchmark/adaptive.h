@@ -14,17 +14,20 @@
  *     if (sma_switch(prev, next, &growth))
  *         ...add growth.time_ns and growth.counts[0] to prev's totals...
  *
- * Time is the growth of the scheduler's own total, and is exact. For the counters, a task's slices
- * are taken in groups that hold about SMA_BUDGET_NS of its time, and one slice of each group is
- * measured, chosen at random. The group's count is then
+ * An owner is what you bill: a thread, or with SMA_BY_PROCESS a process. A run is one owner's stay
+ * on a CPU. Time is the growth of the scheduler's own total, and is exact.
  *
- *     the prediction for the group + its length * (the sample - the prediction for that slice)
+ * For the counters, an owner's runs on each CPU are taken in groups, and one run of each group is
+ * measured, chosen at random. Every run is billed a prediction, and the measured one also
  *
- * which is unbiased for any prediction that was fixed beforehand. Each counter uses whichever has
- * lately been nearest: nothing, so much for each slice, or so much for each nanosecond. Counts come
- * at the end of each group, and when the task exits.
+ *     the length of the group * (its count - its prediction)
  *
- * It allocates nothing, and needs no other program and no reader. docs/porting.md says more.
+ * The prediction and the length are fixed as the group begins. So each run's expected bill is its
+ * true count, and a group may be dropped at any point. An owner of which nothing is known is
+ * measured on every run.
+ *
+ * It allocates nothing, shares nothing between CPUs, and needs no other program and no reader.
+ * docs/porting.md says more.
  */
 #ifndef SWITCHMARK_ADAPTIVE_H
 #define SWITCHMARK_ADAPTIVE_H
@@ -32,39 +35,59 @@
 #ifndef SMA_COUNTERS
 #error "define SMA_COUNTERS (1 to 8) and SMA_READ_COUNTER before including this"
 #endif
-/* A task's counters are read around one slice for each this much of its time. */
+/* Sets how seldom the counters are read. With 0, every slice is measured. */
 #ifndef SMA_BUDGET_NS
 #define SMA_BUDGET_NS(context) 750000
 #endif
-/* A power of two. Tasks whose ids differ by a multiple of it are measured on every slice. */
-#ifndef SMA_TASK_SLOTS
-#define SMA_TASK_SLOTS 8192
+#ifndef SMA_BY_PROCESS
+#define SMA_BY_PROCESS 0
+#endif
+/* The owners that each CPU knows: a power of two. The kernel limits a CPU's value to 32 KiB. */
+#define SMA_MOST_SLOTS (SMA_COUNTERS <= 4 ? 128 : 64)
+#if !defined(SMA_TASK_SLOTS) || SMA_TASK_SLOTS > SMA_MOST_SLOTS || SMA_TASK_SLOTS < 2
+#undef SMA_TASK_SLOTS
+#define SMA_TASK_SLOTS SMA_MOST_SLOTS
 #endif
 
-/* Bounds the error that one unusual slice can make. */
-#define SMA_LONGEST_GROUP 256
-/* A group no longer than this multiplies its sample too little to be worth more reads. */
-#define SMA_SHORT_GROUP 4
-/* A new task loads and starts up in slices that say little of each other, so these are all
- * measured. */
-#define SMA_FIRST_SLICES 64
-/* A group ends early once it holds this many budgets. */
-#define SMA_GROUP_BUDGETS 4
-/* A slice that lasted this much longer than its task ran was stopped by a hypervisor: no sample. */
-#define SMA_STOPPED_NS 50000
-/* The reads' own cost is measured after one sample in this many. */
+/* The wall-clock time from one sample of an owner to its next lies between these. */
+#define SMA_LEAST_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) / 8)
+#define SMA_MOST_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) * 16)
+/* Between them, t of an owner's time gets an error of about the square root of t times this. */
+#define SMA_VARIANCE_NS(context) ((__u64)SMA_BUDGET_NS(context) / 16)
+/* Threads of one process that keep a CPU among them are billed this often. */
+#define SMA_LONGEST_RUN_NS(context) ((__u64)SMA_BUDGET_NS(context) * 8)
+
+/* A group is at most one part in this many of its owner's runs so far. */
+#define SMA_RUNS_PER_GROUP 16
+#define SMA_LONGEST_GROUP 1024
+/* A new owner's first runs load and start it, and say little of the later ones. */
+#define SMA_FIRST_RUNS 48
+/* Where every run must be measured, this many go by between two that are learnt from. */
+#define SMA_PLAIN_RUNS 7
+/* The chance, one in this many, that an owner gives up a slot which saves it nothing. */
+#define SMA_EVICTION_ODDS 64
+/* An owner that misses a whole epoch of 134 ms is dormant: its slot may be taken. */
+#define SMA_EPOCH_BITS 27
+/* The reads' own cost is measured before one sample in this many. */
 #define SMA_SAMPLES_PER_CALIBRATION 16
-/* Fixed point, for counts and for counts in each nanosecond. */
-#define SMA_COUNT_BITS 8
+/* After this many failed reads in a row, a counter is taken to be gone. */
+#define SMA_MOST_FAILURES 8
+/* When all are gone, this many switches pass before the next try. */
+#define SMA_PAUSE_SWITCHES 1024
+/* Fixed point, for counts in each nanosecond. */
 #define SMA_RATE_BITS 20
-/* Keeps a prediction within 64 bits, whatever one slice lasts. */
-#define SMA_LONGEST_PREDICTED_NS (1ULL << 34)
+#define SMA_U32_MAX 0xffffffffULL
+/* Keeps the square of a miss, in nanoseconds, within 64 bits. */
+#define SMA_WORST_MISS_NS (1ULL << 26)
 
 #define SMA_INLINE static inline __attribute__((always_inline, unused))
 #define SMA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define SMA_CONTEXT void *context __attribute__((unused))
 #ifdef __bpf__
 #define SMA_EACH_COUNTER(i) _Pragma("unroll") for (int i = 0; i < SMA_COUNTERS; i++)
+#define SMA_TASK_OF(moment, side) ((moment)->side##_task)
 #else
+#define SMA_TASK_OF(moment, side) ((moment)->side##_task ?: (moment)->side##_owner)
 #define SMA_EACH_COUNTER(i) for (int i = 0; i < SMA_COUNTERS; i++)
 #endif
 
@@ -73,62 +96,86 @@ struct sma_growth {
     __u64 counts[SMA_COUNTERS];
 };
 
-enum sma_model { SMA_NOTHING, SMA_BY_SLICE, SMA_BY_TIME, SMA_MODELS };
-
-struct sma_counter {
-    __u64 sample; /* of this group, less the reads' own count */
-    __u64 mean;   /* of recent samples, in fixed point */
-    __s64 unpaid; /* the fraction left over, or less than 0 after a correction; in fixed point */
-    __u64 misses[SMA_MODELS]; /* how far each model has lately been from the samples */
+/* What is needed of the two tasks at a switch. The idle task's owner is 0. */
+struct sma_moment {
+    __u64 prev_runtime_ns;
+    __u64 next_runtime_ns;
+    __u64 prev_owner;
+    __u64 next_owner;
+    /* Their addresses, which outlast the change of id at an exec. Outside BPF, 0 if the owners will
+     * do. */
+    __u64 prev_task;
+    __u64 next_task;
 };
 
-/* A switch that reads no counter touches only the first 32 bytes. */
+struct sma_prediction {
+    __u32 each; /* for each run */
+    __u32 rate; /* for each nanosecond, in fixed point */
+};
+
+/* What one CPU has learnt of one counter of one owner. */
+struct sma_counter {
+    /* A bill cannot be negative, so a correction that would make it so comes off the next ones. */
+    __u64 debt;
+    struct sma_prediction low; /* each is near the low end of the samples, to keep debts small */
+    __u32 each_miss;           /* how far each has lately been from them */
+    __u32 rate_miss;
+    __u32 lost_runs; /* that failed samples stood for; the next sample stands for them too */
+    __u32 failures;
+};
+
+/* One owner on one CPU. A switch that reads nothing touches only the members up to `length`. */
 struct sma_task {
-    __u32 tid;
-    __u32 length; /* of this group, in slices */
-    __u32 chosen; /* the position of the one to measure */
-    __u32 seen;
-    __u64 time_ns;
-    __u32 weight;       /* of its sample; 0 until that is taken */
-    __u16 sampled;      /* a bit for each counter that has one */
-    __u16 first_slices; /* that are still to come */
-    __u64 sample_ns;
-    __u64 mean_ns;   /* of recent samples */
-    __u64 recent_ns; /* its slices' length, which rises at once and falls slowly */
+    __u64 key;         /* its owner, and the epoch in which it last ran */
+    __u32 seen;        /* the runs of this group that have begun */
+    __u32 quiet_until; /* those before this one need only their prediction */
+    struct sma_prediction predictions[SMA_COUNTERS];
+    __u32 length;
+    __u32 plain_runs; /* that are left to measure and bill as they are, before the next group */
+    __u32 chosen;     /* the position of the run to measure */
+    __u32 age;        /* the runs before this group */
+    __u32 run_ns;     /* the mean of recent samples */
+    __u64
+        spread; /* the mean square of recent misses, each as the CPU's time for that many counts */
+    /* Recent groups' mean span on the wall clock, and their mean length times 256. */
+    __u64 began_ns;
+    __u32 span_ns;
+    __u32 span_runs;
     struct sma_counter counters[SMA_COUNTERS];
 };
 
 struct sma_readings {
-    __u32 valid; /* a bit for each counter that could be read */
-    __u64 began_ns;
-    __u64 ended_ns;
+    __u64 valid; /* a bit for each counter that could be read */
     __u64 of[SMA_COUNTERS];
 };
 
+/* The members up to `epoch` are used on every switch. */
 struct sma_cpu {
-    __u32 tid;        /* of the task that is running */
-    __u16 measures;   /* whether its slice is being measured */
-    __u16 read_sets;  /* how often all the counters were read as its slice began */
-    __u64 runtime_ns; /* its total when the slice began */
-    __u64 reading_ns; /* how long those reads took */
+    __u64 task;      /* that is running */
+    __u64 origin_ns; /* its total, less the time of this run so far */
+    __u32 slot;      /* of its owner; SMA_TASK_SLOTS if it has none */
+    __u32 is_busy;   /* this run needs more than its prediction */
+    __u64 paused;    /* the switches that are left of a pause */
+    __u64 epoch;     /* shifted to its place in a key */
+
+    __u32 is_plain;   /* nothing is predicted of this run, or learnt from it */
+    __u32 weight;     /* the runs that this one's count stands for; 0 if it is not measured */
+    __u32 read_sets;  /* how often all the counters were read as it began */
+    __u64 reading_ns; /* how long that took */
     struct sma_readings opening;
     /* What reading all the counters once takes, and adds to each, while the caches are warm. */
     __u64 overhead_ns;
     __u64 overhead[SMA_COUNTERS];
-    __u64 samples;
+    /* A moment of the last few epochs, from which to tell how fast each counter grows. */
+    __u64 anchor_ns;
+    __u64 anchors[SMA_COUNTERS];
     __u64 random;
+    __u32 samples;
+    __u32 failures; /* in a row, of every counter at once */
+    struct sma_task tasks[SMA_TASK_SLOTS];
 };
 
-/* What is needed of each task at a switch. The idle task has id 0. */
-struct sma_moment {
-    __u64 prev_runtime_ns;
-    __u64 next_runtime_ns;
-    __u32 prev_tid;
-    __u32 next_tid;
-    bool prev_exits;
-};
-
-/* Outside BPF, the includer supplies these four, and `context` is its own. */
+/* Outside BPF, the includer supplies these three, and `context` is its own. */
 #ifdef __bpf__
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -137,16 +184,7 @@ struct {
     __uint(max_entries, 1);
 } sma_cpus SEC(".maps");
 
-/* Not task storage: before Linux 6.4, making that under the run queue's lock can hang a host. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __type(key, __u32);
-    __type(value, struct sma_task);
-    __uint(max_entries, SMA_TASK_SLOTS);
-} sma_tasks SEC(".maps");
-
 #define SMA_CPU(context) bpf_map_lookup_elem(&sma_cpus, &(__u32){0})
-#define SMA_TASK(context, slot) bpf_map_lookup_elem(&sma_tasks, &(__u32){slot})
 #define SMA_CLOCK_NS(context) bpf_ktime_get_ns()
 #ifndef SMA_SEED
 #define SMA_SEED(context) bpf_get_prandom_u32()
@@ -168,66 +206,15 @@ SMA_INLINE __u64 sma_least(__u64 left, __u64 right)
     return left < right ? left : right;
 }
 
+SMA_INLINE __u64 sma_most(__u64 left, __u64 right)
+{
+    return left > right ? left : right;
+}
+
 /* The difference, or 0. */
 SMA_INLINE __u64 sma_less(__u64 from, __u64 amount)
 {
     return from > amount ? from - amount : 0;
-}
-
-/* A running mean in which the newest value has a quarter of the weight. */
-SMA_INLINE __u64 sma_blend(__u64 mean, __u64 value)
-{
-    return (3 * mean + value) / 4;
-}
-
-/* Returns how long it took, which is several times the usual when the caches are cold. */
-SMA_INLINE __u64 sma_read_all(void *context __attribute__((unused)), struct sma_readings *readings)
-{
-    readings->began_ns = SMA_CLOCK_NS(context);
-    readings->valid = 0;
-    SMA_EACH_COUNTER(i)
-    {
-        readings->of[i] = 0;
-        if (SMA_READ_COUNTER(context, i, &readings->of[i]))
-            readings->valid |= 1U << i;
-    }
-    readings->ended_ns = SMA_CLOCK_NS(context);
-    return readings->ended_ns - readings->began_ns;
-}
-
-/* Falls at once and rises slowly, since a hypervisor can stretch any one measurement. */
-SMA_INLINE __u64 sma_blend_low(__u64 mean, __u64 value)
-{
-    return !mean || value < mean ? value : sma_blend(mean, sma_least(value, 2 * mean));
-}
-
-/* A measured slice holds a set of reads, which the slices that it stands for do not. */
-SMA_INLINE void sma_calibrate(void *context, struct sma_cpu *cpu)
-{
-    struct sma_readings first;
-    struct sma_readings second;
-    cpu->reading_ns += sma_read_all(context, &first);
-    __u64 warm_ns = sma_read_all(context, &second);
-    cpu->overhead_ns = sma_blend_low(cpu->overhead_ns, warm_ns);
-    cpu->reading_ns += warm_ns;
-    cpu->read_sets += 2;
-    SMA_EACH_COUNTER(i)
-    if (first.valid & second.valid & 1U << i)
-        cpu->overhead[i] = sma_blend_low(cpu->overhead[i], sma_less(second.of[i], first.of[i]));
-}
-
-/* In [0, bound), from a linear congruential generator. */
-SMA_INLINE __u32 sma_draw(void *context __attribute__((unused)), struct sma_cpu *cpu, __u32 bound)
-{
-    if (!cpu->random)
-        cpu->random = SMA_SEED(context);
-    cpu->random = cpu->random * 6364136223846793005ULL + 1442695040888963407ULL;
-    return (cpu->random >> 32) * bound >> 32;
-}
-
-SMA_INLINE __u64 sma_by_time(__u64 rate, __u64 time_ns)
-{
-    return rate * sma_least(time_ns, SMA_LONGEST_PREDICTED_NS) >> (SMA_RATE_BITS - SMA_COUNT_BITS);
 }
 
 SMA_INLINE __u64 sma_distance(__u64 left, __u64 right)
@@ -235,216 +222,438 @@ SMA_INLINE __u64 sma_distance(__u64 left, __u64 right)
     return left > right ? left - right : right - left;
 }
 
-/* The group's count. Then the sample, if there is one, goes toward the next prediction. */
-SMA_INLINE __u64 sma_settle_counter(const struct sma_task *task, struct sma_counter *counter,
-                                    bool sampled)
+/* A running mean, in which the newest value has one of so many parts. */
+SMA_INLINE __u64 sma_blend(__u64 mean, __u64 value, __u64 parts)
 {
-    __u64 sample = counter->sample << SMA_COUNT_BITS;
-    __u64 rate = (counter->mean << (SMA_RATE_BITS - SMA_COUNT_BITS)) / (task->mean_ns | 1);
-    __u64 timed = sma_by_time(rate, task->sample_ns);
-    __u64 *misses = counter->misses;
-    __u64 for_group = 0;
-    __u64 for_sample = 0;
-    if (misses[SMA_BY_TIME] < misses[SMA_BY_SLICE] && misses[SMA_BY_TIME] < misses[SMA_NOTHING]) {
-        for_group = sma_by_time(rate, task->time_ns);
-        for_sample = timed;
-    } else if (misses[SMA_BY_SLICE] < misses[SMA_NOTHING]) {
-        for_group = counter->mean * task->seen;
-        for_sample = counter->mean;
-    } else if (!sampled) {
-        /* A sample that was due and is lost counts as a usual one. */
-        for_group = counter->mean * task->weight;
-    }
-    /* A slice that is its whole group needs no prediction. */
-    if (sampled && task->length == 1)
-        for_group = for_sample = 0;
-    __s64 owed = counter->unpaid + (__s64)for_group;
-    if (sampled) {
-        owed += (__s64)task->weight * ((__s64)sample - (__s64)for_sample);
-        misses[SMA_NOTHING] = sma_blend(misses[SMA_NOTHING], sample);
-        misses[SMA_BY_SLICE] = sma_blend(misses[SMA_BY_SLICE], sma_distance(sample, counter->mean));
-        misses[SMA_BY_TIME] = sma_blend(misses[SMA_BY_TIME], sma_distance(sample, timed));
-        counter->mean = task->mean_ns ? sma_blend(counter->mean, sample) : sample;
-    }
-    __u64 count = owed > 0 ? (__u64)owed >> SMA_COUNT_BITS : 0;
-    counter->unpaid = owed - (__s64)(count << SMA_COUNT_BITS);
-    return count;
+    return (mean * (parts - 1) + value) / parts;
 }
 
-/* Groups grow by doubling, so that a task's first samples come quickly. */
-SMA_INLINE void sma_begin_group(void *context, struct sma_cpu *cpu, struct sma_task *task)
+/* Falls quickly and rises slowly, whatever the size of one value. */
+SMA_INLINE __u64 sma_blend_low(__u64 low, __u64 value)
 {
-    __u64 slice_ns = task->time_ns / (task->seen ? task->seen : 1);
-    __u64 decayed_ns = task->recent_ns / 2;
-    task->recent_ns = slice_ns > decayed_ns ? slice_ns : decayed_ns;
-    __u64 length = SMA_BUDGET_NS(context) / (task->recent_ns + 1);
-    length = sma_least(sma_least(length, 2 * (__u64)task->length), SMA_LONGEST_GROUP);
-    task->length = length && !task->first_slices ? length : 1;
-    task->first_slices -= task->first_slices > 0;
-    task->chosen = sma_draw(context, cpu, task->length);
-    task->seen = task->weight = task->sampled = 0;
-    task->time_ns = 0;
+    if (value < low / 2)
+        return value;
+    return value < low ? (low + value) / 2 : low + (sma_least(value - low, low + 1) + 7) / 8;
 }
 
-SMA_INLINE void sma_end_group(void *context, struct sma_cpu *cpu, struct sma_task *task,
-                              struct sma_growth *growth)
+/* In [0, bound), from a linear congruential generator. */
+SMA_INLINE __u32 sma_draw(SMA_CONTEXT, struct sma_cpu *cpu, __u32 bound)
+{
+    if (!cpu->random)
+        cpu->random = SMA_SEED(context);
+    cpu->random = cpu->random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (cpu->random >> 32) * bound >> 32;
+}
+
+/* `time_ns` must be within 32 bits. */
+SMA_INLINE __u64 sma_predict(const struct sma_prediction *prediction, __u64 time_ns)
+{
+    return prediction->each + (prediction->rate * time_ns >> SMA_RATE_BITS);
+}
+
+/* The first of the two slots that an owner may have. */
+SMA_INLINE __u64 sma_first_slot(__u64 owner)
+{
+    return owner * 2 & (SMA_TASK_SLOTS - 2);
+}
+
+/* The compiler would test one copy of the slot and use another, which the verifier refuses. */
+SMA_INLINE struct sma_task *sma_task_at(struct sma_cpu *cpu, __u64 slot)
+{
+    __asm__("" : "+r"(slot));
+    return &cpu->tasks[slot & (SMA_TASK_SLOTS - 1)];
+}
+
+SMA_INLINE void sma_read_all(SMA_CONTEXT, struct sma_readings *readings)
+{
+    readings->valid = 0;
+    SMA_EACH_COUNTER(i)
+    {
+        readings->of[i] = 0;
+        if (SMA_READ_COUNTER(context, i, &readings->of[i]))
+            readings->valid |= 1U << i;
+    }
+}
+
+/* Learns from one sample. Returns how far the better prediction was from it. */
+SMA_INLINE __u64 sma_learn_counter(struct sma_counter *counter, __u64 count, __u64 time_ns,
+                                   bool is_first)
+{
+    __u64 rate = sma_least((count << SMA_RATE_BITS) / (time_ns + 1), SMA_U32_MAX);
+    if (is_first)
+        counter->low = (struct sma_prediction){count, rate};
+    __u64 each_miss = sma_distance(count, counter->low.each);
+    __u64 rate_miss =
+        sma_least(sma_distance(count, counter->low.rate * time_ns >> SMA_RATE_BITS), SMA_U32_MAX);
+    __u64 miss = counter->rate_miss < counter->each_miss ? rate_miss : each_miss;
+
+    /* In sixteenths, so that a miss of one count is not rounded away. */
+    counter->each_miss = sma_least(sma_blend(counter->each_miss, each_miss * 16, 16), SMA_U32_MAX);
+    counter->rate_miss = sma_least(sma_blend(counter->rate_miss, rate_miss * 16, 16), SMA_U32_MAX);
+    counter->low.each = sma_blend_low(counter->low.each, count);
+    counter->low.rate = sma_blend_low(counter->low.rate, rate);
+    return miss;
+}
+
+SMA_INLINE void sma_learn_miss(struct sma_task *task, __u64 miss_ns)
+{
+    miss_ns = sma_least(miss_ns, SMA_WORST_MISS_NS);
+    task->spread = sma_blend(task->spread, miss_ns * miss_ns, 16);
+}
+
+/* A miss matters by its part of all that the CPU counts, since that is what shifts the shares. */
+SMA_INLINE void sma_learn(struct sma_cpu *cpu, struct sma_task *task,
+                          const struct sma_readings *closing, __u64 time_ns, __u64 now_ns)
+{
+    __u64 window_ns = sma_least(now_ns - cpu->anchor_ns, SMA_U32_MAX);
+    __u64 worst_ns = 0;
+    SMA_EACH_COUNTER(i)
+    {
+        if (!(closing->valid & 1U << i))
+            continue;
+        __u64 count = sma_less(closing->of[i], cpu->opening.of[i] + cpu->overhead[i]);
+        __u64 miss = sma_learn_counter(&task->counters[i], sma_least(count, SMA_U32_MAX), time_ns,
+                                       !task->run_ns);
+        worst_ns =
+            sma_most(worst_ns, miss * window_ns / (sma_less(closing->of[i], cpu->anchors[i]) + 1));
+    }
+    sma_learn_miss(task, worst_ns);
+    task->run_ns = task->run_ns ? sma_blend(task->run_ns, time_ns, 8) | 1 : time_ns | 1;
+}
+
+/* The runs that this counter's sample stands for. */
+SMA_INLINE __u64 sma_weigh(struct sma_counter *counter, __u64 weight, bool is_valid)
+{
+    weight += counter->lost_runs;
+    counter->failures = is_valid ? 0 : counter->failures + (counter->failures < SMA_MOST_FAILURES);
+    bool is_gone = counter->failures == SMA_MOST_FAILURES;
+    counter->lost_runs = is_valid || is_gone ? 0 : weight;
+    if (is_gone)
+        counter->low = (struct sma_prediction){0};
+    return is_valid ? weight : 0;
+}
+
+/* What the reads themselves added to a run is billed once, and is neither sampled nor predicted. */
+SMA_INLINE void sma_bill_estimate(struct sma_cpu *cpu, struct sma_task *task,
+                                  const struct sma_readings *closing, struct sma_growth *growth)
+{
+    __u64 own_ns =
+        sma_least(sma_less(growth->time_ns, cpu->read_sets * cpu->overhead_ns), SMA_U32_MAX);
+    __u64 sample_ns = sma_least(sma_less(growth->time_ns, cpu->reading_ns), SMA_U32_MAX);
+    SMA_EACH_COUNTER(i)
+    {
+        struct sma_counter *counter = &task->counters[i];
+        const struct sma_prediction *prediction = &task->predictions[i];
+        __u64 weight = cpu->weight ? sma_weigh(counter, cpu->weight, closing->valid & 1U << i) : 0;
+        __u64 count = sma_less(closing->of[i], cpu->opening.of[i]) - cpu->overhead[i];
+        __s64 owed = (__s64)(cpu->read_sets * cpu->overhead[i] - counter->debt +
+                             sma_predict(prediction, own_ns) +
+                             weight * (count - sma_predict(prediction, sample_ns)));
+        growth->counts[i] = owed > 0 ? owed : 0;
+        counter->debt = growth->counts[i] - owed;
+        if (counter->debt)
+            task->quiet_until = 0;
+    }
+}
+
+SMA_INLINE void sma_bill_plainly(const struct sma_cpu *cpu, const struct sma_readings *closing,
+                                 struct sma_growth *growth)
 {
     SMA_EACH_COUNTER(i)
-    growth->counts[i] += sma_settle_counter(task, &task->counters[i], task->sampled & 1U << i);
-    if (task->sampled)
-        task->mean_ns =
-            task->mean_ns ? sma_blend(task->mean_ns, task->sample_ns) : task->sample_ns + 1;
-    sma_begin_group(context, cpu, task);
+    if (closing->valid & 1U << i)
+        growth->counts[i] = sma_less(closing->of[i], cpu->opening.of[i]);
 }
 
-/*
- * What the reads themselves added to a slice is billed as it is, and is neither sampled nor
- * predicted. Returns the rest of the slice's time.
- */
-SMA_INLINE __u64 sma_take_slice(const struct sma_cpu *cpu, const struct sma_readings *closing,
-                                struct sma_task *task, struct sma_growth *growth)
+/* Moves the epoch on, and the anchor half of the way to now. */
+SMA_INLINE void sma_keep_time(struct sma_cpu *cpu, const struct sma_readings *readings,
+                              __u64 now_ns)
 {
-    SMA_EACH_COUNTER(i)
-    growth->counts[i] = cpu->read_sets * cpu->overhead[i];
-    if (cpu->measures) {
-        bool was_stopped =
-            closing->ended_ns - cpu->opening.began_ns > growth->time_ns + SMA_STOPPED_NS;
-        task->sampled = was_stopped && task->length > 1 ? 0 : cpu->opening.valid & closing->valid;
-        task->sample_ns = sma_less(growth->time_ns, cpu->reading_ns);
-        SMA_EACH_COUNTER(i)
-        {
-            __u64 count = sma_less(closing->of[i], cpu->opening.of[i]);
-            task->counters[i].sample = sma_less(count, cpu->overhead[i]);
-            if (task->sampled & 1U << i && count < cpu->overhead[i])
-                growth->counts[i] -= cpu->overhead[i] - count;
-        }
-    }
-    return sma_less(growth->time_ns, cpu->read_sets * cpu->overhead_ns);
-}
-
-SMA_INLINE struct sma_task *sma_slot(void *context __attribute__((unused)), __u32 tid)
-{
-    return SMA_TASK(context, tid & (SMA_TASK_SLOTS - 1));
-}
-
-/* Whether one more slice, of this length, would be the last of its group. */
-SMA_INLINE bool sma_ends_group(void *context __attribute__((unused)), const struct sma_task *task,
-                               const struct sma_moment *moment, __u64 time_ns)
-{
-    return task->seen + 1 >= task->length ||
-           task->time_ns + time_ns >= SMA_GROUP_BUDGETS * (__u64)SMA_BUDGET_NS(context) ||
-           moment->prev_exits || moment->prev_tid == moment->next_tid;
-}
-
-SMA_INLINE void sma_close_slice(void *context, struct sma_cpu *cpu, const struct sma_moment *moment,
-                                const struct sma_readings *closing, struct sma_growth *growth)
-{
-    struct sma_task *task = sma_slot(context, moment->prev_tid);
-    bool is_cut = moment->prev_tid == moment->next_tid;
-    if (!task)
+    __u64 epoch = ((now_ns >> SMA_EPOCH_BITS) + 1) << 32;
+    if (epoch == cpu->epoch)
         return;
-    if (task->tid != moment->prev_tid)
-        *task = (struct sma_task){
-            .tid = moment->prev_tid,
-            .length = 1,
-            .first_slices = moment->prev_runtime_ns == growth->time_ns ? SMA_FIRST_SLICES - 1 : 0};
-    __u64 own_ns = cpu->read_sets ? sma_take_slice(cpu, closing, task, growth) : growth->time_ns;
-    bool ends_group = sma_ends_group(context, task, moment, own_ns);
-    task->time_ns += own_ns;
-    task->seen++;
-    /* A running task's total is up to a tick old, and that must not be multiplied. */
-    if (cpu->measures)
-        task->weight = is_cut ? 1 : task->length;
-    if (ends_group)
-        sma_end_group(context, cpu, task, growth);
-    if (moment->prev_exits)
-        task->tid = 0;
+    bool is_recent = cpu->epoch && epoch - cpu->epoch <= 8ULL << 32;
+    cpu->epoch = epoch;
+    cpu->anchor_ns = is_recent ? (cpu->anchor_ns + now_ns) / 2 : now_ns;
+    SMA_EACH_COUNTER(i)
+    if (readings->valid & 1U << i)
+        cpu->anchors[i] = is_recent && cpu->anchors[i] ? (cpu->anchors[i] + readings->of[i]) / 2
+                                                       : readings->of[i];
 }
 
-/* Nothing is known of a new task, and its first slice holds the faults of its start. */
-SMA_INLINE bool sma_is_chosen(const struct sma_task *task, __u32 tid)
+SMA_INLINE void sma_close_run(SMA_CONTEXT, struct sma_cpu *cpu, const struct sma_readings *closing,
+                              __u64 now_ns, struct sma_growth *growth)
 {
-    return task && (task->tid != tid || task->seen == task->chosen);
+    if (cpu->slot >= SMA_TASK_SLOTS ||
+        (cpu->is_plain && closing->valid == (1U << SMA_COUNTERS) - 1)) {
+        sma_bill_plainly(cpu, closing, growth);
+        return;
+    }
+
+    struct sma_task *task = sma_task_at(cpu, cpu->slot);
+    sma_bill_estimate(cpu, task, closing, growth);
+    if (cpu->weight && !cpu->is_plain) {
+        sma_keep_time(cpu, closing, now_ns);
+        sma_learn(cpu, task, closing,
+                  sma_least(sma_less(growth->time_ns, cpu->reading_ns), SMA_U32_MAX), now_ns);
+    }
+    /* An owner that has long runs among its short ones needs shorter groups, from now on. */
+    if (growth->time_ns > SMA_BUDGET_NS(context) && task->length > 1) {
+        sma_learn_miss(task, growth->time_ns / 4);
+        task->length = task->seen;
+        task->quiet_until = 0;
+    }
+}
+
+SMA_INLINE __u64 sma_debts(const struct sma_task *task)
+{
+    __u64 debts = 0;
+    SMA_EACH_COUNTER(i)
+    debts |= task->counters[i].debt;
+    return debts;
+}
+
+/* The length of group that its misses and its pace allow. */
+SMA_INLINE __u64 sma_fitting_length(SMA_CONTEXT, const struct sma_task *task)
+{
+    __u64 period_ns = (__u64)task->span_ns * 256 / (task->span_runs + 1) + 1;
+    __u64 length = 1 + SMA_VARIANCE_NS(context) * task->run_ns / (task->spread + 1);
+    length = sma_most(length, SMA_LEAST_GAP_NS(context) / period_ns);
+    length = sma_least(length, sma_least(SMA_MOST_GAP_NS(context) / period_ns, SMA_LONGEST_GROUP));
+    return task->run_ns <= SMA_BUDGET_NS(context) ? length : 1;
+}
+
+SMA_INLINE void sma_begin_group(SMA_CONTEXT, struct sma_cpu *cpu, struct sma_task *task,
+                                __u64 now_ns)
+{
+    __u64 span_ns =
+        sma_least(now_ns - task->began_ns, 2 * SMA_MOST_GAP_NS(context) * SMA_PLAIN_RUNS);
+    if (task->began_ns) {
+        task->span_ns = sma_blend(task->span_ns, sma_least(span_ns, SMA_U32_MAX), 8);
+        task->span_runs = sma_blend(task->span_runs, (__u64)task->seen * 256, 8);
+    }
+    task->began_ns = now_ns;
+    task->age = sma_least(task->age + task->seen, (__u64)SMA_RUNS_PER_GROUP * SMA_LONGEST_GROUP);
+
+    __u64 fitting = sma_fitting_length(context, task);
+    __u64 most = sma_least(1 + sma_less(task->age, SMA_FIRST_RUNS) / SMA_RUNS_PER_GROUP,
+                           4 * (__u64)task->length);
+    task->length = sma_most(sma_least(fitting, most), 1);
+    task->seen = 0;
+    task->chosen = sma_draw(context, cpu, task->length);
+    task->plain_runs = fitting <= 1 && !sma_debts(task) ? SMA_PLAIN_RUNS : 0;
+    SMA_EACH_COUNTER(i)
+    {
+        const struct sma_counter *counter = &task->counters[i];
+        task->predictions[i] = (struct sma_prediction){0};
+        if (task->length > 1 && counter->rate_miss < counter->each_miss)
+            task->predictions[i].rate = counter->low.rate;
+        else if (task->length > 1)
+            task->predictions[i].each = counter->low.each;
+    }
+}
+
+SMA_INLINE bool sma_is_dormant(const struct sma_cpu *cpu, const struct sma_task *task)
+{
+    return !task->key || (__u32)((cpu->epoch >> 32) - (task->key >> 32)) > 1;
 }
 
 /*
- * The first reads after a while miss the caches, and add more to the counters than the calibrated
- * amount. Where the sample will be multiplied, they are made once beforehand.
+ * SMA_TASK_SLOTS if both of its slots are held. One that saves its holder nothing is given up now
+ * and then, and so goes to the owner that asks most often.
  */
-SMA_INLINE void sma_open_sample(void *context, struct sma_cpu *cpu, bool is_multiplied)
+SMA_INLINE __u64 sma_find_slot(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner)
 {
-    if (is_multiplied) {
-        cpu->reading_ns += sma_read_all(context, &cpu->opening);
+    __u64 slot = sma_first_slot(owner);
+    const struct sma_task *pair = &cpu->tasks[slot];
+    if ((__u32)pair[0].key != owner)
+        slot += (__u32)pair[1].key == owner || pair[1].key < pair[0].key ||
+                (pair[1].key >> 32 == pair[0].key >> 32 && pair[1].length < pair[0].length);
+    struct sma_task *task = sma_task_at(cpu, slot);
+    if ((__u32)task->key == owner)
+        return slot;
+    if (!sma_is_dormant(cpu, task) &&
+        (task->length > 1 || sma_draw(context, cpu, SMA_EVICTION_ODDS)))
+        return SMA_TASK_SLOTS;
+    __builtin_memset(task, 0, sizeof *task);
+    task->plain_runs = SMA_FIRST_RUNS;
+    return slot;
+}
+
+/* Returns the weight of the run. */
+SMA_INLINE __u32 sma_open_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner, __u64 now_ns)
+{
+    __u64 slot = sma_find_slot(context, cpu, owner);
+    cpu->slot = slot;
+    cpu->is_plain = true;
+    if (slot >= SMA_TASK_SLOTS)
+        return 1;
+
+    struct sma_task *task = sma_task_at(cpu, slot);
+    /* It may have changed its ways, or be another with the same id. */
+    if (sma_is_dormant(cpu, task))
+        task->length = 0;
+    task->key = cpu->epoch | owner;
+    if (task->plain_runs) {
+        task->plain_runs--;
+        task->seen++;
+        return 1;
+    }
+
+    cpu->is_plain = false;
+    if (task->seen >= task->length)
+        sma_begin_group(context, cpu, task, now_ns);
+    __u64 debts = sma_debts(task);
+    __u32 position = task->seen++;
+    cpu->is_busy = debts != 0;
+    task->quiet_until = debts ? 0 : position < task->chosen ? task->chosen : task->length;
+    return position == task->chosen ? task->length : 0;
+}
+
+/* From two sets of reads in a row. An interrupt or a hypervisor can stretch them, the first too. */
+SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, const struct sma_readings *earlier, __u64 set_ns)
+{
+    __u64 parts = !cpu->overhead_ns || set_ns < cpu->overhead_ns / 2 ? 1 : 4;
+    if (parts > 1 && set_ns > 2 * cpu->overhead_ns) {
+        cpu->overhead_ns += cpu->overhead_ns / 8;
+        return;
+    }
+    cpu->overhead_ns = sma_blend(cpu->overhead_ns, set_ns, parts);
+    SMA_EACH_COUNTER(i)
+    if (earlier->valid & cpu->opening.valid & 1U << i)
+        cpu->overhead[i] =
+            sma_blend(cpu->overhead[i], sma_less(cpu->opening.of[i], earlier->of[i]), parts);
+}
+
+/*
+ * A measured run holds one set of reads, which the runs that it stands for do not. The first set
+ * after a while misses the caches and adds more than the calibrated amount, so one goes before.
+ */
+SMA_INLINE void sma_open_sample(SMA_CONTEXT, struct sma_cpu *cpu, __u64 began_ns)
+{
+    struct sma_readings warm;
+    if (!cpu->read_sets) {
+        sma_read_all(context, &warm);
         cpu->read_sets++;
     }
-    cpu->reading_ns += sma_read_all(context, &cpu->opening);
+    bool calibrates = cpu->samples++ % SMA_SAMPLES_PER_CALIBRATION == 0;
+    __u64 warm_ns = 0;
+    if (calibrates) {
+        sma_read_all(context, &warm);
+        warm_ns = SMA_CLOCK_NS(context);
+        cpu->read_sets++;
+    }
+    sma_read_all(context, &cpu->opening);
+    __u64 now_ns = SMA_CLOCK_NS(context);
+    cpu->reading_ns += now_ns - began_ns;
     cpu->read_sets++;
+    if (calibrates)
+        sma_calibrate(cpu, &warm, now_ns - warm_ns);
+}
+
+/* A host with no PMU should not pay for counters. */
+SMA_INLINE void sma_note_failure(struct sma_cpu *cpu, bool has_failed)
+{
+    cpu->failures = has_failed ? cpu->failures + 1 : 0;
+    if (cpu->failures >= 4 * SMA_MOST_FAILURES)
+        cpu->paused = SMA_PAUSE_SWITCHES;
+}
+
+SMA_INLINE void sma_count_fully(SMA_CONTEXT, struct sma_cpu *cpu, bool known, __u64 next_owner,
+                                struct sma_growth *growth)
+{
+    struct sma_readings readings = {0};
+    bool closes = cpu->weight != 0;
+    if (closes)
+        sma_read_all(context, &readings);
+    __u64 now_ns = SMA_CLOCK_NS(context);
+    struct sma_readings closing = readings;
+    closing.valid &= cpu->opening.valid;
+    if (known)
+        sma_close_run(context, cpu, &closing, now_ns, growth);
+    if (closes)
+        sma_note_failure(cpu, !readings.valid);
+
+    cpu->slot = SMA_TASK_SLOTS;
+    cpu->is_busy = cpu->weight = 0;
+    if (!next_owner || cpu->paused)
+        return;
+    cpu->weight = sma_open_run(context, cpu, next_owner, now_ns);
+    cpu->read_sets = closes;
+    cpu->reading_ns = cpu->overhead_ns * closes;
+    cpu->is_busy |= cpu->weight | closes;
+    if (cpu->weight > 1) {
+        sma_open_sample(context, cpu, now_ns);
+    } else if (cpu->weight) {
+        if (!closes)
+            sma_read_all(context, &readings);
+        cpu->opening = readings;
+        cpu->read_sets = 1;
+        cpu->reading_ns = cpu->overhead_ns;
+    }
 }
 
 /* The usual switch, in few instructions: it reads nothing and ends no group. False for any other.
  */
-SMA_INLINE bool sma_step_quickly(void *context, struct sma_cpu *cpu,
-                                 const struct sma_moment *moment, const struct sma_task *next,
-                                 __u64 time_ns)
+SMA_INLINE bool sma_count_quickly(SMA_CONTEXT, struct sma_cpu *cpu, __u64 next_owner,
+                                  struct sma_growth *growth)
 {
-    struct sma_task *task = sma_slot(context, moment->prev_tid);
-    if (SMA_UNLIKELY(!task || cpu->read_sets || task->tid != moment->prev_tid ||
-                     sma_is_chosen(next, moment->next_tid) ||
-                     sma_ends_group(context, task, moment, time_ns)))
+    if (SMA_UNLIKELY(cpu->is_busy || growth->time_ns > SMA_BUDGET_NS(context)))
         return false;
-    task->time_ns += time_ns;
-    task->seen++;
+    __u64 prev_slot = cpu->slot;
+    __u64 slot = SMA_TASK_SLOTS;
+    if (next_owner) {
+        __u64 key = cpu->epoch | next_owner;
+        slot = sma_first_slot(next_owner);
+        struct sma_task *next = &cpu->tasks[slot];
+        if (next->key != key) {
+            next++;
+            slot++;
+        }
+        if (SMA_UNLIKELY(next->key != key || next->seen >= next->quiet_until))
+            return false;
+        next->seen++;
+    }
+
+    cpu->slot = slot;
+    if (prev_slot < SMA_TASK_SLOTS) {
+        const struct sma_task *prev = sma_task_at(cpu, prev_slot);
+        SMA_EACH_COUNTER(i)
+        growth->counts[i] = sma_predict(&prev->predictions[i], growth->time_ns);
+    }
     return true;
 }
 
-SMA_INLINE void sma_step_fully(void *context, struct sma_cpu *cpu, const struct sma_moment *moment,
-                               const struct sma_task *next, bool known, struct sma_growth *growth)
-{
-    struct sma_readings readings = {0};
-    bool closes = known && cpu->measures;
-    __u64 closing_ns = closes ? sma_read_all(context, &readings) : 0;
-    if (known)
-        sma_close_slice(context, cpu, moment, &readings, growth);
-    cpu->measures = sma_is_chosen(next, moment->next_tid);
-    cpu->read_sets = closes;
-    cpu->reading_ns = closing_ns;
-    bool is_multiplied = next && next->tid == moment->next_tid && next->length > SMA_SHORT_GROUP;
-    /* The first calibration cannot wait for a slice that is not measured. */
-    if (closes && (!cpu->measures || !cpu->samples) &&
-        cpu->samples++ % SMA_SAMPLES_PER_CALIBRATION == 0)
-        sma_calibrate(context, cpu);
-    if (cpu->measures && cpu->read_sets == 1 && !is_multiplied)
-        cpu->opening = readings;
-    else if (cpu->measures)
-        sma_open_sample(context, cpu, is_multiplied && !closes);
-}
-
-/* False, with no growth, for the idle task and for a slice whose beginning was not seen. */
-SMA_INLINE bool sma_step(void *context, const struct sma_moment *moment, struct sma_growth *growth)
+/* A run that is shorter than `least_ns` goes on if the next task has the same owner. */
+SMA_INLINE bool sma_advance(SMA_CONTEXT, const struct sma_moment *moment, __u64 least_ns,
+                            struct sma_growth *growth)
 {
     struct sma_cpu *cpu = SMA_CPU(context);
     *growth = (struct sma_growth){0};
-    if (!cpu)
+    if (SMA_UNLIKELY(!cpu))
         return false;
-    const struct sma_task *next = moment->next_tid ? sma_slot(context, moment->next_tid) : NULL;
-    bool known = moment->prev_tid && moment->prev_tid == cpu->tid;
-    if (known)
-        growth->time_ns = sma_less(moment->prev_runtime_ns, cpu->runtime_ns);
-    cpu->tid = moment->next_tid;
-    cpu->runtime_ns = moment->next_runtime_ns;
-    if (SMA_UNLIKELY(!known || !sma_step_quickly(context, cpu, moment, next, growth->time_ns)))
-        sma_step_fully(context, cpu, moment, next, known, growth);
+
+    __u64 time_ns = moment->prev_runtime_ns - cpu->origin_ns;
+    bool known = !SMA_UNLIKELY(!moment->prev_owner || (__s64)time_ns < 0 ||
+                               cpu->task != SMA_TASK_OF(moment, prev));
+    cpu->task = SMA_TASK_OF(moment, next);
+    if (SMA_UNLIKELY(moment->prev_owner == moment->next_owner && known && time_ns < least_ns)) {
+        cpu->origin_ns = moment->next_runtime_ns - time_ns;
+        return false;
+    }
+
+    cpu->origin_ns = moment->next_runtime_ns;
+    growth->time_ns = known ? time_ns : 0;
+    if (SMA_UNLIKELY(cpu->paused))
+        cpu->paused--;
+    else if (SMA_UNLIKELY(!sma_count_quickly(context, cpu, moment->next_owner, growth)))
+        sma_count_fully(context, cpu, known, moment->next_owner, growth);
     return known;
 }
 
-/* Cuts the running task's slice in two, if it has lasted `least_ns`. */
-SMA_INLINE bool sma_cut(void *context, __u32 tid, __u64 runtime_ns, __u64 least_ns,
-                        struct sma_growth *growth)
+/* False for the idle task, for a run whose beginning was not seen, and while a run goes on. */
+SMA_INLINE bool sma_step(void *context, const struct sma_moment *moment, struct sma_growth *growth)
 {
-    const struct sma_cpu *cpu = SMA_CPU(context);
-    const struct sma_moment moment = {runtime_ns, runtime_ns, tid, tid, false};
-    return cpu && tid && (cpu->tid != tid || runtime_ns - cpu->runtime_ns >= least_ns) &&
-           sma_step(context, &moment, growth);
+    return sma_advance(context, moment, SMA_LONGEST_RUN_NS(context), growth);
 }
 
 #ifdef __bpf__
@@ -455,8 +664,8 @@ struct sched_entity___sma {
 
 struct task_struct___sma {
     struct sched_entity___sma se;
-    int pid;
-    int exit_state;
+    unsigned int pid;
+    unsigned int tgid;
 } __attribute__((preserve_access_index));
 
 /* A raw_tp program's pointers have no type, so the verifier wants a helper to follow them. */
@@ -472,24 +681,32 @@ struct task_struct___sma {
 #define SMA_FIELD(task, field) (((const struct task_struct___sma *)(task))->field)
 #endif
 
+SMA_INLINE struct sma_moment sma_moment_of(const void *prev, const void *next)
+{
+    return (struct sma_moment){SMA_FIELD(prev, se.sum_exec_runtime),
+                               SMA_FIELD(next, se.sum_exec_runtime),
+                               SMA_BY_PROCESS ? SMA_FIELD(prev, tgid) : SMA_FIELD(prev, pid),
+                               SMA_BY_PROCESS ? SMA_FIELD(next, tgid) : SMA_FIELD(next, pid),
+                               (__u64)prev,
+                               (__u64)next};
+}
+
 /* Call it on every sched_switch. Returns whether `growth` holds something for `prev`. */
 SMA_INLINE bool sma_switch(const void *prev, const void *next, struct sma_growth *growth)
 {
-    const struct sma_moment moment = {SMA_FIELD(prev, se.sum_exec_runtime),
-                                      SMA_FIELD(next, se.sum_exec_runtime), SMA_FIELD(prev, pid),
-                                      SMA_FIELD(next, pid), SMA_FIELD(prev, exit_state) != 0};
+    const struct sma_moment moment = sma_moment_of(prev, next);
     return sma_step(NULL, &moment, growth);
 }
 
 /*
- * Optional, for a task that never leaves its CPU: the same for `current`, once its slice has lasted
+ * Optional, for a task that never leaves its CPU: the same for `current`, once its run has lasted
  * `least_ns`. Call it from a timer's or a softirq's program, but from only one, and never in an
  * NMI.
  */
 SMA_INLINE bool sma_flush(const void *current, __u64 least_ns, struct sma_growth *growth)
 {
-    return sma_cut(NULL, SMA_FIELD(current, pid), SMA_FIELD(current, se.sum_exec_runtime), least_ns,
-                   growth);
+    const struct sma_moment moment = sma_moment_of(current, current);
+    return moment.prev_owner && sma_advance(NULL, &moment, least_ns, growth);
 }
 #endif
 

@@ -96,7 +96,7 @@ END
     [[ $(env -i stage/opt/sm/bin/switchmark list mixed) == "$(<"$PROJECT/scenarios/mixed.yaml")" ]]
     [[ $(env -i stage/opt/sm/bin/switchmark doctor 2>&1 || true) == *"ok    switchmark-load"* ]]
     # The drop-in's source builds from what was installed alone.
-    clang -target bpf -O2 -g -Istage/opt/sm/include -idirafter "/usr/include/$(gcc -print-multiarch)" \
+    clang -target bpf -mcpu=v3 -O2 -g -Istage/opt/sm/include -idirafter "/usr/include/$(gcc -print-multiarch)" \
         -c stage/opt/sm/share/switchmark/kepler.bpf.c -o rebuilt.o
     [[ -s stage/opt/sm/share/switchmark/kepler.bpf.o && -s stage/opt/sm/share/doc/switchmark/LICENSE ]]
     make -s -C "$PROJECT" uninstall DESTDIR="$PWD/stage" PREFIX=/opt/sm

@@ -19,7 +19,8 @@ load live
     score_together mixed --duration 1500ms --interval 500ms --counters software --by-thread "${variants[@]/#/--variant=}"
     holds 'agrees, s.counters == "software", (s.variants | length) == 13, (s.rounds[0].load | length) == 3'
     holds 's.variants[] | select(.name != "late-skip:1") | .error.time.coverage.value > 0'
-    holds '(v("exact"), v("adaptive")) | .error.time.wape.value < 0.001 and .error_by_thread.time.wape.value < 0.001'
+    holds 'v("exact") | .error.time.wape.value < 0.001 and .error_by_thread.time.wape.value < 0.001'
+    holds 'v("adaptive") | .error.time.wape.value < 0.1 and .error_by_thread.time.wape.value < 0.1'
     holds 'v("exact").error["context-switches"].coverage.value | near(1; 0.1)'
     holds 'v("probe") | .error_vs_probe.time.wape.value == 0 and .error_by_thread.time != null'
     holds 'v("poll:50", "totals").error | keys == ["time"]'

@@ -84,7 +84,7 @@ STEP void bill(__u32 owner, __u64 slice_ns)
     struct totals first = {.process_run_time = (slice_ns + NS_PER_UNIT / 2) / NS_PER_UNIT};
     struct totals *totals = bpf_map_lookup_elem(&processes, &owner);
     if (totals)
-        __sync_fetch_and_add(&totals->process_run_time, first.process_run_time);
+        __atomic_fetch_add(&totals->process_run_time, first.process_run_time, __ATOMIC_RELAXED);
     else
         bpf_map_update_elem(&processes, &owner, &first, BPF_NOEXIST);
 }

@@ -68,8 +68,8 @@ int BPF_PROG(exporter_sched_switch_trace, bool preempt, struct task_struct *prev
     struct totals *totals = bpf_map_lookup_elem(&processes, &pid);
     struct totals slice = {.cpu_cycles = cycles, .process_run_time = microseconds_run(prev)};
     if (totals) {
-        __sync_fetch_and_add(&totals->cpu_cycles, slice.cpu_cycles);
-        __sync_fetch_and_add(&totals->process_run_time, slice.process_run_time);
+        add_atomically(&totals->cpu_cycles, slice.cpu_cycles);
+        add_atomically(&totals->process_run_time, slice.process_run_time);
     } else {
         slice.cgroup_id = ONE_CGROUP ? 1 : bpf_get_current_cgroup_id();
         bpf_map_update_elem(&processes, &pid, &slice, BPF_NOEXIST);

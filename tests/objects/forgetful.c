@@ -22,7 +22,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev)
 
     struct totals *totals = bpf_map_lookup_elem(&processes, &pid);
     if (totals)
-        __sync_fetch_and_add(&totals->busy_us, slice.busy_us);
+        add_atomically(&totals->busy_us, slice.busy_us);
     else
         bpf_map_update_elem(&processes, &pid, &slice, BPF_NOEXIST);
     return 0;

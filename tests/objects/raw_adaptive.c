@@ -18,6 +18,6 @@ int on_switch(__u64 *ctx)
     bpf_map_update_elem(&processes, &pid, &(__u64){0}, BPF_NOEXIST);
     __u64 *total_ns = bpf_map_lookup_elem(&processes, &pid);
     if (total_ns)
-        __sync_fetch_and_add(total_ns, growth.time_ns);
+        add_atomically(total_ns, growth.time_ns);
     return 0;
 }

@@ -29,7 +29,7 @@ static __always_inline void add(void *map, const void *key, __u64 amount)
 {
     __u64 *total = bpf_map_lookup_elem(map, key);
     if (total)
-        __sync_fetch_and_add(total, amount);
+        __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
     else
         bpf_map_update_elem(map, key, &amount, BPF_NOEXIST);
 }
@@ -55,7 +55,7 @@ static __attribute__((noinline)) int bill(__u32 pid, __u64 slice_ns)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(through_leader, bool preempt, struct task_struct *prev)
 {
-    __sync_fetch_and_add(&switches_seen, 1);
+    __atomic_fetch_add(&switches_seen, 1, __ATOMIC_RELAXED);
     return bill(prev->group_leader->pid, end_slice());
 }
 

@@ -5,56 +5,66 @@
 
 #include <linux/types.h>
 
-/* A clock; one event for each slice; instructions; and events that come in rare bursts. */
+/* Wall-clock time; one event for each slice; instructions; and events that come in bursts. */
 enum { CLOCK, SLICES, INSTRUCTIONS, BURSTS, COUNTERS };
 enum { TASKS = 4, SLOTS = 8 };
 
 #define READ_NS 150
 #define READ_INSTRUCTIONS 400
 /* After a while with no read, the next one misses the caches. */
-#define COLD_AFTER_NS 50000
+#define COLD_AFTER_NS 100000
 #define COLD_READ_NS 750
+#define MULTIPLEX_NS 4000000
 
 struct host;
 static bool read_counter(struct host *host, int counter, __u64 *value);
-static void *cpu_of(struct host *host);
-static void *slot_of(struct host *host, size_t slot);
+static struct sma_cpu *cpu_of(struct host *host);
 static __u64 clock_of(const struct host *host);
 static __u64 seed_of(struct host *host);
 
 #define SMA_COUNTERS 4
-#define SMA_BUDGET_NS(context) 500000
-#define SMA_TASK_SLOTS SLOTS
+#define SMA_TASK_SLOTS 8
 #define SMA_READ_COUNTER read_counter
 #define SMA_CPU cpu_of
-#define SMA_TASK slot_of
 #define SMA_CLOCK_NS clock_of
 #define SMA_SEED seed_of
 #include <switchmark/adaptive.h>
 
+/* What is hard about a host. */
+struct troubles {
+    __u32 id_step;     /* between the tasks' ids; a multiple of SLOTS puts them in the same slots */
+    int life;          /* the mean number of turns after which a new task takes each one's id */
+    bool takes_new_id; /* or rather a new id */
+    double failing;    /* the part of the reads that fail */
+    __u64 gap_ns;      /* a time that the scheduler leaves out of a task's total */
+    size_t gap_odds;   /* in one slice in this many */
+    bool gap_counts;   /* an interrupt runs instructions, and a hypervisor's time does not */
+    bool multiplexed;  /* instructions and bursts are counted only half of the time */
+    bool is_steady;    /* no bursts */
+};
+
+struct task {
+    __u32 id;
+    __u64 runtime_ns;
+    __u64 truth[COUNTERS];
+    __u64 billed[COUNTERS];
+    __u64 billed_ns;
+};
+
 struct host {
     struct sma_cpu cpu;
-    struct sma_task slots[SLOTS];
+    struct troubles troubles;
     uint64_t random;
-    double failing; /* the part of the reads that fail */
     size_t reads;
     __u64 last_read_ns;
     __u64 counts[COUNTERS];
-    __u32 running;
-    /* By task. Time is the clock's count. */
-    __u64 truth[2 * SLOTS][COUNTERS];
-    __u64 billed[2 * SLOTS][COUNTERS];
-    __u64 billed_ns[2 * SLOTS];
+    struct task *running;
+    struct task tasks[1 + TASKS]; /* the idle task first */
 };
 
-static void *cpu_of(struct host *host)
+static struct sma_cpu *cpu_of(struct host *host)
 {
     return &host->cpu;
-}
-
-static void *slot_of(struct host *host, size_t slot)
-{
-    return &host->slots[slot];
 }
 
 static __u64 clock_of(const struct host *host)
@@ -69,184 +79,284 @@ static __u64 seed_of(struct host *host)
 
 static void count(struct host *host, int counter, __u64 amount)
 {
+    if (host->troubles.multiplexed && counter >= INSTRUCTIONS && clock_of(host) / MULTIPLEX_NS % 2)
+        return;
     host->counts[counter] += amount;
-    host->truth[host->running][counter] += amount;
+    host->running->truth[counter] += amount;
+}
+
+static void run_for(struct host *host, __u64 time_ns)
+{
+    count(host, CLOCK, time_ns);
+    host->running->runtime_ns += time_ns;
 }
 
 /* As in the kernel, the time of a switch's reads goes to the incoming task. */
 static bool read_counter(struct host *host, int counter, __u64 *value)
 {
     host->reads++;
-    count(host, CLOCK,
-          clock_of(host) - host->last_read_ns > COLD_AFTER_NS ? COLD_READ_NS : READ_NS);
+    run_for(host, clock_of(host) - host->last_read_ns > COLD_AFTER_NS ? COLD_READ_NS : READ_NS);
     host->last_read_ns = clock_of(host);
     count(host, INSTRUCTIONS, READ_INSTRUCTIONS);
     *value = host->counts[counter];
-    return random_unit(&host->random) >= host->failing;
+    return !host->troubles.failing || random_unit(&host->random) >= host->troubles.failing;
 }
 
-static void take(struct host *host, __u32 tid, const struct sma_growth *growth)
+static bool advance(struct host *host, struct task *next, __u64 least_ns)
 {
-    host->billed_ns[tid] += growth->time_ns;
-    for (int counter = 0; counter < COUNTERS; counter++)
-        host->billed[tid][counter] += growth->counts[counter];
-}
-
-static void switch_to(struct host *host, __u32 next, bool prev_exits)
-{
-    __u32 prev = host->running;
-    struct sma_moment moment = {host->truth[prev][CLOCK], host->truth[next][CLOCK], prev, next,
-                                prev_exits};
+    struct task *prev = host->running;
+    struct sma_moment moment = {prev->runtime_ns, next->runtime_ns, prev->id,
+                                next->id,         (__u64)prev,      (__u64)next};
     struct sma_growth growth;
     host->running = next;
-    if (sma_step(host, &moment, &growth))
-        take(host, prev, &growth);
+    if (!sma_advance(host, &moment, least_ns, &growth))
+        return false;
+    prev->billed_ns += growth.time_ns;
+    for (int counter = 0; counter < COUNTERS; counter++) {
+        if (growth.counts[counter] >> 48)
+            cr_assert_fail("a bill went below zero");
+        prev->billed[counter] += growth.counts[counter];
+    }
+    return true;
+}
+
+static void switch_to(struct host *host, int task)
+{
+    advance(host, &host->tasks[task], SMA_LONGEST_RUN_NS(host));
 }
 
 static void work(struct host *host, __u64 slice_ns)
 {
-    count(host, CLOCK, slice_ns);
+    const struct troubles *troubles = &host->troubles;
+    run_for(host, slice_ns);
     count(host, SLICES, 1);
     count(host, INSTRUCTIONS, 3000 + slice_ns / 2);
-    count(host, BURSTS, random_below(&host->random, 10) ? 0 : 20);
+    if (!troubles->is_steady && !random_below(&host->random, 10))
+        count(host, BURSTS, 20);
+    if (troubles->gap_ns && !random_below(&host->random, troubles->gap_odds)) {
+        count(host, CLOCK, troubles->gap_ns);
+        count(host, INSTRUCTIONS, troubles->gap_counts ? troubles->gap_ns : 0);
+    }
 }
 
-/* Tasks 1 to 4 take turns, with mean slices of 3, 9, 27 and 81 us, and then exit. */
-static struct host *run_tasks(struct pool *pool, uint64_t seed, int turns, double failing)
+static struct host *new_host(struct pool *pool, uint64_t seed, struct troubles troubles)
 {
     struct host *host = NEW(pool, struct host);
-    *host = (struct host){
-        .random = seed, .failing = failing, .counts = {1ULL << 40, 1 << 20, 1ULL << 40, 1 << 20}};
-    for (int turn = 0; turn < turns; turn++) {
-        for (__u32 task = 1; task <= TASKS; task++) {
-            switch_to(host, task, turn == turns - 1 && task > 1);
-            work(host,
-                 (__u64)(1000 * pow(3, task) * (0.5 - 0.5 * log(random_unit(&host->random)))));
-        }
-    }
-    switch_to(host, 0, true);
+    host->troubles = troubles;
+    host->random = seed;
+    host->running = host->tasks;
+    for (int counter = 0; counter < COUNTERS; counter++)
+        host->counts[counter] = 1ULL << 40;
+    for (__u32 task = 1; task <= TASKS; task++)
+        host->tasks[task].id = task * (troubles.id_step ? troubles.id_step : 1);
     return host;
 }
 
-static double ratio_of(const struct host *host, __u32 task, int counter)
+/* Tasks 1 to 4 take turns, with mean slices of 3, 6, 12 and 24 us. */
+static struct host *run_tasks(struct pool *pool, uint64_t seed, int turns, struct troubles troubles)
 {
-    return (double)host->billed[task][counter] / (double)host->truth[task][counter];
+    struct host *host = new_host(pool, seed, troubles);
+    for (int slice = 0; slice < turns * TASKS; slice++) {
+        int task = 1 + slice % TASKS;
+        if (troubles.life && !random_below(&host->random, (size_t)troubles.life)) {
+            host->tasks[task].runtime_ns = 0;
+            host->tasks[task].id += troubles.takes_new_id ? TASKS : 0;
+        }
+        switch_to(host, task);
+        work(host, (__u64)((1500 << task) * (0.5 - 0.5 * log(random_unit(&host->random)))));
+    }
+    switch_to(host, 0);
+    return host;
 }
 
-static void expect_unbiased(double failing, int seeds, const double tolerances[COUNTERS])
+static double ratio_of(const struct host *host, int task, int counter)
 {
-    double billed[1 + TASKS][COUNTERS] = {0};
-    double truth[1 + TASKS][COUNTERS] = {0};
+    return (double)host->tasks[task].billed[counter] / (double)host->tasks[task].truth[counter];
+}
+
+struct tally {
+    double billed;
+    double truth;
+    double squares; /* of each seed's error */
+};
+
+static void add_seed(struct tally *tally, double billed, double truth)
+{
+    tally->billed += billed;
+    tally->truth += truth;
+    tally->squares += (billed - truth) * (billed - truth);
+}
+
+/* Within 1% over all tasks and seeds; for one task, within that and what chance explains. */
+static void expect_unbiased(int seeds, struct troubles troubles)
+{
+    struct tally tallies[1 + TASKS][COUNTERS] = {0}; /* all together first */
     for (int seed = 1; seed <= seeds; seed++) {
         SCOPED_POOL(pool);
-        const struct host *host = run_tasks(pool, (uint64_t)seed, 5000, failing);
+        const struct host *host = run_tasks(pool, (uint64_t)seed, 10000, troubles);
         for (size_t cell = COUNTERS; cell < (size_t)(1 + TASKS) * COUNTERS; cell++) {
-            size_t task = cell / COUNTERS;
-            billed[task][cell % COUNTERS] += (double)host->billed[task][cell % COUNTERS];
-            truth[task][cell % COUNTERS] += (double)host->truth[task][cell % COUNTERS];
+            const struct task *task = &host->tasks[cell / COUNTERS];
+            size_t counter = cell % COUNTERS;
+            double billed = (double)task->billed[counter];
+            add_seed(&tallies[cell / COUNTERS][counter], billed, (double)task->truth[counter]);
+            add_seed(&tallies[0][counter], billed, (double)task->truth[counter]);
         }
     }
-    for (int task = 1; task <= TASKS; task++) {
-        for (int counter = 0; counter < COUNTERS; counter++) {
-            double bias = billed[task][counter] / truth[task][counter] - 1;
+    for (int task = 0; task <= TASKS; task++) {
+        for (int counter = 0; counter < (troubles.is_steady ? BURSTS : COUNTERS); counter++) {
+            const struct tally *tally = &tallies[task][counter];
+            double bias = tally->billed / tally->truth - 1;
+            double chance = task ? 3 * sqrt(tally->squares) / tally->truth : 0;
             cr_log_info("task %d, counter %d: bias %+.3f%%", task, counter, 100 * bias);
-            cr_expect_leq(fabs(bias), tolerances[counter], "task %d, counter %d: %g", task, counter,
+            cr_expect_leq(fabs(bias), 0.01 + chance, "task %d, counter %d: %g", task, counter,
                           bias);
         }
     }
 }
 
-/*
- * A sample of task 1 holds 20% more time, and 35% more instructions, than the slices it stands for.
- * Task 4's slices are long enough for the closing read to be cold, which adds up to 0.7% to them.
- */
-Test(adaptive_header, is_unbiased_over_many_seeds_though_reads_take_time)
+static void expect_unbiased_either_way(int seeds, struct troubles troubles)
 {
-    expect_unbiased(0, 400, (const double[]){0.007, 0.002, 0.01, 0.06});
+    expect_unbiased(seeds, troubles);
+    troubles.is_steady = true;
+    expect_unbiased(seeds, troubles);
 }
 
-/* Over a third of the samples are lost, which would take as much from the bursts. */
-Test(adaptive_header, predicts_a_sample_whose_read_failed)
+/* A sample of task 1 holds 20% more time, and 35% more instructions, than the slices it stands for.
+ */
+Test(adaptive_header, is_unbiased_though_reads_take_time)
 {
-    expect_unbiased(0.2, 400, (const double[]){0.01, 0.02, 0.02, 0.1});
+    expect_unbiased_either_way(50, (struct troubles){0});
+}
+
+Test(adaptive_header, is_unbiased_where_tasks_share_slots)
+{
+    expect_unbiased_either_way(50, (struct troubles){.id_step = SLOTS});
+}
+
+Test(adaptive_header, is_unbiased_where_ids_are_reused)
+{
+    expect_unbiased_either_way(50, (struct troubles){.life = 100});
+}
+
+Test(adaptive_header, is_unbiased_where_tasks_end_in_the_middle_of_a_group)
+{
+    expect_unbiased_either_way(50, (struct troubles){.life = 500, .takes_new_id = true});
+}
+
+Test(adaptive_header, is_unbiased_where_interrupt_time_is_accounted_apart)
+{
+    expect_unbiased_either_way(
+        50, (struct troubles){.gap_ns = 100000, .gap_odds = 20, .gap_counts = true});
+}
+
+Test(adaptive_header, is_unbiased_where_a_hypervisor_takes_the_cpu)
+{
+    expect_unbiased_either_way(200, (struct troubles){.gap_ns = 200000, .gap_odds = 100});
+}
+
+Test(adaptive_header, is_unbiased_where_reads_fail)
+{
+    expect_unbiased_either_way(100, (struct troubles){.failing = 0.1});
+}
+
+Test(adaptive_header, is_unbiased_where_counters_are_multiplexed)
+{
+    expect_unbiased_either_way(50, (struct troubles){.multiplexed = true});
 }
 
 Test(adaptive_header, has_exact_time_and_near_exact_steady_counters_for_few_reads)
 {
     SCOPED_POOL(pool);
-    const struct host *host = run_tasks(pool, 1, 5000, 0);
-    for (__u32 task = 1; task <= TASKS; task++) {
-        cr_expect_eq(host->billed_ns[task], host->truth[task][CLOCK]);
-        EXPECT_NEAR(ratio_of(host, task, CLOCK), 1, 0.01);
-        EXPECT_NEAR(ratio_of(host, task, SLICES), 1, 0.01);
+    const struct host *host = run_tasks(pool, 1, 20000, (struct troubles){.is_steady = true});
+    for (int task = 1; task <= TASKS; task++) {
+        cr_expect_eq(host->tasks[task].billed_ns, host->tasks[task].runtime_ns);
+        EXPECT_NEAR(ratio_of(host, task, CLOCK), 1, 0.02);
+        EXPECT_NEAR(ratio_of(host, task, SLICES), 1, 0.001);
     }
-    cr_expect_lt(host->reads, 5000 * TASKS * COUNTERS / 5);
+    cr_expect_lt(host->reads, 20000 * TASKS * COUNTERS / 20);
 }
 
-Test(adaptive_header, does_not_take_an_old_tasks_life_for_its_first_slice)
+Test(adaptive_header, measures_every_slice_of_a_sleeper_whose_counts_come_in_bursts)
 {
     SCOPED_POOL(pool);
-    struct host *host = NEW(pool, struct host);
-    host->truth[1][CLOCK] = UINT64_C(3600000000000);
-    for (int turn = 0; turn < 100; turn++) {
-        switch_to(host, 1, false);
-        work(host, 3000);
-        switch_to(host, 0, false);
+    struct host *host = new_host(pool, 1, (struct troubles){0});
+    for (int turn = 0; turn < 3000; turn++) {
+        switch_to(host, 1);
+        work(host, 50000);
+        switch_to(host, 0);
+        run_for(host, 1000000);
     }
-    /* Groups of 1, 2, 4, ... 64 slices, of which four warm the caches, and one calibration. */
-    cr_expect_leq(host->reads, (size_t)((7 + 1) * 2 + 4) * COUNTERS);
+    EXPECT_NEAR(ratio_of(host, 1, BURSTS), 1, 0.01);
 }
 
 Test(adaptive_header, is_exact_over_a_new_tasks_first_slices)
 {
     SCOPED_POOL(pool);
-    const struct host *host = run_tasks(pool, 1, SMA_FIRST_SLICES, 0);
-    for (__u32 task = 1; task <= TASKS; task++)
-        cr_expect_eq(host->billed[task][BURSTS], host->truth[task][BURSTS]);
+    const struct host *host = run_tasks(pool, 1, SMA_FIRST_RUNS, (struct troubles){0});
+    for (int task = 1; task <= TASKS; task++)
+        cr_expect_eq(host->tasks[task].billed[BURSTS], host->tasks[task].truth[BURSTS]);
 }
 
-Test(adaptive_header, does_not_multiply_time_that_a_hypervisor_took)
+Test(adaptive_header, bills_the_slice_in_which_a_thread_calls_exec_and_takes_another_id)
 {
     SCOPED_POOL(pool);
-    struct host *host = NEW(pool, struct host);
-    host->random = 1;
-    for (int turn = 0; turn < 100000; turn++) {
-        switch_to(host, 1, false);
-        work(host, 3000);
-        if (turn > 50000 && turn < 50500 && host->cpu.measures)
-            host->counts[CLOCK] += 2000000;
-        switch_to(host, 0, turn == 99999);
+    struct host *host = new_host(pool, 1, (struct troubles){0});
+    switch_to(host, 1);
+    work(host, 3000);
+    host->tasks[1].id = 7;
+    switch_to(host, 0);
+    cr_expect_eq(host->tasks[1].billed_ns, host->tasks[1].runtime_ns);
+    cr_expect_eq(host->tasks[1].billed[SLICES], 1);
+}
+
+Test(adaptive_header, reads_nothing_between_threads_of_one_process_but_bills_them_in_time)
+{
+    SCOPED_POOL(pool);
+    struct host *host = new_host(pool, 1, (struct troubles){0});
+    host->tasks[2].id = host->tasks[1].id;
+    host->tasks[2].runtime_ns = UINT64_C(3600000000000);
+    for (int slice = 0; slice < 2500; slice++) {
+        switch_to(host, 1 + slice % 2);
+        work(host, 4000);
     }
-    EXPECT_NEAR(ratio_of(host, 1, CLOCK), 1, 0.01);
+    cr_expect_eq(host->reads, (size_t)2 * COUNTERS, "at the start, and once within these 10 ms");
+
+    switch_to(host, 0);
+    const struct task *threads = host->tasks + 1;
+    cr_expect_eq(threads[0].billed[SLICES] + threads[1].billed[SLICES], 2500);
+    cr_expect_eq(threads[0].billed_ns + threads[1].billed_ns,
+                 threads[0].truth[CLOCK] + threads[1].truth[CLOCK]);
 }
 
 Test(adaptive_header, bills_a_task_that_never_leaves_its_cpu)
 {
     SCOPED_POOL(pool);
-    struct host *host = NEW(pool, struct host);
-    struct sma_growth growth;
-    host->running = 1;
-    cr_expect_not(sma_cut(host, 1, 0, 1000000, &growth), "its slice began unseen");
-    for (int tick = 0; tick < 10; tick++) {
-        count(host, CLOCK, 4000000);
+    struct host *host = new_host(pool, 1, (struct troubles){0});
+    struct task *hog = host->running = &host->tasks[1];
+    cr_expect_not(advance(host, hog, 1000000), "its slice began unseen");
+    for (int tick = 0; tick < 100; tick++) {
+        run_for(host, 4000000);
         count(host, BURSTS, 7);
-        cr_assert(sma_cut(host, 1, host->truth[1][CLOCK], 1000000, &growth));
-        take(host, 1, &growth);
-        cr_expect_not(sma_cut(host, 1, host->truth[1][CLOCK], 1000000, &growth));
+        cr_assert(advance(host, hog, 1000000));
+        cr_expect_not(advance(host, hog, 1000000));
     }
-    cr_expect_eq(host->billed[1][BURSTS], 70);
+    cr_expect_eq(hog->billed[BURSTS], 700);
     EXPECT_NEAR(ratio_of(host, 1, CLOCK), 1, 1e-4);
 }
 
-Test(adaptive_header, measures_every_slice_of_two_tasks_that_share_a_slot)
+Test(adaptive_header, seldom_tries_counters_that_are_gone_and_takes_them_up_when_they_return)
 {
     SCOPED_POOL(pool);
-    struct host *host = NEW(pool, struct host);
-    for (int turn = 0; turn < 200; turn++) {
-        switch_to(host, turn % 2 ? 1 + SLOTS : 1, false);
+    struct host *host =
+        run_tasks(pool, 1, 10000, (struct troubles){.failing = 1, .is_steady = true});
+    cr_expect_lt(host->reads, 10000 * TASKS * COUNTERS / 100);
+    cr_expect_eq(host->tasks[1].billed[SLICES], 0);
+    cr_expect_eq(host->tasks[1].billed_ns, host->tasks[1].runtime_ns);
+
+    host->troubles.failing = 0;
+    for (int slice = 0; slice < 100000; slice++) {
+        switch_to(host, 1 + slice % 2);
         work(host, 3000);
     }
-    switch_to(host, 0, false);
-    cr_expect_eq(host->billed[1][BURSTS], host->truth[1][BURSTS]);
-    cr_expect_eq(host->billed[1 + SLOTS][SLICES], 100);
+    EXPECT_NEAR((double)host->tasks[1].billed[SLICES], 50000, 1500);
 }

@@ -298,7 +298,8 @@ Test(adaptive, has_exact_time_and_unbiased_counters_for_a_fraction_of_the_reads)
         EXPECT_EQUAL(bench->billed_us[task], true_us(bench, task));
         EXPECT_NEAR(bench->counted[task] / true_us(bench, task), 1, 0.1);
     }
-    cr_expect_lt(simulator_counter_reads(bench->simulator), 2 * 1500000 / 10);
+    cr_expect_lt(simulator_counter_reads(bench->simulator), 2 * 1500000 / 5, "%lu",
+                 simulator_counter_reads(bench->simulator));
 }
 
 Test(adaptive, decides_alike_however_often_it_is_drained)

@@ -66,10 +66,13 @@ static struct bpf_object *open_sized(struct pool *pool, const void *opening, str
     if (!object || !constant_set_bytes(object, "settings", &settings, sizeof settings, err) ||
         (spec->totals == TOTALS_HASH && !size_hashes(object, options, err)))
         return NULL;
-    /* The reader empties it ten times a second. */
-    if (spec->totals == TOTALS_TASK_STORAGE &&
-        !loader_resize(object, "sm_ended",
-                       loader_ring_size(MEBIBYTE / 4, 2 * MEBIBYTE, 64 * MEBIBYTE), err))
+    /* The reader empties a ring ten times a second. */
+    size_t ring_size = loader_ring_size(MEBIBYTE / 4, 2 * MEBIBYTE, 64 * MEBIBYTE);
+    if (spec->totals == TOTALS_TASK_STORAGE && !loader_resize(object, "sm_ended", ring_size, err))
+        return NULL;
+    if (spec->totals == TOTALS_CPU_TABLES &&
+        !(loader_resize(object, "sm_sent", ring_size, err) &&
+          loader_resize(object, "sm_tables", (size_t)cpus_limit(), err)))
         return NULL;
     return object;
 }
@@ -112,6 +115,9 @@ static bool open_readers(struct subject *subject, bool by_thread, struct error *
         return true;
     if (subject->spec->totals == TOTALS_TASK_STORAGE)
         return (subject->reader = task_reader_open(subject->pool, subject->object, err));
+    if (subject->spec->totals == TOTALS_CPU_TABLES)
+        return (subject->reader =
+                    table_reader_open(subject->pool, subject->object, by_thread, err));
     if (by_thread &&
         !(subject->thread_reader = hash_reader_open(subject->pool, subject->object, &threads, err)))
         return false;
@@ -175,7 +181,7 @@ static void add_failures(struct subject *subject, struct pool *pool, failure_lis
     failures_add(subject->object, pool, failures);
     if (subject->spec->totals == TOTALS_HASH)
         result_count_failure(pool, failures, "map update", CAUSE_EVICTED, count_evicted(subject));
-    if (subject->spec->builtin->time_from_scheduler)
+    if (subject->spec->totals == TOTALS_TASK_STORAGE && subject->spec->builtin->time_from_scheduler)
         result_count_failure(pool, failures, "task storage", "no totals at a task's end",
                              (double)subject->reader->lost_totals);
 }

@@ -8,7 +8,14 @@
 #include <stdint.h>
 
 /* Where a variant keeps its totals, and so how they are read. */
-enum totals_kind { TOTALS_NONE, TOTALS_HASH, TOTALS_TASK_STORAGE, TOTALS_PROCFS, TOTALS_SCRAPED };
+enum totals_kind {
+    TOTALS_NONE,
+    TOTALS_HASH,
+    TOTALS_TASK_STORAGE,
+    TOTALS_CPU_TABLES,
+    TOTALS_PROCFS,
+    TOTALS_SCRAPED
+};
 
 /* What N means, which gives the nominal scale. */
 enum value_kind {

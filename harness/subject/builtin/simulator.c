@@ -123,9 +123,10 @@ struct task_totals *totals_of(struct env *env, struct task_struct *task)
     return totals;
 }
 
-void *host_array(struct env *env, size_t array, size_t entries, size_t entry_size)
+void *cpu_memory(struct env *env, size_t size)
 {
-    return env->arrays[array] = pool_alloc(owner_of(env)->pool, entries, entry_size);
+    void **memory = &env->cpus[cpu_number(env)].memory;
+    return *memory ? *memory : (*memory = pool_alloc(owner_of(env)->pool, 1, size));
 }
 
 static void choose_phase(struct simulator *self, const struct variant_spec *spec, uint64_t random)

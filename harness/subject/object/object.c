@@ -9,6 +9,7 @@
 #include "subject/object/object_maps.h"
 #include "subject/object/roles.h"
 #include "subject/object/survey.h"
+#include "subject/object/tables.h"
 
 #include <math.h>
 
@@ -50,12 +51,23 @@ static bool choose_layout(struct pool *pool, struct bpf_object *object, struct v
     return true;
 }
 
-static bool read_rate(struct bpf_object *object, struct variant_spec *spec, struct error *err)
+static bool read_rate(struct pool *pool, struct bpf_object *object, struct variant_spec *spec,
+                      struct error *err)
 {
+    SCOPED_POOL(scope);
+    struct tables tables = tables_read(scope, spec->image);
     spec->rate = constant_value(object, spec_rate_variable(spec));
     if (spec->rate < 0)
         return REJECT(err, "its sample rate is negative");
-    spec->scale = spec->layout.scale ? spec->layout.scale : fmax(spec->rate, 0) + 1;
+
+    bool is_ignored = spec->rate > 0 && tables_leave_unread(&tables, spec_rate_variable(spec));
+    if (is_ignored)
+        PUSH(pool, spec->notes,
+             pool_printf(pool, "It never reads %s, so its amounts are not scaled up.",
+                         spec_rate_variable(spec)));
+    spec->scale = spec->layout.scale ? spec->layout.scale
+                  : is_ignored       ? 1
+                                     : fmax(spec->rate, 0) + 1;
     spec->counter_scale = spec->layout.counter_scale ? spec->layout.counter_scale : spec->scale;
     return true;
 }
@@ -65,7 +77,7 @@ static bool inspect(struct pool *pool, struct variant_spec *spec, struct error *
     SCOPED_POOL(scope);
     struct bpf_object *object = open_with_constants(scope, spec, err);
     spec->notes = (text_list){0};
-    if (!object || !choose_layout(pool, object, spec, err) || !read_rate(object, spec, err) ||
+    if (!object || !choose_layout(pool, object, spec, err) || !read_rate(pool, object, spec, err) ||
         !object_maps_size(pool, object, spec, (uint32_t)cpus_limit(), &spec->notes, err))
         return false;
     survey_object(pool, spec->image, object, spec);

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "subject/object/object_file.h"
 
+#include <linux/bpf.h>
+#include <string.h>
+
 static void read_table(struct pool *pool, struct tables *tables, Elf *elf, const GElf_Shdr *about,
                        Elf_Data *data)
 {
@@ -93,4 +96,31 @@ const struct symbol *tables_table_of(const struct tables *tables,
             symbol->offset <= relocation->offset && (!table || symbol->offset > table->offset))
             table = symbol;
     return table;
+}
+
+/* A static variable is referred to by its section, with its offset in the instruction. */
+static bool refers_to(const struct tables *tables, const struct relocation *relocation,
+                      const struct symbol *variable)
+{
+    struct bytes code = tables_section(tables, relocation->section)->content;
+    const struct symbol *target = tables_target_of(tables, relocation->section, relocation->offset);
+    struct bpf_insn load;
+    if (!target || target->section != variable->section || code.size < sizeof load ||
+        relocation->offset > code.size - sizeof load)
+        return false;
+    memcpy(&load, code.data + relocation->offset, sizeof load);
+    return target->offset + (uint32_t)load.imm - variable->offset < variable->size;
+}
+
+bool tables_leave_unread(const struct tables *tables, const char *variable)
+{
+    const struct symbol *found = NULL;
+    EACH(symbol, tables->symbols)
+        if (symbol->section && text_equal(symbol->name, variable))
+            found = symbol;
+    EACH(relocation, tables->relocations)
+        if (found && tables_section(tables, relocation->section)->has_code &&
+            refers_to(tables, relocation, found))
+            return false;
+    return found != NULL;
 }

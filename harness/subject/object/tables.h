@@ -43,3 +43,5 @@ const struct symbol *tables_function(const struct tables *tables, const char *na
 /* The table of tail calls that this relocation puts a program in. */
 const struct symbol *tables_table_of(const struct tables *tables,
                                      const struct relocation *relocation);
+/* Whether it has a variable of that name, to which no instruction refers. */
+bool tables_leave_unread(const struct tables *tables, const char *variable);
