@@ -92,6 +92,8 @@ MAP(processes, LRU_HASH, __u32, struct process_totals, PROCESS_ENTRIES);
 MAP(cpu_cycles_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
 MAP(cpu_instructions_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
 MAP(cache_miss_event_reader, PERF_EVENT_ARRAY, int, __u32, ONE_FOR_EACH_CPU);
+/* Where each CPU makes a new entry, to spare the stack. Its amounts stay 0. */
+MAP(blanks, PERCPU_ARRAY, __u32, struct process_totals, 1);
 /* Unused, but the loader wants them. */
 MAP(pid_time_map, LRU_HASH, __u32, __u64, 1);
 MAP(cpu_cycles, ARRAY, __u32, __u64, ONE_FOR_EACH_CPU);
@@ -134,9 +136,9 @@ static __always_inline struct slice *slice_on(__u32 cpu)
     return bpf_map_lookup_elem(&slices, &cpu);
 }
 
-static __always_inline struct process_totals *enter(const struct process_totals *blank)
+static __always_inline struct process_totals *enter(struct process_totals *blank, __u32 pid)
 {
-    __u32 pid = blank->pid;
+    blank->pid = pid;
     bpf_map_update_elem(&processes, &pid, blank, BPF_NOEXIST);
     return bpf_map_lookup_elem(&processes, &pid);
 }
@@ -147,9 +149,12 @@ static __always_inline struct process_totals *current_totals(__u32 pid)
     struct process_totals *totals = bpf_map_lookup_elem(&processes, &pid);
     if (totals)
         return totals;
-    struct process_totals blank = {.cgroup_id = bpf_get_current_cgroup_id(), .pid = pid};
-    bpf_get_current_comm(blank.comm, sizeof blank.comm);
-    return enter(&blank);
+    struct process_totals *blank = bpf_map_lookup_elem(&blanks, &(__u32){0});
+    if (!blank)
+        return NULL;
+    blank->cgroup_id = bpf_get_current_cgroup_id();
+    bpf_get_current_comm(blank->comm, sizeof blank->comm);
+    return enter(blank, pid);
 }
 
 /* A process's threads can leave several CPUs at once. */
@@ -205,10 +210,12 @@ __attribute__((noinline)) int advance_slice(__u32 cpu)
     if (time_us < 2 * LONG_SLICE_NS / 1000 || BPF_CORE_READ(task, tgid) != pid)
         return 0;
 
-    struct process_totals blank = {.cgroup_id = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id),
-                                   .pid = pid};
-    BPF_CORE_READ_INTO(&blank.comm, task, comm);
-    struct process_totals *totals = enter(&blank);
+    struct process_totals *blank = bpf_map_lookup_elem(&blanks, &(__u32){0});
+    if (!blank)
+        return 0;
+    blank->cgroup_id = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
+    BPF_CORE_READ_INTO(&blank->comm, task, comm);
+    struct process_totals *totals = enter(blank, pid);
     /* If the slice has ended meanwhile, its own CPU has billed it. */
     if (totals && slice->task == (__u64)task && slice->began_ns == began_ns) {
         slice->advanced_ns += 1000 * time_us;

@@ -38,7 +38,7 @@ lint: $(GENERATED) $(BUILD)/gen/vmlinux.h
 format:
 	clang-format -i $(C_FILES)
 
-bench: bench-variants
+bench: bench-variants $(if $(KEPLER_OBJECT),bench-dropin)
 
 bench-%: test-programs
 	$(SUDO) env GATES=$(GATES) KEPLER_OBJECT=$(KEPLER_OBJECT) PAIRS=$(PAIRS) PARTS='$(PARTS)' WAYS='$(WAYS)' \

@@ -55,18 +55,24 @@ int mode_faults(char **arguments)
                             argument(arguments, 2, 100) * MICROSECOND_NS});
 }
 
-static void *follow_own_pattern(void *started)
+struct crew {
+    _Atomic uint64_t started;
+    uint64_t least_idle_ns;
+};
+
+static void *follow_own_pattern(void *context)
 {
-    uint64_t nth = (*(_Atomic uint64_t *)started)++ % 8;
-    follow(
-        (struct pattern){0, (4 * MICROSECOND_NS) << nth, (100 * MICROSECOND_NS) << (nth * 3 / 4)});
+    struct crew *crew = context;
+    uint64_t nth = crew->started++ % 8;
+    follow((struct pattern){0, (4 * MICROSECOND_NS) << nth, crew->least_idle_ns << (nth * 3 / 4)});
 }
 
 int mode_threads(char **arguments)
 {
-    static _Atomic uint64_t started;
+    static struct crew crew;
+    crew.least_idle_ns = argument(arguments, 1, 100) * MICROSECOND_NS;
     prctl(PR_SET_NAME, "threads");
-    in_threads(argument(arguments, 0, 8), follow_own_pattern, (void *)&started);
+    in_threads(argument(arguments, 0, 8), follow_own_pattern, &crew);
     return 0;
 }
 

@@ -16,7 +16,7 @@ static const struct {
      "RINGS [THREADS [BUSY [WORK_US]]]   rings of 8 tasks keep each CPU BUSY percent busy"},
     {"hog", mode_hog, "[PROCESSES [THREADS]]           never sleeps"},
     {"duty", mode_duty, "BUSY_US IDLE_US                works and sleeps by turns"},
-    {"threads", mode_threads, "COUNT                       threads with different duty cycles"},
+    {"threads", mode_threads, "COUNT [LEAST_IDLE_US]       threads with different duty cycles"},
     {"migrate", mode_migrate,
      "[PROCESSES [WORK_US]]       each moves to the next CPU after every burst"},
     {"faults", mode_faults, "PAGES WORK_US IDLE_US        faults, works and sleeps by turns"},

@@ -25,7 +25,7 @@ struct host_cpu {
     bool started;
     struct cpu_state state;
     __u64 previous[COUNTER_MAX]; /* the models' last readings */
-    void *memory;
+    void *arrays[2];
 };
 
 struct env {
@@ -100,7 +100,7 @@ struct process_entry *thread_entry(struct env *env, __u32 pid, __u32 tid);
 /* NULL for the idle task. Each call may move the totals returned before. */
 struct task_totals *totals_of(struct env *env, struct task_struct *task);
 /* The same as this CPU's value in a per-CPU array: zeroed, and never moved. */
-void *cpu_memory(struct env *env, size_t size);
+void *cpu_memory(struct env *env, size_t array, size_t size);
 
 #define task_identity(task) ((task)->number)
 

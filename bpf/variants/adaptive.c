@@ -13,7 +13,10 @@
          : read_counter(SMA_ENV(context), counter, value))
 #define SMA_SEED(context) cpu_seed(SMA_ENV(context))
 #ifndef __bpf__
-#define SMA_CPU(context) cpu_memory(SMA_ENV(context), sizeof(struct sma_cpu))
+#define SMA_CPU(context) cpu_memory(SMA_ENV(context), 0, sizeof(struct sma_cpu))
+#define SMA_TASK(context, slot)                                                                    \
+    ((struct sma_task *)cpu_memory(SMA_ENV(context), 1, SMA_SLOTS * sizeof(struct sma_task)) +     \
+     (slot))
 #define SMA_CLOCK_NS(context) (SMA_ENV(context)->now->now_ns)
 #endif
 #include <switchmark/adaptive.h>

@@ -42,14 +42,15 @@
 #ifndef SMA_BY_PROCESS
 #define SMA_BY_PROCESS 0
 #endif
-/* The owners that each CPU knows: a power of two. The kernel limits a CPU's value to 32 KiB. */
-#define SMA_MOST_SLOTS (SMA_COUNTERS <= 4 ? 128 : 64)
-#if !defined(SMA_TASK_SLOTS) || SMA_TASK_SLOTS > SMA_MOST_SLOTS || SMA_TASK_SLOTS < 2
-#undef SMA_TASK_SLOTS
-#define SMA_TASK_SLOTS SMA_MOST_SLOTS
+/* The owners that each CPU can know: a power of two. Any others are measured on every run. */
+#ifndef SMA_TASK_SLOTS
+#define SMA_TASK_SLOTS 512
 #endif
+/* Each CPU has its own, so more than this would only waste memory. */
+#define SMA_SLOTS (SMA_TASK_SLOTS < 2 ? 2 : SMA_TASK_SLOTS < 8192 ? SMA_TASK_SLOTS : 8192)
 
-/* The wall-clock time from one sample of an owner to its next lies between these. */
+/* The wall-clock time from one sample of an owner to its next; more if it runs less than a budget.
+ */
 #define SMA_LEAST_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) / 8)
 #define SMA_MOST_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) * 16)
 /* Between them, t of an owner's time gets an error of about the square root of t times this. */
@@ -57,11 +58,15 @@
 /* Threads of one process that keep a CPU among them are billed this often. */
 #define SMA_LONGEST_RUN_NS(context) ((__u64)SMA_BUDGET_NS(context) * 8)
 
+/* A task that has run for less than this is young. */
+#define SMA_YOUNG_NS(context) ((__u64)SMA_BUDGET_NS(context) * 4)
+
 /* A group is at most one part in this many of its owner's runs so far. */
-#define SMA_RUNS_PER_GROUP 16
-#define SMA_LONGEST_GROUP 1024
-/* A new owner's first runs load and start it, and say little of the later ones. */
+#define SMA_RUNS_PER_GROUP 8
+/* A young owner's first runs load and start it, and say little of the later ones. */
 #define SMA_FIRST_RUNS 48
+#define SMA_LONGEST_GROUP 1024
+#define SMA_FULL_AGE ((__u64)SMA_RUNS_PER_GROUP * SMA_LONGEST_GROUP)
 /* Where every run must be measured, this many go by between two that are learnt from. */
 #define SMA_PLAIN_RUNS 7
 /* The chance, one in this many, that an owner gives up a slot which saves it nothing. */
@@ -111,7 +116,7 @@ struct sma_moment {
 struct sma_prediction {
     __u32 each; /* for each run */
     __u32 rate; /* for each nanosecond, in fixed point */
-};
+} __attribute__((aligned(8)));
 
 /* What one CPU has learnt of one counter of one owner. */
 struct sma_counter {
@@ -153,16 +158,18 @@ struct sma_readings {
 struct sma_cpu {
     __u64 task;      /* that is running */
     __u64 origin_ns; /* its total, less the time of this run so far */
-    __u32 slot;      /* of its owner; SMA_TASK_SLOTS if it has none */
+    __u32 slot;      /* of its owner; SMA_SLOTS if it has none */
     __u32 is_busy;   /* this run needs more than its prediction */
     __u64 paused;    /* the switches that are left of a pause */
-    __u64 epoch;     /* shifted to its place in a key */
+    struct sma_prediction predictions[SMA_COUNTERS]; /* a copy of its owner's */
+    __u64 epoch;                                     /* shifted to its place in a key */
 
     __u32 is_plain;   /* nothing is predicted of this run, or learnt from it */
     __u32 weight;     /* the runs that this one's count stands for; 0 if it is not measured */
     __u32 read_sets;  /* how often all the counters were read as it began */
     __u64 reading_ns; /* how long that took */
-    struct sma_readings opening;
+    struct sma_readings opening; /* once the run ends, valid only where `latest` is too */
+    struct sma_readings latest;  /* here, since a program has little stack */
     /* What reading all the counters once takes, and adds to each, while the caches are warm. */
     __u64 overhead_ns;
     __u64 overhead[SMA_COUNTERS];
@@ -172,10 +179,9 @@ struct sma_cpu {
     __u64 random;
     __u32 samples;
     __u32 failures; /* in a row, of every counter at once */
-    struct sma_task tasks[SMA_TASK_SLOTS];
 };
 
-/* Outside BPF, the includer supplies these three, and `context` is its own. */
+/* Outside BPF, the includer supplies these four, and `context` is its own. */
 #ifdef __bpf__
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -184,6 +190,19 @@ struct {
     __uint(max_entries, 1);
 } sma_cpus SEC(".maps");
 
+struct sma_pair {
+    struct sma_task tasks[2];
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __type(key, __u32);
+    __type(value, struct sma_pair);
+    __uint(max_entries, SMA_SLOTS / 2);
+} sma_tasks SEC(".maps");
+
+/* The slot is even, and the next one lies just after it. */
+#define SMA_TASK(context, slot) bpf_map_lookup_elem(&sma_tasks, &(__u32){(slot) / 2})
 #define SMA_CPU(context) bpf_map_lookup_elem(&sma_cpus, &(__u32){0})
 #define SMA_CLOCK_NS(context) bpf_ktime_get_ns()
 #ifndef SMA_SEED
@@ -254,14 +273,13 @@ SMA_INLINE __u64 sma_predict(const struct sma_prediction *prediction, __u64 time
 /* The first of the two slots that an owner may have. */
 SMA_INLINE __u64 sma_first_slot(__u64 owner)
 {
-    return owner * 2 & (SMA_TASK_SLOTS - 2);
+    return owner * 2 & (SMA_SLOTS - 2);
 }
 
-/* The compiler would test one copy of the slot and use another, which the verifier refuses. */
-SMA_INLINE struct sma_task *sma_task_at(struct sma_cpu *cpu, __u64 slot)
+SMA_INLINE struct sma_task *sma_task_at(SMA_CONTEXT, __u64 slot)
 {
-    __asm__("" : "+r"(slot));
-    return &cpu->tasks[slot & (SMA_TASK_SLOTS - 1)];
+    struct sma_task *pair = slot < SMA_SLOTS ? SMA_TASK(context, slot & ~1ULL) : NULL;
+    return pair && slot & 1 ? pair + 1 : pair;
 }
 
 SMA_INLINE void sma_read_all(SMA_CONTEXT, struct sma_readings *readings)
@@ -302,20 +320,21 @@ SMA_INLINE void sma_learn_miss(struct sma_task *task, __u64 miss_ns)
 }
 
 /* A miss matters by its part of all that the CPU counts, since that is what shifts the shares. */
-SMA_INLINE void sma_learn(struct sma_cpu *cpu, struct sma_task *task,
-                          const struct sma_readings *closing, __u64 time_ns, __u64 now_ns)
+SMA_INLINE void sma_learn(struct sma_cpu *cpu, struct sma_task *task, __u64 time_ns, __u64 now_ns)
 {
     __u64 window_ns = sma_least(now_ns - cpu->anchor_ns, SMA_U32_MAX);
     __u64 worst_ns = 0;
     SMA_EACH_COUNTER(i)
     {
-        if (!(closing->valid & 1U << i))
+        if (!(cpu->opening.valid & 1U << i))
             continue;
-        __u64 count = sma_less(closing->of[i], cpu->opening.of[i] + cpu->overhead[i]);
+        if (!cpu->anchors[i])
+            cpu->anchors[i] = cpu->latest.of[i];
+        __u64 count = sma_less(cpu->latest.of[i], cpu->opening.of[i] + cpu->overhead[i]);
         __u64 miss = sma_learn_counter(&task->counters[i], sma_least(count, SMA_U32_MAX), time_ns,
                                        !task->run_ns);
-        worst_ns =
-            sma_most(worst_ns, miss * window_ns / (sma_less(closing->of[i], cpu->anchors[i]) + 1));
+        worst_ns = sma_most(worst_ns,
+                            miss * window_ns / (sma_less(cpu->latest.of[i], cpu->anchors[i]) + 1));
     }
     sma_learn_miss(task, worst_ns);
     task->run_ns = task->run_ns ? sma_blend(task->run_ns, time_ns, 8) | 1 : time_ns | 1;
@@ -335,7 +354,7 @@ SMA_INLINE __u64 sma_weigh(struct sma_counter *counter, __u64 weight, bool is_va
 
 /* What the reads themselves added to a run is billed once, and is neither sampled nor predicted. */
 SMA_INLINE void sma_bill_estimate(struct sma_cpu *cpu, struct sma_task *task,
-                                  const struct sma_readings *closing, struct sma_growth *growth)
+                                  struct sma_growth *growth)
 {
     __u64 own_ns =
         sma_least(sma_less(growth->time_ns, cpu->read_sets * cpu->overhead_ns), SMA_U32_MAX);
@@ -344,8 +363,9 @@ SMA_INLINE void sma_bill_estimate(struct sma_cpu *cpu, struct sma_task *task,
     {
         struct sma_counter *counter = &task->counters[i];
         const struct sma_prediction *prediction = &task->predictions[i];
-        __u64 weight = cpu->weight ? sma_weigh(counter, cpu->weight, closing->valid & 1U << i) : 0;
-        __u64 count = sma_less(closing->of[i], cpu->opening.of[i]) - cpu->overhead[i];
+        __u64 weight =
+            cpu->weight ? sma_weigh(counter, cpu->weight, cpu->opening.valid & 1U << i) : 0;
+        __u64 count = sma_less(cpu->latest.of[i], cpu->opening.of[i]) - cpu->overhead[i];
         __s64 owed = (__s64)(cpu->read_sets * cpu->overhead[i] - counter->debt +
                              sma_predict(prediction, own_ns) +
                              weight * (count - sma_predict(prediction, sample_ns)));
@@ -356,17 +376,15 @@ SMA_INLINE void sma_bill_estimate(struct sma_cpu *cpu, struct sma_task *task,
     }
 }
 
-SMA_INLINE void sma_bill_plainly(const struct sma_cpu *cpu, const struct sma_readings *closing,
-                                 struct sma_growth *growth)
+SMA_INLINE void sma_bill_plainly(const struct sma_cpu *cpu, struct sma_growth *growth)
 {
     SMA_EACH_COUNTER(i)
-    if (closing->valid & 1U << i)
-        growth->counts[i] = sma_less(closing->of[i], cpu->opening.of[i]);
+    if (cpu->opening.valid & 1U << i)
+        growth->counts[i] = sma_less(cpu->latest.of[i], cpu->opening.of[i]);
 }
 
 /* Moves the epoch on, and the anchor half of the way to now. */
-SMA_INLINE void sma_keep_time(struct sma_cpu *cpu, const struct sma_readings *readings,
-                              __u64 now_ns)
+SMA_INLINE void sma_keep_time(struct sma_cpu *cpu, __u64 now_ns)
 {
     __u64 epoch = ((now_ns >> SMA_EPOCH_BITS) + 1) << 32;
     if (epoch == cpu->epoch)
@@ -375,26 +393,26 @@ SMA_INLINE void sma_keep_time(struct sma_cpu *cpu, const struct sma_readings *re
     cpu->epoch = epoch;
     cpu->anchor_ns = is_recent ? (cpu->anchor_ns + now_ns) / 2 : now_ns;
     SMA_EACH_COUNTER(i)
-    if (readings->valid & 1U << i)
-        cpu->anchors[i] = is_recent && cpu->anchors[i] ? (cpu->anchors[i] + readings->of[i]) / 2
-                                                       : readings->of[i];
+    cpu->anchors[i] = is_recent && cpu->anchors[i] && cpu->opening.valid & 1U << i
+                          ? (cpu->anchors[i] + cpu->latest.of[i]) / 2
+                          : 0;
 }
 
-SMA_INLINE void sma_close_run(SMA_CONTEXT, struct sma_cpu *cpu, const struct sma_readings *closing,
-                              __u64 now_ns, struct sma_growth *growth)
+SMA_INLINE void sma_close_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 now_ns,
+                              struct sma_growth *growth)
 {
-    if (cpu->slot >= SMA_TASK_SLOTS ||
-        (cpu->is_plain && closing->valid == (1U << SMA_COUNTERS) - 1)) {
-        sma_bill_plainly(cpu, closing, growth);
+    bool is_whole = cpu->is_plain && cpu->opening.valid == (1U << SMA_COUNTERS) - 1;
+    struct sma_task *task = is_whole ? NULL : sma_task_at(context, cpu->slot);
+    if (!task) {
+        sma_bill_plainly(cpu, growth);
         return;
     }
 
-    struct sma_task *task = sma_task_at(cpu, cpu->slot);
-    sma_bill_estimate(cpu, task, closing, growth);
+    sma_bill_estimate(cpu, task, growth);
     if (cpu->weight && !cpu->is_plain) {
-        sma_keep_time(cpu, closing, now_ns);
-        sma_learn(cpu, task, closing,
-                  sma_least(sma_less(growth->time_ns, cpu->reading_ns), SMA_U32_MAX), now_ns);
+        sma_keep_time(cpu, now_ns);
+        sma_learn(cpu, task, sma_least(sma_less(growth->time_ns, cpu->reading_ns), SMA_U32_MAX),
+                  now_ns);
     }
     /* An owner that has long runs among its short ones needs shorter groups, from now on. */
     if (growth->time_ns > SMA_BUDGET_NS(context) && task->length > 1) {
@@ -418,7 +436,9 @@ SMA_INLINE __u64 sma_fitting_length(SMA_CONTEXT, const struct sma_task *task)
     __u64 period_ns = (__u64)task->span_ns * 256 / (task->span_runs + 1) + 1;
     __u64 length = 1 + SMA_VARIANCE_NS(context) * task->run_ns / (task->spread + 1);
     length = sma_most(length, SMA_LEAST_GAP_NS(context) / period_ns);
-    length = sma_least(length, sma_least(SMA_MOST_GAP_NS(context) / period_ns, SMA_LONGEST_GROUP));
+    __u64 most = sma_most(SMA_MOST_GAP_NS(context) / period_ns,
+                          task->run_ns ? SMA_BUDGET_NS(context) / task->run_ns : 0);
+    length = sma_least(length, sma_least(most, SMA_LONGEST_GROUP));
     return task->run_ns <= SMA_BUDGET_NS(context) ? length : 1;
 }
 
@@ -432,7 +452,7 @@ SMA_INLINE void sma_begin_group(SMA_CONTEXT, struct sma_cpu *cpu, struct sma_tas
         task->span_runs = sma_blend(task->span_runs, (__u64)task->seen * 256, 8);
     }
     task->began_ns = now_ns;
-    task->age = sma_least(task->age + task->seen, (__u64)SMA_RUNS_PER_GROUP * SMA_LONGEST_GROUP);
+    task->age = sma_least(task->age + task->seen, SMA_FULL_AGE);
 
     __u64 fitting = sma_fitting_length(context, task);
     __u64 most = sma_least(1 + sma_less(task->age, SMA_FIRST_RUNS) / SMA_RUNS_PER_GROUP,
@@ -440,7 +460,7 @@ SMA_INLINE void sma_begin_group(SMA_CONTEXT, struct sma_cpu *cpu, struct sma_tas
     task->length = sma_most(sma_least(fitting, most), 1);
     task->seen = 0;
     task->chosen = sma_draw(context, cpu, task->length);
-    task->plain_runs = fitting <= 1 && !sma_debts(task) ? SMA_PLAIN_RUNS : 0;
+    task->plain_runs = fitting <= 1 && task->run_ns && !sma_debts(task) ? SMA_PLAIN_RUNS : 0;
     SMA_EACH_COUNTER(i)
     {
         const struct sma_counter *counter = &task->counters[i];
@@ -458,37 +478,45 @@ SMA_INLINE bool sma_is_dormant(const struct sma_cpu *cpu, const struct sma_task 
 }
 
 /*
- * SMA_TASK_SLOTS if both of its slots are held. One that saves its holder nothing is given up now
- * and then, and so goes to the owner that asks most often.
+ * NULL if both of its slots are held. One that saves its holder nothing is given up now and then,
+ * and so goes to the owner that asks most often.
  */
-SMA_INLINE __u64 sma_find_slot(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner)
+SMA_INLINE struct sma_task *sma_find_task(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner)
 {
     __u64 slot = sma_first_slot(owner);
-    const struct sma_task *pair = &cpu->tasks[slot];
-    if ((__u32)pair[0].key != owner)
-        slot += (__u32)pair[1].key == owner || pair[1].key < pair[0].key ||
-                (pair[1].key >> 32 == pair[0].key >> 32 && pair[1].length < pair[0].length);
-    struct sma_task *task = sma_task_at(cpu, slot);
-    if ((__u32)task->key == owner)
-        return slot;
-    if (!sma_is_dormant(cpu, task) &&
-        (task->length > 1 || sma_draw(context, cpu, SMA_EVICTION_ODDS)))
-        return SMA_TASK_SLOTS;
-    __builtin_memset(task, 0, sizeof *task);
-    task->plain_runs = SMA_FIRST_RUNS;
-    return slot;
+    struct sma_task *task = SMA_TASK(context, slot);
+    if (!task)
+        return NULL;
+    if ((__u32)task[0].key != owner &&
+        ((__u32)task[1].key == owner || (task[0].key && !task[1].key) ||
+         task[1].key >> 32 < task[0].key >> 32 ||
+         (task[1].key >> 32 == task[0].key >> 32 && task[1].length < task[0].length))) {
+        task++;
+        slot++;
+    }
+    if ((__u32)task->key != owner) {
+        if (!sma_is_dormant(cpu, task) &&
+            (task->length > 1 || sma_draw(context, cpu, SMA_EVICTION_ODDS)))
+            return NULL;
+        __builtin_memset(task, 0, sizeof *task);
+        /* As a run begins, its origin is the task's total. */
+        if (cpu->origin_ns < SMA_YOUNG_NS(context))
+            task->plain_runs = SMA_FIRST_RUNS;
+        else
+            task->age = SMA_FIRST_RUNS;
+    }
+    cpu->slot = slot;
+    return task;
 }
 
 /* Returns the weight of the run. */
 SMA_INLINE __u32 sma_open_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner, __u64 now_ns)
 {
-    __u64 slot = sma_find_slot(context, cpu, owner);
-    cpu->slot = slot;
+    struct sma_task *task = sma_find_task(context, cpu, owner);
     cpu->is_plain = true;
-    if (slot >= SMA_TASK_SLOTS)
+    if (!task)
         return 1;
 
-    struct sma_task *task = sma_task_at(cpu, slot);
     /* It may have changed its ways, or be another with the same id. */
     if (sma_is_dormant(cpu, task))
         task->length = 0;
@@ -505,12 +533,13 @@ SMA_INLINE __u32 sma_open_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner, __u
     __u64 debts = sma_debts(task);
     __u32 position = task->seen++;
     cpu->is_busy = debts != 0;
+    __builtin_memcpy(cpu->predictions, task->predictions, sizeof cpu->predictions);
     task->quiet_until = debts ? 0 : position < task->chosen ? task->chosen : task->length;
     return position == task->chosen ? task->length : 0;
 }
 
 /* From two sets of reads in a row. An interrupt or a hypervisor can stretch them, the first too. */
-SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, const struct sma_readings *earlier, __u64 set_ns)
+SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, __u64 set_ns)
 {
     __u64 parts = !cpu->overhead_ns || set_ns < cpu->overhead_ns / 2 ? 1 : 4;
     if (parts > 1 && set_ns > 2 * cpu->overhead_ns) {
@@ -519,9 +548,9 @@ SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, const struct sma_readings *ea
     }
     cpu->overhead_ns = sma_blend(cpu->overhead_ns, set_ns, parts);
     SMA_EACH_COUNTER(i)
-    if (earlier->valid & cpu->opening.valid & 1U << i)
+    if (cpu->latest.valid & cpu->opening.valid & 1U << i)
         cpu->overhead[i] =
-            sma_blend(cpu->overhead[i], sma_less(cpu->opening.of[i], earlier->of[i]), parts);
+            sma_blend(cpu->overhead[i], sma_less(cpu->opening.of[i], cpu->latest.of[i]), parts);
 }
 
 /*
@@ -530,15 +559,14 @@ SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, const struct sma_readings *ea
  */
 SMA_INLINE void sma_open_sample(SMA_CONTEXT, struct sma_cpu *cpu, __u64 began_ns)
 {
-    struct sma_readings warm;
     if (!cpu->read_sets) {
-        sma_read_all(context, &warm);
+        sma_read_all(context, &cpu->latest);
         cpu->read_sets++;
     }
     bool calibrates = cpu->samples++ % SMA_SAMPLES_PER_CALIBRATION == 0;
     __u64 warm_ns = 0;
     if (calibrates) {
-        sma_read_all(context, &warm);
+        sma_read_all(context, &cpu->latest);
         warm_ns = SMA_CLOCK_NS(context);
         cpu->read_sets++;
     }
@@ -547,33 +575,34 @@ SMA_INLINE void sma_open_sample(SMA_CONTEXT, struct sma_cpu *cpu, __u64 began_ns
     cpu->reading_ns += now_ns - began_ns;
     cpu->read_sets++;
     if (calibrates)
-        sma_calibrate(cpu, &warm, now_ns - warm_ns);
+        sma_calibrate(cpu, now_ns - warm_ns);
 }
 
 /* A host with no PMU should not pay for counters. */
 SMA_INLINE void sma_note_failure(struct sma_cpu *cpu, bool has_failed)
 {
     cpu->failures = has_failed ? cpu->failures + 1 : 0;
-    if (cpu->failures >= 4 * SMA_MOST_FAILURES)
-        cpu->paused = SMA_PAUSE_SWITCHES;
+    if (cpu->failures < 4 * SMA_MOST_FAILURES)
+        return;
+    cpu->paused = SMA_PAUSE_SWITCHES;
+    __builtin_memset(cpu->predictions, 0, sizeof cpu->predictions);
 }
 
 SMA_INLINE void sma_count_fully(SMA_CONTEXT, struct sma_cpu *cpu, bool known, __u64 next_owner,
                                 struct sma_growth *growth)
 {
-    struct sma_readings readings = {0};
     bool closes = cpu->weight != 0;
-    if (closes)
-        sma_read_all(context, &readings);
+    cpu->latest.valid = 0;
+    if (closes) {
+        sma_read_all(context, &cpu->latest);
+        sma_note_failure(cpu, !cpu->latest.valid);
+    }
     __u64 now_ns = SMA_CLOCK_NS(context);
-    struct sma_readings closing = readings;
-    closing.valid &= cpu->opening.valid;
+    cpu->opening.valid &= cpu->latest.valid;
     if (known)
-        sma_close_run(context, cpu, &closing, now_ns, growth);
-    if (closes)
-        sma_note_failure(cpu, !readings.valid);
+        sma_close_run(context, cpu, now_ns, growth);
 
-    cpu->slot = SMA_TASK_SLOTS;
+    cpu->slot = SMA_SLOTS;
     cpu->is_busy = cpu->weight = 0;
     if (!next_owner || cpu->paused)
         return;
@@ -585,8 +614,8 @@ SMA_INLINE void sma_count_fully(SMA_CONTEXT, struct sma_cpu *cpu, bool known, __
         sma_open_sample(context, cpu, now_ns);
     } else if (cpu->weight) {
         if (!closes)
-            sma_read_all(context, &readings);
-        cpu->opening = readings;
+            sma_read_all(context, &cpu->latest);
+        cpu->opening = cpu->latest;
         cpu->read_sets = 1;
         cpu->reading_ns = cpu->overhead_ns;
     }
@@ -599,13 +628,15 @@ SMA_INLINE bool sma_count_quickly(SMA_CONTEXT, struct sma_cpu *cpu, __u64 next_o
 {
     if (SMA_UNLIKELY(cpu->is_busy || growth->time_ns > SMA_BUDGET_NS(context)))
         return false;
-    __u64 prev_slot = cpu->slot;
-    __u64 slot = SMA_TASK_SLOTS;
+    __u64 slot = SMA_SLOTS;
+    struct sma_task *next = NULL;
     if (next_owner) {
         __u64 key = cpu->epoch | next_owner;
         slot = sma_first_slot(next_owner);
-        struct sma_task *next = &cpu->tasks[slot];
-        if (next->key != key) {
+        next = SMA_TASK(context, slot);
+        if (SMA_UNLIKELY(!next))
+            return false;
+        if (SMA_UNLIKELY(next->key != key)) {
             next++;
             slot++;
         }
@@ -615,11 +646,10 @@ SMA_INLINE bool sma_count_quickly(SMA_CONTEXT, struct sma_cpu *cpu, __u64 next_o
     }
 
     cpu->slot = slot;
-    if (prev_slot < SMA_TASK_SLOTS) {
-        const struct sma_task *prev = sma_task_at(cpu, prev_slot);
-        SMA_EACH_COUNTER(i)
-        growth->counts[i] = sma_predict(&prev->predictions[i], growth->time_ns);
-    }
+    SMA_EACH_COUNTER(i)
+    growth->counts[i] = sma_predict(&cpu->predictions[i], growth->time_ns);
+    if (next)
+        __builtin_memcpy(cpu->predictions, next->predictions, sizeof cpu->predictions);
     return true;
 }
 

@@ -167,3 +167,9 @@ line_of() {
     holds 's.variants[0] | p("on_fork").work | .runs > 2 and .helper_calls == 3'
     refuses 2 "needs the tracepoint's parent" replay "$SAMPLES/format-2.timeline" --variant "$OBJECTS/lives.o"
 }
+
+@test "the drop-in and adaptive follow counters with phases and heavy tails, and a rate that is never read scales nothing" {
+    replay --variant "ours=$BUILD/dropin/kepler.bpf.o:SAMPLE_RATE=1000" --variant adaptive --rounds 3
+    holds 'v("ours", "adaptive").error | keys == ["cache-misses", "cycles", "instructions", "time"] and all(.[]; .share.value < 0.01 and (.bias.value | fabs) < 0.01)'
+    holds 'v("ours") | .scale == 1 and any(.notes[]; test("never reads SAMPLE_RATE")) and .work.moved_lines < 0.4'
+}

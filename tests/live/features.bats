@@ -39,3 +39,9 @@ only_without_task_storage() {
     run switchmark doctor --self-test
     [[ $output == *"ok    self-test       truth, page faults"*"not run, since this kernel has no task storage"* ]]
 }
+
+@test "the drop-in loads there, and bills" {
+    only_without_task_storage
+    score_together mixed --counters software --duration 2s --variant "drop-in=$BUILD/dropin/kepler.bpf.o" --variant probe
+    holds 'v("drop-in").error.time.coverage.value | near(1; 0.2)'
+}

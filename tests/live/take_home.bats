@@ -30,3 +30,24 @@ needs_read_value() {
     score raw.yaml --duration 500ms --variant "$OBJECTS/raw_adaptive.o"
     holds 's.variants[0].error.time.wape.value < 0.05'
 }
+
+@test "the drop-in bills a task that never leaves its CPU, even without its softirq program" {
+    needs_two_cpus
+    only_on_real_cpus
+    echo 'workloads: [{run: [switchmark-load, hog], cpus: last}, {run: [switchmark-load, duty, "10", "1000"], cpus: first}]' >hog.yaml
+    score hog.yaml --duration 2s --interval 400ms --variant "$BUILD/dropin/kepler.bpf.o:program=kepler_sched_switch_trace"
+    holds '(s.rounds[0].load | length >= 4 and all(.[:4][]; .attributed_ns[0] / .true_ns | near(1; 0.75))), s.variants[0].error.time.wape.value < 0.2'
+}
+
+@test "busy tasks whose ids share adaptive's slots lose no faults" {
+    only_on_real_cpus
+    echo 'workloads: [{run: [tricks, share-slots], cpus: last}]' >shared.yaml
+    score shared.yaml --counters software --duration 1500ms --variant adaptive
+    holds '[s.processes[] | select(.comm == "relay")] | length == 3 and all(.[]; .attributed[0][2] / .true[2] | near(1; 0.05))'
+}
+
+@test "the header bills the slice in which a thread calls exec" {
+    needs_read_value
+    score --counters software --by-thread --variant adaptive -- tricks exec-from-thread
+    holds 'v("adaptive").error.time.coverage.value | near(1; 0.2)'
+}

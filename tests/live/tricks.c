@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MILLISECOND_NS UINT64_C(1000000)
@@ -71,6 +72,44 @@ static int reuse_pid(char **arguments)
             die("clone3");
     }
     return 0;
+}
+
+/* Faults one page for each byte that it passes on. */
+_Noreturn static void relay(int from, int to)
+{
+    char byte = 0;
+    prctl(PR_SET_NAME, "relay");
+    alarm(LONGEST_LIFE_S);
+    while (read(from, &byte, 1) == 1 && write(to, &byte, 1) == 1)
+        touch_pages(1);
+    _exit(0);
+}
+
+/* Three servers take six requests each in turn. Their ids all want one pair of adaptive's slots. */
+static int share_slots(char **arguments)
+{
+    enum { SERVERS = 3, IN_A_ROW = 6, PAIRS_OF_SLOTS = 256 };
+    int requests[SERVERS][2];
+    int replies[2];
+    char byte = 0;
+    (void)arguments;
+    if (pipe(replies) != 0)
+        die("pipe");
+    for (int server = 0; server < SERVERS; server++) {
+        pid_t pid = pipe(requests[server]) == 0 ? fork() : -1;
+        for (; pid > 0 && pid % PAIRS_OF_SLOTS; pid = fork())
+            waitpid(pid, NULL, 0);
+        if (pid < 0)
+            die("fork");
+        if (pid == 0 && getpid() % PAIRS_OF_SLOTS)
+            _exit(0);
+        if (pid == 0)
+            relay(requests[server][0], replies[1]);
+    }
+    for (size_t turn = 0; write(requests[turn / IN_A_ROW % SERVERS][1], &byte, 1) == 1 &&
+                          read(replies[0], &byte, 1) == 1;)
+        turn++;
+    return 1;
 }
 
 /* Calls `visit` for each loaded program whose name begins so, and returns how many there are. */
@@ -141,6 +180,7 @@ int main(int count, char **words)
         {"exec-from-thread", exec_from_thread},
         {"daemonise", daemonise},
         {"reuse-pid", reuse_pid},
+        {"share-slots", share_slots},
         {"count-programs", count_programs},
         {"change-frequency", change_frequency},
         {"hold-counters", hold_counters},

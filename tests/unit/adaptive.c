@@ -19,11 +19,13 @@ enum { TASKS = 4, SLOTS = 8 };
 struct host;
 static bool read_counter(struct host *host, int counter, __u64 *value);
 static struct sma_cpu *cpu_of(struct host *host);
+static struct sma_task *slot_of(struct host *host, size_t slot);
 static __u64 clock_of(const struct host *host);
 static __u64 seed_of(struct host *host);
 
 #define SMA_COUNTERS 4
-#define SMA_TASK_SLOTS 8
+#define SMA_TASK_SLOTS SLOTS
+#define SMA_TASK slot_of
 #define SMA_READ_COUNTER read_counter
 #define SMA_CPU cpu_of
 #define SMA_CLOCK_NS clock_of
@@ -53,6 +55,7 @@ struct task {
 
 struct host {
     struct sma_cpu cpu;
+    struct sma_task slots[SLOTS];
     struct troubles troubles;
     uint64_t random;
     size_t reads;
@@ -65,6 +68,11 @@ struct host {
 static struct sma_cpu *cpu_of(struct host *host)
 {
     return &host->cpu;
+}
+
+static struct sma_task *slot_of(struct host *host, size_t slot)
+{
+    return &host->slots[slot];
 }
 
 static __u64 clock_of(const struct host *host)

@@ -123,9 +123,9 @@ struct task_totals *totals_of(struct env *env, struct task_struct *task)
     return totals;
 }
 
-void *cpu_memory(struct env *env, size_t size)
+void *cpu_memory(struct env *env, size_t array, size_t size)
 {
-    void **memory = &env->cpus[cpu_number(env)].memory;
+    void **memory = &env->cpus[cpu_number(env)].arrays[array];
     return *memory ? *memory : (*memory = pool_alloc(owner_of(env)->pool, 1, size));
 }
 
