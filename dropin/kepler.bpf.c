@@ -203,7 +203,7 @@ __attribute__((noinline)) int advance_slice(__u32 cpu)
     if (!slice || !slice->pid)
         return 0;
     __u32 pid = slice->pid;
-    const struct task_struct *task = (void *)slice->task;
+    struct task_struct *task = (void *)slice->task;
     __u64 began_ns = slice->began_ns;
     __u64 time_us =
         sma_less(BPF_CORE_READ(task, se.sum_exec_runtime), began_ns + slice->advanced_ns) / 1000;
@@ -274,7 +274,7 @@ int kepler_irq_trace(__u64 *ctx)
     /* A slice that has had only one is not long. */
     if (++slice->events.count == 1 || !(1 << vector & TICK_VECTORS))
         return 0;
-    const struct task_struct *current = (void *)bpf_get_current_task();
+    struct task_struct *current = (void *)bpf_get_current_task();
     __u64 runtime_ns = BPF_CORE_READ(current, se.sum_exec_runtime);
     if (slice->task == (__u64)current && runtime_ns - slice->began_ns < LONG_SLICE_NS)
         return 0;

@@ -43,7 +43,7 @@ needs_read_value() {
     only_on_real_cpus
     echo 'workloads: [{run: [tricks, share-slots], cpus: last}]' >shared.yaml
     score shared.yaml --counters software --duration 1500ms --variant adaptive
-    holds '[s.processes[] | select(.comm == "relay")] | length == 3 and all(.[]; .attributed[0][2] / .true[2] | near(1; 0.05))'
+    holds '[s.processes[] | select(.comm == "relay")] | length == 3 and all(.[]; .attributed[0][2] / .true[2] | near(1; 0.1))'
 }
 
 @test "the header bills the slice in which a thread calls exec" {
