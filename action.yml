@@ -42,10 +42,10 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/checkout@v4
+    - uses: actions/checkout@v7
       with:
-        ref: ${{ github.sha }} # the pull request merged into its base
-        fetch-depth: 2
+        ref: ${{ github.sha }} # the pull request merged into its base, or a merge queue's group
+        fetch-depth: ${{ github.event_name == 'merge_group' && '0' || '2' }}
         path: head
         persist-credentials: false
     - if: ${{ inputs.package }}
@@ -68,8 +68,9 @@ runs:
         SCENARIO: ${{ inputs.scenario }}
         TIMELINE: ${{ inputs.timeline }}
         TIME_LIMITS: ${{ inputs.time-limits }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
       run: '"$GITHUB_ACTION_PATH/ci/gate-pull-request"'
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       if: ${{ !cancelled() }}
       with:
         name: ${{ inputs.artifact }}

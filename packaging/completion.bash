@@ -11,8 +11,9 @@ _switchmark() {
     local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} current=${COMP_WORDS[COMP_CWORD]} words=
     case $command,${COMP_WORDS[COMP_CWORD - 1]} in
     export,--format) words='csv perfetto' ;;
+    history,--format) words='text markdown json' ;;
     compare,--format) words='text markdown html' ;;
-    *,--format) words='text markdown html latex csv junit bencher github-benchmark github-annotations' ;;
+    *,--format) words='text markdown html latex csv junit bencher bencher-v1 github-benchmark github-annotations' ;;
     *,--counters) words='auto hardware software none' ;;
     *,--passes) words='cost accuracy slowdown measures work histogram' ;;
     *,--recommend-by) words='all time' ;;

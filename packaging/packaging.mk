@@ -4,7 +4,7 @@ DEB_MAINTAINER ?= switchmark maintainers
 TARGET = $(DESTDIR)$(PREFIX)
 MANUAL := share/man/man1/switchmark.1
 COMPLETION := share/bash-completion/completions/switchmark
-DOCUMENTS := README.md LICENSE action.yml $(wildcard docs/*.* examples/* ci/workflows/*.yml) results/reference/report.md \
+DOCUMENTS := README.md LICENSE action.yml $(wildcard docs/*.* examples/* ci/workflows/*.yml ci/ansible/*) results/reference/report.md \
 	results/reference/figures/01-frontier.svg
 
 .PHONY: install uninstall deb

@@ -4,7 +4,7 @@
 # Write it out, since a fork's pull request gets no repository variables.
 name: switchmark gate by work
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read

@@ -7,6 +7,7 @@ name: switchmark gate
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled]
+  merge_group:
 
 permissions:
   contents: read
@@ -14,13 +15,15 @@ permissions:
 jobs:
   gate:
     # A fork's code runs only when a maintainer adds the label, and only at the commit it then has.
+    # Only a maintainer can put one in the merge queue.
     if: >-
+      github.event_name == 'merge_group' ||
       github.event.pull_request.head.repo.full_name == github.repository ||
       (github.event.action == 'labeled' && github.event.label.name == 'run-switchmark')
     runs-on: [self-hosted, linux]
     timeout-minutes: 45
     concurrency:
-      group: switchmark-gate-${{ github.event.pull_request.number }}
+      group: switchmark-gate-${{ github.event.pull_request.number || github.ref }}
       cancel-in-progress: true
     steps:
       - uses: OWNER/switchmark@main

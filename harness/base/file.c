@@ -112,6 +112,13 @@ const char *file_resolve(struct pool *pool, const char *path)
     return resolve(pool, path, &links_left);
 }
 
+bool file_is_within(const char *inner, const char *outer)
+{
+    SCOPED_POOL(pool);
+    return text_starts(pool_printf(pool, "%s/", file_resolve(pool, inner)),
+                       pool_printf(pool, "%s/", file_resolve(pool, outer)));
+}
+
 text_list file_list(struct pool *pool, const char *folder)
 {
     text_list names = {0};

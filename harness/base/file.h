@@ -24,6 +24,8 @@ const char *file_beginning(struct pool *pool, const char *path, size_t size);
 bool file_is_same(const char *left, const char *right);
 /* The absolute path with every link followed. Unlike realpath(), it need not exist yet. */
 const char *file_resolve(struct pool *pool, const char *path);
+/* Whether `inner` is `outer` or lies beneath it, once all links are followed. */
+bool file_is_within(const char *inner, const char *outer);
 /* The names in a folder, in no order. Empty if it cannot be read. */
 text_list file_list(struct pool *pool, const char *folder);
 /* The sorted paths that match a shell pattern. */

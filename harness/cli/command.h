@@ -39,8 +39,8 @@ struct command {
 };
 
 extern const struct command run_command, gate_command, explain_command, report_command,
-    compare_command, stat_command, record_command, replay_command, export_command, generate_command,
-    observe_command, doctor_command, list_command;
+    compare_command, history_command, stat_command, record_command, replay_command, export_command,
+    generate_command, observe_command, doctor_command, list_command;
 
 typedef LIST(struct option) option_list;
 

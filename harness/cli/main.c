@@ -8,9 +8,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,     &gate_command,   &explain_command, &report_command, &compare_command,
-    &stat_command,    &record_command, &replay_command,  &export_command, &generate_command,
-    &observe_command, &doctor_command, &list_command,
+    &run_command,      &gate_command,    &explain_command, &report_command, &compare_command,
+    &history_command,  &stat_command,    &record_command,  &replay_command, &export_command,
+    &generate_command, &observe_command, &doctor_command,  &list_command,
 };
 
 static void print_overview(FILE *stream)
@@ -25,8 +25,9 @@ static void print_overview(FILE *stream)
           "  sudo switchmark run quick\n"
           "  sudo switchmark gate --base old.o --candidate new.o\n"
           "  switchmark run --help\n\n"
-          "Exit status: 0 done or passed; 1 regression or broken budget; 2 bad usage or input;\n"
-          "3 could not measure; 4 gate inconclusive.\n",
+          "Exit status: 0 done or passed; 1 regression, broken budget or step; 2 bad usage or "
+          "input;\n"
+          "3 could not measure, or a host has stopped; 4 gate inconclusive.\n",
           stream);
 }
 
@@ -83,7 +84,8 @@ int main(int count, char **words)
     signal(SIGCHLD, SIG_DFL);
     enum status status = dispatch(&arguments, &err);
     progress_clear();
-    if (status == STATUS_BAD_INPUT || status == STATUS_CANNOT_MEASURE)
+    /* `history` has said itself which hosts have stopped. */
+    if ((status == STATUS_BAD_INPUT || status == STATUS_CANNOT_MEASURE) && *err.message)
         print_error(&err);
     return (int)status;
 }

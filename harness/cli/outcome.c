@@ -27,6 +27,7 @@ const struct option outcome_options[] = {
     {"overwrite", NULL, "replace an earlier result there"},
     {"full", NULL, "print every table"},
     {"label", "TEXT", "names this host in reports"},
+    {"revision", "TEXT", "what is being measured, such as a commit; history names it"},
     {"seed", "N", "for every random choice (default: random, and recorded)"},
     {"max-error", "PART", "the share error to recommend within (default 5%)"},
     {"recommend-by", "WHAT", "the error to judge: all (default), time or a counter"},
@@ -62,6 +63,7 @@ bool outcome_begin(const struct arguments *arguments, struct outcome *outcome, s
     result->seed = (int64_t)seed;
     result->version = VERSION;
     result->label = argument(arguments, "label");
+    result->revision = argument(arguments, "revision");
     result->started = outcome_timestamp(arguments->pool);
     result->command = repeating_command(arguments, result->seed);
     if (!advice_read_options(arguments, &result->recommendation, err))

@@ -7,7 +7,8 @@
 
 static const struct option report_options[] = {
     {"format", "NAME",
-     "text, markdown, html, latex, csv, junit, bencher, github-benchmark, github-annotations"},
+     "text, markdown, html, latex, csv, junit, bencher, bencher-v1, github-benchmark, "
+     "github-annotations"},
     {"output", "FILE", "in place of standard output"},
     {"full", NULL, "text: every table"},
     {"table", "NAME", "csv: rounds (default), summary, processes, cgroups or programs"},

@@ -19,6 +19,7 @@ static text_list host_changes(struct pool *pool, const struct result *old, const
 {
     text_list changes = {0};
     note_change(pool, &changes, "label", old->label, new->label);
+    note_change(pool, &changes, "revision", old->revision, new->revision);
     note_change(pool, &changes, "CPU", old->host.cpu, new->host.cpu);
     note_change(pool, &changes, "allowed CPUs", old->host.cpus_allowed, new->host.cpus_allowed);
     note_change(pool, &changes, "kernel", old->host.kernel, new->host.kernel);

@@ -114,6 +114,7 @@ static void add_small_print(struct page *page, const struct report *report,
     if (!report->without_warnings)
         page_list(page, "Warnings", result->warnings);
     add_fact(pool, &facts, "Label: ", result->label);
+    add_fact(pool, &facts, "revision: ", result->revision);
     add_fact(pool, &facts, "CPU: ", host->cpu);
     add_fact(pool, &facts, "online CPUs: ", host->cpus_online);
     add_fact(pool, &facts, "allowed: ",
@@ -160,5 +161,26 @@ struct page *report_page(struct pool *pool, const struct report *report, bool wi
         add_small_print(page, report, result, prefix_for(pool, result, latest));
     }
     page_list(page, "Names", shorten_object_names(page, report->results));
+    return page;
+}
+
+struct page *report_night_page(struct pool *pool, const struct result *result)
+{
+    struct page *page = NEW(pool, struct page);
+    const struct report report = {.results = {(struct result *)result, 1, 0}};
+    const char *summary =
+        result->gate.verdict ? result->gate.summary : result->recommendation.summary;
+    *page = (struct page){.pool = pool, .title = "switchmark report"};
+    if (summary)
+        page_add(page, BLOCK_LEAD, summary);
+    EACH(scenario, result->scenarios) {
+        page_add(page, BLOCK_HEADING, scenario->name);
+        add_facts(page, scenario);
+        add_overview(page, result, scenario, false);
+    }
+    add_small_print(page, &report, result, "");
+    page_add(page, BLOCK_PARAGRAPH,
+             "For every table and plot, give its result.json to switchmark report.");
+    page_list(page, "Names", shorten_object_names(page, report.results));
     return page;
 }

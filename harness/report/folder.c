@@ -61,22 +61,14 @@ bool folder_check_vacant(const char *path, struct error *err)
     return true;
 }
 
-/* Whether `inner` is `outer` or lies beneath it, once all links are followed. */
-static bool is_within(const char *inner, const char *outer)
-{
-    SCOPED_POOL(pool);
-    return text_starts(pool_printf(pool, "%s/", file_resolve(pool, inner)),
-                       pool_printf(pool, "%s/", file_resolve(pool, outer)));
-}
-
 bool folder_check_spares(const char *path, const char *file, struct error *err)
 {
     SCOPED_POOL(pool);
-    bool collides = is_within(path, file);
+    bool collides = file_is_within(path, file);
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        collides = collides || is_within(file, path_in(pool, path, files[i]));
+        collides = collides || file_is_within(file, path_in(pool, path, files[i]));
     for (size_t i = 0; i < COUNT_OF(subfolders); i++)
-        collides = collides || is_within(file, path_in(pool, path, subfolders[i]));
+        collides = collides || file_is_within(file, path_in(pool, path, subfolders[i]));
 
     if (collides)
         return REJECT(err, "%s is where the result in %s goes; choose another name or --out", file,

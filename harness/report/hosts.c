@@ -3,12 +3,10 @@
 
 #include "analysis/caveats.h"
 #include "base/text.h"
+#include "report/history.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define TREND_TICKS 3
-#define TREND_ROWS 30
 
 const struct scenario_result *scenario_named(const struct result *result, const char *name)
 {
@@ -128,74 +126,24 @@ static void add_side_by_side(struct page *page, result_list latest, const char *
     }
 }
 
-static void add_trend_plot(struct page *page, result_list runs, const char *scenario, bool of_cost)
-{
-    struct axis x = {.label = "run, oldest first", .whole = true};
-    for (size_t tick = 0; tick < TREND_TICKS; tick++) {
-        size_t run = tick * (runs.count - 1) / (TREND_TICKS - 1);
-        const char *started = runs.items[run].started;
-        PUSH(page->pool, x.ticks,
-             (struct tick){(double)run, pool_printf(page->pool, "%.10s", started ? started : "?")});
-    }
-    struct plot *plot =
-        page_plot(page, of_cost ? "cost-trend" : "error-trend",
-                  pool_printf(page->pool, "%s: %s over time", scenario, of_cost ? "cost" : "error"),
-                  x, AXIS(of_cost ? "cost (ns per call)" : "share error in time (%)"));
-    text_list variants = variant_names(page->pool, runs, scenario);
-    EACH(variant, variants) {
-        struct series *series = page_variant_series(page, plot, *variant, SERIES_LINE_POINTS);
-        EACH(run, runs)
-            plot_estimate(
-                plot, series, EXACTLY((double)(run - runs.items)),
-                of_cost ? figure_in(run, scenario, *variant, FIGURE_NS_PER_CALL)
-                        : estimate_times(figure_in(run, scenario, *variant, FIGURE_SHARE), 100));
-    }
-}
-
-static void add_trend_table(struct page *page, result_list runs, const char *scenario_name)
-{
-    struct block *table =
-        page_table(page, pool_printf(page->pool, "%s: cost over time", scenario_name),
-                   "<started;<kernel;<counters;<verdict");
-    text_list variants = variant_names(page->pool, runs, scenario_name);
-    table->footnote = "Runs differ by more than their intervals show, as a host drifts. Only a "
-                      "gate can tell a regression.";
-    EACH(variant, variants)
-        table_column(page, table, *variant, "ns/call");
-    for (size_t i = runs.count > TREND_ROWS ? runs.count - TREND_ROWS : 0; i < runs.count; i++) {
-        const struct result *run = &runs.items[i];
-        const struct scenario_result *scenario = scenario_named(run, scenario_name);
-        if (!scenario)
-            continue;
-        table_text(page, table, run->started);
-        table_text(page, table, run->host.kernel);
-        table_text(page, table, scenario->counters);
-        table_text(page, table, run->complete ? verdict_names[run->gate.verdict] : "incomplete");
-        EACH(variant, variants)
-            table_estimate(page, table, figure_in(run, scenario_name, *variant, FIGURE_NS_PER_CALL),
-                           STYLE_PLAIN);
-    }
-}
-
+/* A result that repeats another, or has no date, has no place in a trend. */
 static void add_trend(struct page *page, result_list results, const struct result *host,
                       const char *name)
 {
-    result_list runs = {0};
+    struct fleet *fleet = fleet_new(page->pool);
+    struct error ignored;
     EACH(result, results)
         if (same_host(result, host))
-            PUSH(page->pool, runs, *result);
-    if (runs.count < 2)
+            fleet_add(fleet, result, NULL, &ignored);
+    if (!fleet->hosts.count || fleet->hosts.items->nights.count < 2)
         return;
-    qsort(runs.items, runs.count, sizeof *runs.items, oldest_first);
+
+    fleet_sort(fleet);
+    const struct fleet_host *own = fleet->hosts.items;
+    struct judging judging = {.now_s = own->nights.items[own->nights.count - 1].time_s};
+    struct host_verdict verdict = steps_judge(page->pool, own, &judging);
     PAGE_PRINTF(page, BLOCK_HEADING, "Trend for %s", name);
-    text_list scenarios = scenario_names(page->pool, runs);
-    EACH(scenario, scenarios) {
-        if (page->with_plots) {
-            add_trend_plot(page, runs, *scenario, true);
-            add_trend_plot(page, runs, *scenario, false);
-        }
-        add_trend_table(page, runs, *scenario);
-    }
+    trend_add(page, &verdict, false);
 }
 
 void add_hosts(struct page *page, result_list results, result_list latest)

@@ -70,6 +70,13 @@ static void write_element(FILE *stream, const char *open, const char *text, cons
     fputs(close, stream);
 }
 
+static void write_linked(FILE *stream, const char *text, const char *link)
+{
+    write_element(stream, "<a href=\"", link, "\">");
+    write_markup_text(stream, text);
+    fputs(link ? "</a>" : "", stream);
+}
+
 static void write_table(FILE *stream, const struct block *table)
 {
     size_t count = table->columns.count;
@@ -89,7 +96,7 @@ static void write_table(FILE *stream, const struct block *table)
             fprintf(stream, "<td class=\"text%s\">", tone_classes[table->cells.items[i].tone]);
         else
             fputs("<td>", stream);
-        write_markup_text(stream, table->cells.items[i].text);
+        write_linked(stream, table->cells.items[i].text, table->cells.items[i].link);
         write_element(stream, "<small>", table->cells.items[i].range, "</small>");
         fputs((i + 1) % count ? "</td>" : "</td></tr>\n", stream);
     }
@@ -183,10 +190,13 @@ static bool write_block(struct renderer *renderer, const struct block *block, st
         return write_plot(renderer, block->plot, err);
     if (block->kind == BLOCK_LEAD)
         fprintf(stream, "<p class=\"lead%s\">", tone_classes[block->tone]);
-    if (block->kind == BLOCK_TABLE)
+    if (block->kind == BLOCK_TABLE) {
         write_table(stream, block);
-    else
-        write_element(stream, tags[block->kind][0], block->text, tags[block->kind][1]);
+    } else if (block->text) {
+        fputs(tags[block->kind][0], stream);
+        write_linked(stream, block->text, block->link);
+        fputs(tags[block->kind][1], stream);
+    }
     EACH(item, block->items)
         write_element(stream, "<li>", *item, "</li>\n");
     fputs(block->kind == BLOCK_LIST ? "</ul>\n" : "", stream);

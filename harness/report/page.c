@@ -86,6 +86,11 @@ void table_text(struct page *page, struct block *table, const char *text)
     ADD(page->pool, table->cells)->text = text ? text : "n/a";
 }
 
+void table_link(struct page *page, struct block *table, const char *text, const char *link)
+{
+    PUSH(page->pool, table->cells, (struct cell){.text = text, .link = link});
+}
+
 void table_number(struct page *page, struct block *table, double number, enum style style)
 {
     table_text(page, table, page_number(page->pool, number, style));

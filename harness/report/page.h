@@ -27,6 +27,7 @@ struct cell {
     const char *range;  /* "10–14"; NULL without an interval */
     const char *margin; /* for a terminal: "±2", or if it is lopsided, "(10–19)" */
     enum tone tone;
+    const char *link; /* a file beside the page, for HTML; may be NULL, as in a block */
 };
 
 struct block {
@@ -39,6 +40,7 @@ struct block {
     LIST(struct column) columns;
     LIST(struct cell) cells; /* row by row */
     struct plot *plot;
+    const char *link;
 };
 
 struct page {
@@ -70,6 +72,7 @@ void page_list(struct page *page, const char *caption, text_list items);
 struct block *page_table(struct page *page, const char *caption, const char *columns);
 void table_column(struct page *page, struct block *table, const char *heading, const char *unit);
 void table_text(struct page *page, struct block *table, const char *text);
+void table_link(struct page *page, struct block *table, const char *text, const char *link);
 void table_number(struct page *page, struct block *table, double number, enum style style);
 void table_estimate(struct page *page, struct block *table, struct estimate estimate,
                     enum style style);

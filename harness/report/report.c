@@ -24,6 +24,7 @@ report_writer *report_format(const char *name, struct error *err)
         {"csv", report_csv},
         {"junit", report_junit},
         {"bencher", report_bencher},
+        {"bencher-v1", report_bencher_v1},
         {"github-benchmark", report_github_benchmark},
         {"github-annotations", report_github_annotations},
     };
@@ -63,21 +64,11 @@ bool report_to_step_summary(const struct report *report, struct error *err)
     return written || FAIL(err, "GITHUB_STEP_SUMMARY has no room left within its 1 MiB");
 }
 
-const char *report_host_name(struct pool *pool, const struct result *result)
-{
-    if (result->label)
-        return result->label;
-    return result->host.cpu
-               ? pool_printf(pool, "%s × %s", page_number(pool, result->host.cpus, STYLE_COUNT),
-                             result->host.cpu)
-               : "unknown host";
-}
-
 const char *report_result_name(struct pool *pool, result_list all, const struct result *result)
 {
-    const char *name = report_host_name(pool, result);
+    const char *name = result_host_name(pool, result);
     EACH(other, all)
-        if (other != result && text_equal(report_host_name(pool, other), name))
+        if (other != result && text_equal(result_host_name(pool, other), name))
             return pool_printf(pool, "%s (%td)", name, result - all.items + 1);
     return name;
 }

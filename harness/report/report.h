@@ -27,7 +27,7 @@ struct report {
 typedef bool report_writer(FILE *stream, const struct report *report, struct error *err);
 
 report_writer report_text, report_markdown, report_html, report_latex, report_csv, report_junit,
-    report_bencher, report_github_benchmark, report_github_annotations;
+    report_bencher, report_bencher_v1, report_github_benchmark, report_github_annotations;
 
 /* NULL, with the reason, for an unknown name. */
 report_writer *report_format(const char *name, struct error *err);
@@ -43,14 +43,14 @@ bool report_to_step_summary(const struct report *report, struct error *err);
 struct page *report_page(struct pool *pool, const struct report *report, bool with_plots);
 /* What text renders unless it is `full`: the answer, one table and what to do next. */
 struct page *report_brief_page(struct pool *pool, const struct report *report);
+/* What a result said when it was stored, and its main tables. It needs no amounts or samples. */
+struct page *report_night_page(struct pool *pool, const struct result *result);
 /* The page for `compare`. */
 struct page *report_comparison(struct pool *pool, const struct result *old,
                                const struct result *new);
 /* The page for `observe`. */
 struct page *report_observations(struct pool *pool, const struct observers_result *observers);
-/* Its label, or else what its host is. */
-const char *report_host_name(struct pool *pool, const struct result *result);
-/* The same, numbered if another of `all`, in which it lies, has that name too. */
+/* The name of its host, numbered if another of `all`, in which it lies, has that name too. */
 const char *report_result_name(struct pool *pool, result_list all, const struct result *result);
 /* Whether nothing in them shows that the hosts differ. Kernels may. */
 bool report_same_hardware(const struct result *left, const struct result *right);

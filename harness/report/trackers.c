@@ -76,12 +76,12 @@ static bool has_interval(struct estimate estimate)
     return isfinite(estimate.low) && isfinite(estimate.high);
 }
 
-bool report_bencher(FILE *stream, const struct report *report, struct error *err)
+/* For each benchmark, its measures, each with its value and interval. */
+static json_t *bencher_benchmarks(const struct report *report)
 {
     SCOPED_POOL(pool);
     entry_list entries = tracked_entries(pool, report->results);
     json_t *benchmarks = json_object();
-    (void)err;
     EACH(entry, entries) {
         struct estimate estimate = entry->measurement.estimate;
         json_t *metric = has_interval(estimate)
@@ -99,6 +99,24 @@ bool report_bencher(FILE *stream, const struct report *report, struct error *err
             json_object_set_new(benchmarks, name, json_object());
         json_object_set_new(json_object_get(benchmarks, name), measure, metric);
     }
+    return benchmarks;
+}
+
+bool report_bencher(FILE *stream, const struct report *report, struct error *err)
+{
+    (void)err;
+    return write_json(stream, bencher_benchmarks(report));
+}
+
+/* Version 1 has a list of those for each benchmark, one for each set of its parameters. */
+bool report_bencher_v1(FILE *stream, const struct report *report, struct error *err)
+{
+    json_t *benchmarks = bencher_benchmarks(report);
+    const char *name = NULL;
+    json_t *measures = NULL;
+    (void)err;
+    json_object_foreach(benchmarks, name, measures)
+        json_object_set_new(benchmarks, name, json_pack("[{s:O}]", "measures", measures));
     return write_json(stream, benchmarks);
 }
 

@@ -370,7 +370,8 @@ static const struct shape recommendation = {OBJECT(
 #define OWNER struct result
 const struct shape result_shape = {OBJECT(
     REQUIRED(schema, integer), FIELD(complete, boolean), FIELD(seed, integer),
-    FIELD(version, text), FIELD(label, text), FIELD(started, text), FIELD(command, text),
+    FIELD(version, text), FIELD(label, text), FIELD(revision, text),
+    FIELD(started, text), FIELD(command, text),
     FIELD(stopped_by, text), FIELD(host, host), FIELD(warnings, LIST_OF(text)),
     CONCLUDED(caveats, LIST_OF(caveat)), FIELD(recommendation, recommendation),
     FIELD(gate, gate), IF_ANY(explains, LIST_OF(text)),

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "result/migrate.h"
+#include "result/skim.h"
 #include "result/source.h"
 
 #include <stdlib.h>
@@ -260,4 +261,29 @@ bool result_load(struct pool *pool, const char *path, struct result *result, str
 
     FILE *stream = open_result(scope, path, err);
     return stream && result_read(pool, stream, path, result, err);
+}
+
+/* To work out the figures of an earlier schema, or the caveats of an agent that bills cgroups. */
+static bool needs_amounts(const struct result *result)
+{
+    bool needs = result->schema < RESULT_SCHEMA;
+    EACH(scenario, result->scenarios)
+        EACH(variant, scenario->variants)
+            needs = needs || variant->agent.by_cgroup;
+    return needs;
+}
+
+/* What fails is read again whole, so that the message has the right line. */
+bool result_load_figures(struct pool *pool, const char *path, struct result *result,
+                         struct error *err)
+{
+    SCOPED_POOL(scope);
+    struct bytes text;
+    if (!file_read(scope, path, PIPE_LIMIT, &text, err))
+        return result_load(pool, path, result, err);
+
+    skim_result(&text);
+    FILE *stream = pool_stream(scope, fmemopen(text.data, text.size, "r"));
+    return (stream && result_read(pool, stream, path, result, err) && !needs_amounts(result)) ||
+           result_load(pool, path, result, err);
 }

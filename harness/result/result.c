@@ -117,3 +117,11 @@ bool result_repeats_round(const struct scenario_result *scenario, int64_t round)
 {
     return fmod((double)round, result_phases(scenario)) != 0;
 }
+
+const char *result_host_name(struct pool *pool, const struct result *result)
+{
+    if (result->label)
+        return result->label;
+    return result->host.cpu ? pool_printf(pool, "%g × %s", result->host.cpus, result->host.cpu)
+                            : "unknown host";
+}

@@ -431,6 +431,7 @@ struct result {
     int64_t seed;
     const char *version;
     const char *label;
+    const char *revision; /* of what was measured, in the user's words */
     const char *started;
     const char *command;
     const char *stopped_by;
@@ -474,6 +475,8 @@ void result_count_failure(struct pool *pool, failure_list *failures, const char 
 double result_phases(const struct scenario_result *scenario);
 /* Whether that round has the same truth as the one before. */
 bool result_repeats_round(const struct scenario_result *scenario, int64_t round);
+/* Its label, or else what its hardware is. */
+const char *result_host_name(struct pool *pool, const struct result *result);
 bool result_is_emulated(const struct result *result);
 /* Adds to a total that may still be NAN, as not measured. */
 void accumulate(double *total, double amount);

@@ -80,6 +80,8 @@ sample=$SAMPLES/format-1.json
     cost=$(jq '.scenarios[0].variants[1].cost.ns_per_call.value' "$sample")
     switchmark report "$sample" --format bencher -o bencher.json
     holds ".[\"mixed/probe (counters: software)\"].latency | (.value | near($cost; 1e-6)) and .lower_value < .upper_value" bencher.json
+    switchmark report "$sample" --format bencher-v1 -o bencher-1.json
+    [[ $(jq -c 'map_values([{measures: .}])' bencher.json) == "$(jq -c . bencher-1.json)" ]]
     switchmark report "$sample" --format github-benchmark -o github.json
     holds ".[] | select(.name == \"mixed/probe ns_per_call\") | (.value | near($cost; 1e-6)) and .unit == \"ns\"" github.json
     switchmark report "$sample" --format csv -o rounds.csv

@@ -24,7 +24,9 @@ import shlex, sys, yaml
 workflow = yaml.safe_load(open(sys.argv[1]))
 for name, value in workflow.get("env", {}).items():
     print(f"[[ -v {name} ]] || export {name}={shlex.quote(value)}")
-print(next(step["run"] for job in workflow["jobs"].values() for step in job["steps"] if step.get("name") == sys.argv[2]))
+step = next(step for job in workflow["jobs"].values() for step in job["steps"] if step.get("name") == sys.argv[2])
+print("cd", step.get("working-directory", "."))
+print(step["run"])
 END
     chmod a+r step.sh
     as_runner "${@:3}" bash -eo pipefail step.sh
@@ -40,7 +42,8 @@ action = yaml.safe_load(open(sys.argv[1]))
 inputs = {name: each.get("default") for name, each in action["inputs"].items()} | dict(word.split("=", 1) for word in sys.argv[2:])
 step = action["runs"]["steps"][2]
 for name, value in step["env"].items():
-    print(f"export {name}={shlex.quote(inputs[value.split()[1].removeprefix('inputs.')])}")
+    source = value.split()[1]
+    print(f"export {name}={shlex.quote(inputs.get(source, '') if source.startswith('github.') else inputs[source.removeprefix('inputs.')])}")
 print(step["run"])
 END
     chmod -R a+rX step.sh action
@@ -106,6 +109,21 @@ pull_request() {
     holds '[.scenarios[].variants[].rate] == [0, 0], c("loss of on_softirq").excuse == "accepted_loss"' switchmark-result/result.json
 }
 
+@test "in a merge queue, the action gates all the commits since the queue's base" {
+    pull_request billing.o billing-BY_THREAD.o
+    base=$(git -c safe.directory='*' -C head rev-parse HEAD^1)
+    as_runner git -C head reset -q --soft "$base"
+    for message in change "one more"; do
+        as_runner git -C head -c user.name=test -c user.email=test@localhost commit -q --allow-empty -m "$message"
+    done
+    run -2 action by=replay
+    run -1 action by=replay rates=0 "github.event.merge_group.base_sha=$base"
+    cmp switchmark-base/program.o "$OBJECTS/billing.o"
+    for template in gate gate-hosted; do
+        /usr/bin/python3 -c 'import sys, yaml; assert "merge_group" in yaml.safe_load(open(sys.argv[1]))[True]' "$PROJECT/ci/workflows/$template.yml"
+    done
+}
+
 @test "the verdict job always runs, and passes only a gate that ran and passed" {
     needs sudo
     grep -A 2 '^  verdict:' "$PROJECT/ci/workflows/gate.yml" | grep -qF 'if: ${{ always() }}'
@@ -115,23 +133,30 @@ pull_request() {
     done
 }
 
-@test "the nightly template's rates and label survive sudo, and its hosts end on one page" {
+@test "the nightly template keeps each host's results on a branch, and its watch names a host that is down" {
     needs sudo
+    as_runner git init -q --bare origin.git
     for host in one two; do
-        step nightly "Sweep the rates" HOST=$host SCENARIOS=pingpong RATES=0,5 "OPTIONS=--passes accuracy --rounds 1 --duration 100ms"
-        holds ".label == \"$host\", [s.variants[].name] == [\"probe\", \"sampled:5\"]" switchmark-result/result.json
-        install -D -m 644 switchmark-result/result.json "hosts/$host/result.json"
+        as_runner bash -c 'rm -rf store && git clone -q "file://$PWD/origin.git" store'
+        run_on=(HOST="$host" GITHUB_SHA=abc GITHUB_RUN_ID=7 GITHUB_RUN_ATTEMPT=1)
+        step nightly "Sweep the rates" "${run_on[@]}" SCENARIOS=pingpong RATES=0,5 "OPTIONS=--passes accuracy --rounds 1 --duration 100ms"
+        step nightly "Keep the results on their branch" "${run_on[@]}"
     done
-    step nightly "Put the hosts on one page"
-    grep -q "Hosts side by side" nightly.html
-    grep -q "Hosts side by side" summary.md
+    as_runner git clone -q -b switchmark-results origin.git results
+    holds '.label == "one", .revision == "abc", [s.variants[].name] == ["probe", "sampled:5"]' results/one/7-1/result.json
+    step nightly "Look for steps"
+    [[ $(<summary.md) == *"TOO EARLY"*one*two* && $(<site/index.html) == *'>two</a>'* ]]
+
+    sed -i 's/"started": "20../"started": "2020/' results/two/7-1/result.json
+    run -3 step nightly "Look for steps"
+    grep -q "STOPPED: 1 host" summary.md
 }
 
 # bats test_tags=slow
 @test "the nightly template sweeps an agent's rate" {
     needs sudo
     echo 'agents: [{name: mine, run: [sleep, "10{rate}"]}]' >agents.yaml
-    step nightly "Sweep the rates of a real agent" HOST=one SCENARIOS=pingpong RATES=5 AGENTS=agents.yaml \
+    step nightly "Sweep the rates of a real agent" HOST=one GITHUB_SHA=abc GITHUB_RUN_ID=7 GITHUB_RUN_ATTEMPT=1 SCENARIOS=pingpong RATES=5 AGENTS=agents.yaml \
         "AGENT_OPTIONS=--passes cost --blocks 1 --interval 100ms"
-    holds '.label == "one agents", v("agent:mine:5").agent.setting == "the rate in argument 1 to 5"' switchmark-agents/result.json
+    holds '.label == "one agents", v("agent:mine:5").agent.setting == "the rate in argument 1 to 5"' tonight/one-agents/7-1/result.json
 }
