@@ -43,7 +43,7 @@ bool report_to_step_summary(const struct report *report, struct error *err);
 struct page *report_page(struct pool *pool, const struct report *report, bool with_plots);
 /* What text renders unless it is `full`: the answer, one table and what to do next. */
 struct page *report_brief_page(struct pool *pool, const struct report *report);
-/* What a result said when it was stored, and its main tables. It needs no amounts or samples. */
+/* The first line of a result, and its main tables. It needs no amounts or samples. */
 struct page *report_night_page(struct pool *pool, const struct result *result);
 /* The page for `compare`. */
 struct page *report_comparison(struct pool *pool, const struct result *old,

@@ -93,7 +93,8 @@ static bool write_night(const struct site *site, struct pool *pool, struct resul
     if (isnan(result->recommendation.max_error))
         result->recommendation.max_error = DEFAULT_MAX_ERROR;
     recommend(pool, result);
-    if (notices)
+    /* A gate's words take the amounts, so without those it keeps the ones that were stored. */
+    if (notices || !result->gate.verdict)
         word_conclusions(pool, result);
 
     report.page = notices ? report_page(pool, &report, true) : report_night_page(pool, result);

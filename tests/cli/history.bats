@@ -142,7 +142,7 @@ edit() {
     links=$(grep -oh '<a href="[^"]*' site/*.html | cut -d'"' -f2 | sort -u)
     [[ $links == "$(ls site)" && $(wc -l <<<"$links") == 12 ]]
     [[ $(cat site/host-*.html) == *'&lt;script&gt;r7'*'<svg'*'>step<'* ]]
-    (($(grep -l '<svg' site/night-*.html | wc -l) == 2))
+    (($(grep -l 'class="lead' site/night-*.html | wc -l) == 10 && $(grep -l '<svg' site/night-*.html | wc -l) == 2))
 
     rm -r store/metal-1/001
     PATH=$BUILD run -1 switchmark history store --out site

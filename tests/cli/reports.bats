@@ -159,7 +159,7 @@ sample=$SAMPLES/format-1.json
         [[ $output == *"thread ids and wall-clock time only"* ]]
         holds '[s.processes[] | [.comm, .true[0]]] | sort == [["Web Content", 700000], ["make", 300000]]'
     done
-    refuses 2 "line 1: not a switchmark timeline" export "$sample"
+    refuses 2 "this is JSON" export "$sample"
     refuses 2 "cannot be replayed" replay "$SAMPLES/trace-cmd.txt" --variant tick
 }
 

@@ -11,9 +11,9 @@ load ../common
     COMP_WORDS=(switchmark '') COMP_CWORD=1
     _switchmark
     commands=("${COMPREPLY[@]}")
-    ((${#commands[@]} == 15))
+    ((${#commands[@]} == 16))
     manual=$(sed 's/\\-/-/g' "$PROJECT/packaging/switchmark.1")
-    for command in "${commands[@]:0:13}"; do
+    for command in "${commands[@]:0:14}"; do
         [[ $(switchmark "$command" --help) == *"Examples:"*"switchmark $command"* && $manual == *".SS $command"* ]]
         COMP_WORDS=(switchmark "$command" --) COMP_CWORD=2
         _switchmark

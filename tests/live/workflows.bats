@@ -110,14 +110,15 @@ pull_request() {
 }
 
 @test "in a merge queue, the action gates all the commits since the queue's base" {
-    pull_request billing.o billing-BY_THREAD.o
+    pull_request billing.o exporter.o
     base=$(git -c safe.directory='*' -C head rev-parse HEAD^1)
     as_runner git -C head reset -q --soft "$base"
     for message in change "one more"; do
         as_runner git -C head -c user.name=test -c user.email=test@localhost commit -q --allow-empty -m "$message"
     done
     run -2 action by=replay
-    run -1 action by=replay rates=0 "github.event.merge_group.base_sha=$base"
+    run action by=replay rates=0 "github.event.merge_group.base_sha=$base"
+    holds '.gate.by == "replay", (.revision | length) >= 7' switchmark-result/result.json
     cmp switchmark-base/program.o "$OBJECTS/billing.o"
     for template in gate gate-hosted; do
         /usr/bin/python3 -c 'import sys, yaml; assert "merge_group" in yaml.safe_load(open(sys.argv[1]))[True]' "$PROJECT/ci/workflows/$template.yml"
