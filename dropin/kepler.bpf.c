@@ -166,6 +166,8 @@ static __always_inline void add(volatile __u64 *total, __u64 amount)
 
 static __always_inline void bill(__u32 pid, const struct sma_growth *growth, struct slice *slice)
 {
+    /* From here on, a sweep leaves this slice alone. */
+    *(volatile __u64 *)&slice->task = 0;
     struct process_totals *totals = current_totals(pid);
     if (!totals)
         return;

@@ -11,6 +11,10 @@ on:
     - cron: "17 2 * * *" # sweep
     - cron: "17 6 * * *" # watch
   workflow_dispatch:
+    inputs:
+      job:
+        type: choice
+        options: [sweep, watch]
 
 permissions:
   contents: read
@@ -24,7 +28,7 @@ env:
 
 jobs:
   sweep:
-    if: ${{ github.event.schedule != '17 6 * * *' }}
+    if: ${{ github.event.schedule == '17 2 * * *' || inputs.job == 'sweep' }}
     permissions:
       contents: write
     strategy:
@@ -92,7 +96,7 @@ jobs:
 
   # A job for a host that is down waits a day, so this one has a time of its own, and needs no other.
   watch:
-    if: ${{ github.event.schedule != '17 2 * * *' }}
+    if: ${{ github.event.schedule == '17 6 * * *' || inputs.job == 'watch' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:

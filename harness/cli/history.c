@@ -53,7 +53,10 @@ static bool open_site(const struct arguments *arguments, struct store_options *o
 
     interrupt_catch();
     *options = (struct store_options){site_add_night, site_open(arguments->pool, out, err)};
-    return options->context;
+    if (!options->context)
+        options->visit = NULL;
+    /* A site that cannot be written must not hide an alarm, so that failure waits. */
+    return options->context || err->status != STATUS_BAD_INPUT;
 }
 
 static bool judge_fleet(struct pool *pool, const struct fleet *fleet, const struct judging *judging,
@@ -61,6 +64,16 @@ static bool judge_fleet(struct pool *pool, const struct fleet *fleet, const stru
 {
     EACH(host, fleet->hosts) {
         struct host_verdict own = steps_judge(pool, host, judging);
+        for (size_t night = own.nights; !judging->ignores_later && night < host->nights.count;
+             night++)
+            PUSH(pool, verdict->passed_over,
+                 pool_printf(pool, "%s: it is dated far in the future",
+                             host->nights.items[night].path));
+        if (own.last && own.last->time_s > judging->now_s + DAY_S)
+            result_note(pool, notices,
+                        "the results of %s are dated in the future, so it cannot be told whether "
+                        "it has stopped",
+                        host->name);
         if (own.nights)
             PUSH(pool, verdict->hosts, own);
     }
@@ -99,6 +112,7 @@ static enum status run_history(const struct arguments *arguments, struct error *
         !read_judging(arguments, &judging, err) || !open_site(arguments, &options, err))
         return err->status;
 
+    const struct error site_failure = *err;
     struct fleet *fleet = fleet_new(pool);
     struct fleet_verdict verdict = {0};
     text_list notices = {0};
@@ -109,6 +123,10 @@ static enum status run_history(const struct arguments *arguments, struct error *
     bool is_written = judge_fleet(pool, fleet, &judging, &verdict, &notices, err) &&
                       print_verdict(pool, format, &verdict, &notices, err) &&
                       (!options.context || site_finish(options.context, &verdict, &notices, err));
+    if (is_written && argument(arguments, "out") && !options.context) {
+        *err = site_failure;
+        is_written = false;
+    }
     print_warnings(notices);
     enum status status = history_status(&verdict);
     if (!is_written && status != STATUS_REGRESSION)

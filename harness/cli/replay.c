@@ -10,7 +10,7 @@ static const struct option own_options[] = {
     {"program-cost", "TIME",
      "of one call of probe, such as 1200ns (default: as it was recorded, or 0)"},
     {"interval", "TIME", "between drains (default: where the recording drained)"},
-    {"by-thread", NULL, "score the Kepler models by thread too"},
+    {"by-thread", NULL, "score the Kepler models and adaptive by thread too"},
     {0},
 };
 

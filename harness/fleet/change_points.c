@@ -230,7 +230,7 @@ static bool spans(series_points points, double least)
 shift_list change_points_find(struct pool *pool, series_points points, double least, double alpha)
 {
     shift_list shifts = {0};
-    if (!spans(points, least))
+    if (!points.items || !spans(points, least))
         return shifts;
 
     size_t start = 0;

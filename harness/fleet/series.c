@@ -9,6 +9,7 @@
 /* A fleet has few ratios to probe and thousands of other figures, so those need more proof. */
 #define HEADLINE_ALPHA 2e-5
 #define OTHER_ALPHA 1e-8
+#define LAST_FEW_NIGHTS 9
 #define Z_95 1.96
 
 bool series_drifts(const struct figure *figure)
@@ -123,22 +124,34 @@ static const struct track *reference_in(const struct fleet_host *host, const str
                              is_part ? FIGURE_CPU_FRACTION : FIGURE_NS_PER_CALL);
 }
 
-static bool lasts_as_long(const struct track *reference, const struct track *track)
+/* Whether the reference was there on most of the track's last few nights. */
+static bool goes_with(const struct track *reference, const struct track *track, size_t nights)
 {
-    return reference && reference->points.items[reference->points.count - 1].night >=
-                            track->points.items[track->points.count - 1].night;
+    size_t own = 0;
+    size_t shared = 0;
+    size_t beside = reference ? reference->points.count : 0;
+    for (size_t at = track->points.count; at > 0 && own < LAST_FEW_NIGHTS; at--) {
+        uint32_t night = track->points.items[at - 1].night;
+        while (beside > 0 && reference->points.items[beside - 1].night > night)
+            beside--;
+        own += night < nights;
+        shared +=
+            night < nights && beside > 0 && reference->points.items[beside - 1].night == night;
+    }
+    return 2 * shared > own;
 }
 
 struct judged_series series_of(struct pool *pool, const struct fleet_host *host,
                                const struct track *track, size_t nights)
 {
-    const struct track *reference = NULL;
-    if (series_drifts(track->figure) && !text_equal(track->variant, "empty")) {
-        reference = reference_in(host, track, "probe");
-        if (!lasts_as_long(reference, track))
-            reference = reference_in(host, track, "empty");
+    static const char *const references[] = {"probe", "empty"};
+    bool needs_one = series_drifts(track->figure) && !text_equal(track->variant, "empty");
+    for (size_t i = 0; needs_one && i < COUNT_OF(references); i++) {
+        const struct track *reference = reference_in(host, track, references[i]);
+        if (goes_with(reference, track, nights))
+            return build(pool, track, reference, nights);
     }
-    return build(pool, track, lasts_as_long(reference, track) ? reference : NULL, nights);
+    return build(pool, track, NULL, nights);
 }
 
 struct judged_series series_against(struct pool *pool, const struct fleet_host *host,

@@ -10,6 +10,7 @@
 
 /* A host has stopped once it is silent for this many of its usual gaps, and this many days. */
 #define SILENT_GAPS 2
+#define LEAP_S (8 * DAY_S)
 
 const char *const step_state_names[STEP_STATE_COUNT] = {"alarm",  "accepted", "old",
                                                         "undone", "caveat",   "better"};
@@ -210,7 +211,8 @@ static bool accepts(const char *accepted, const char *started, const char *rest)
            (!rest[strlen(names)] || rest[strlen(names)] == '/');
 }
 
-/* With more nights, a step may be placed one earlier or later than when it was accepted. */
+/* More nights may place a step one earlier or later. An id that names its variant allows for that.
+ */
 static bool is_accepted(const struct judge *judge, const struct move *move, const char *rest)
 {
     const struct judging *judging = judge->judging;
@@ -218,7 +220,8 @@ static bool is_accepted(const struct judge *judge, const struct move *move, cons
     bool found = false;
     EACH(accepted, judging->accepted)
         for (size_t i = 0; i < COUNT_OF(nights); i++)
-            if (accepts(*accepted, judge->host->nights.items[nights[i]].started, rest))
+            if (accepts(*accepted, judge->host->nights.items[nights[i]].started, rest) &&
+                (nights[i] == move->step.night || text_equal(strchr(*accepted, '/'), rest)))
                 found = judging->was_used[accepted - judging->accepted.items] = true;
     return found;
 }
@@ -267,7 +270,6 @@ static void find_steps(struct judge *judge)
         qsort(steps.items, steps.count, sizeof *steps.items, latest_first);
 }
 
-/* A result dated in the future, by a wrong clock, must not keep its host alive. */
 static bool is_silent(const struct judge *judge)
 {
     SCOPED_POOL(pool);
@@ -276,8 +278,7 @@ static bool is_silent(const struct judge *judge)
     number_list gaps_s = {0};
     for (size_t night = 0; night < judge->verdict->nights; night++) {
         double time_s = time_of(judge, night);
-        if (!judge->host->nights.items[night].complete ||
-            (time_s > now_s + DAY_S && !isnan(last_s)))
+        if (!judge->host->nights.items[night].complete)
             continue;
         PUSH(pool, gaps_s, time_s - last_s);
         last_s = time_s;
@@ -321,7 +322,11 @@ struct host_verdict steps_judge(struct pool *pool, const struct fleet_host *host
     struct host_verdict verdict = {.host = host, .state = HOST_TOO_YOUNG};
     struct judge judge = {.pool = pool, .judging = judging, .host = host, .verdict = &verdict};
     EACH(night, host->nights) {
-        if (judging->ignores_later && night->time_s > judging->now_s)
+        /* After a leap into the future by a wrong clock, its nights would stay the last for ever.
+         */
+        bool has_leapt = verdict.nights && night->time_s - night[-1].time_s > LEAP_S;
+        if (night->time_s > judging->now_s + (judging->ignores_later ? 0 : DAY_S) &&
+            (judging->ignores_later || has_leapt))
             break;
         verdict.nights++;
         verdict.last = night->complete ? night : verdict.last;

@@ -22,7 +22,9 @@
 struct site {
     struct pool *pool;
     const char *folder;
-    pthread_mutex_t lock; /* for the next two */
+    /* For the rest, which the threads that read the store share. */
+    pthread_mutex_t lock;
+    struct pool *shared;
     bool has_failed;
     struct error failure;
     struct index written;
@@ -52,7 +54,9 @@ struct site *site_open(struct pool *pool, const char *folder, struct error *err)
         return NULL;
 
     struct site *site = NEW(pool, struct site);
-    *site = (struct site){.pool = pool, .folder = folder, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *site = (struct site){
+        .pool = pool, .folder = folder, .lock = PTHREAD_MUTEX_INITIALIZER, .shared = pool_new()};
+    pool_keep_if(pool, site->shared, true);
     return site;
 }
 
@@ -109,7 +113,7 @@ void site_add_night(void *context, struct pool *pool, struct result *result)
     uint64_t identity = fleet_identity(result);
     pthread_mutex_lock(&site->lock);
     bool is_new = index_get(&site->written, identity, 0) == INDEX_NONE;
-    index_put(site->pool, &site->written, identity, 0, 0);
+    index_put(site->shared, &site->written, identity, 0, 0);
     pthread_mutex_unlock(&site->lock);
     if (!is_new || write_night(site, pool, result, NULL, &err))
         return;

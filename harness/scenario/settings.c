@@ -129,7 +129,7 @@ const struct setting settings[] = {
     {"timeout", "TIME", "for a workload to end (default 1h), or to get going (20s)", set_timeout},
     {"isolate", NULL, "score each variant alone, as run does by default", set_isolate},
     {"side_by_side", NULL, "score all variants on the same switches", set_side_by_side},
-    {"by_thread", NULL, "score the Kepler models by thread too", set_by_thread},
+    {"by_thread", NULL, "score the Kepler models and adaptive by thread too", set_by_thread},
     {"map_entries", "N", "of the Kepler models' hashes (default 32768)", set_map_entries},
     {"observe", "NAME", "unclaimed, frequency or rstat; repeatable", set_observers},
 };

@@ -49,11 +49,11 @@
 /* Each CPU has its own, so more than this would only waste memory. */
 #define SMA_SLOTS (SMA_TASK_SLOTS < 2 ? 2 : SMA_TASK_SLOTS < 8192 ? SMA_TASK_SLOTS : 8192)
 
-/* The wall-clock time from one sample of an owner to its next; more if it runs less than a budget.
+/* From one sample of an owner to its next, on the wall clock. One that runs little may go longer.
  */
 #define SMA_LEAST_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) / 8)
 #define SMA_MOST_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) * 16)
-/* Between them, t of an owner's time gets an error of about the square root of t times this. */
+/* Within those, the error over a time t that it runs is about the square root of (t * this). */
 #define SMA_VARIANCE_NS(context) ((__u64)SMA_BUDGET_NS(context) / 16)
 /* Threads of one process that keep a CPU among them are billed this often. */
 #define SMA_LONGEST_RUN_NS(context) ((__u64)SMA_BUDGET_NS(context) * 8)
@@ -140,8 +140,8 @@ struct sma_task {
     __u32 chosen;     /* the position of the run to measure */
     __u32 age;        /* the runs before this group */
     __u32 run_ns;     /* the mean of recent samples */
-    __u64
-        spread; /* the mean square of recent misses, each as the CPU's time for that many counts */
+    /* The mean square of recent misses, each as the CPU's time for that many counts. */
+    __u64 spread;
     /* Recent groups' mean span on the wall clock, and their mean length times 256. */
     __u64 began_ns;
     __u32 span_ns;
@@ -411,6 +411,9 @@ SMA_INLINE void sma_close_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 now_ns,
     sma_bill_estimate(cpu, task, growth);
     if (cpu->weight && !cpu->is_plain) {
         sma_keep_time(cpu, now_ns);
+        /* Its own sample must not make it dormant: a group that ended for that would bill too much.
+         */
+        task->key = cpu->epoch | (__u32)task->key;
         sma_learn(cpu, task, sma_least(sma_less(growth->time_ns, cpu->reading_ns), SMA_U32_MAX),
                   now_ns);
     }

@@ -13,8 +13,8 @@ costs = [variant["cost"] for variant in variants]
 for variant in variants:
     variant["cost"] = "@@"
 result |= {"label": "@@", "started": "@@", "revision": "@@"}
-result = {key: result[key] for key in sorted(result, key=lambda key: key == "scenarios")}
-pieces = json.dumps(result, indent=1 if len(open(source).read(2000).splitlines()) > 1 else None).split('"@@"')
+result["scenarios"] = result.pop("scenarios")
+pieces = json.dumps(result).split('"@@"')
 keys = [key for key in result if result[key] == "@@"]
 now = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(hours=1)
 random.seed(1)

@@ -62,6 +62,8 @@ edit() {
     printf '\xef\xbb\xbf# Meant.\r\n\r\n%s \r\n' "${ids[1]}" >store/accepted.txt
     judged 1
     holds '[.steps[].state] == ["alarm", "accepted"]' verdict.json
+    judged 1 --accept "$(jq -r '.started[:10]' store/metal-1/015/result.json)"
+    judged 0 --accept "$(jq -r .started store/metal-1/015/result.json)/metal-1/mixed/exact"
     judged 1 --accept "${ids[0]:0:10}/metal"
     grep -q "names no step" log
     judged 0 --accept "${ids[0]:0:10}/metal-1"
@@ -91,7 +93,7 @@ edit() {
     edit '.complete = false' store/metal-1/01{3..5}/result.json
     judged 3
     holds '[.hosts[].state] == ["stopped", "stopped"]' verdict.json
-    [[ ! -s log ]]
+    holds '.passed_over == ["store/wrong-clock/result.json: it is dated far in the future"]' verdict.json
     rm -r store/metal-2 store/wrong-clock
     run -3 switchmark history store
     judged 0 --accept "${lines[-1]// /}"
@@ -114,6 +116,7 @@ edit() {
     for reason in "cut/result.json"*truncated "schema 3 is newer" "it repeats store/copy" "not a time" "not a plain file"; do
         [[ $(tr -s ' \n' ' ' <<<"$output") == *$reason* ]]
     done
+    refuses 1 "cannot create" history store --out /proc/site
     refuses 2 "lies within" history store --out store/site
     [[ $(find store -printf '%p %s %T@\n' | sort) == "$before" ]]
 

@@ -15,9 +15,9 @@ only_without_task_storage() {
 
 @test "without task storage, the models have cost and error, and the other variants are named" {
     only_without_task_storage
-    switchmark run mixed --rates 0,10 --variant exact --passes cost,accuracy,work --rounds 1 --blocks 1 --duration 2s --interval 1s --out out
+    switchmark run mixed --rates 0,10 --variant exact --variant adaptive --passes cost,accuracy,work --rounds 1 --blocks 1 --duration 2s --interval 1s --out out
     holds '.complete, agrees, v("probe", "sampled:10").cost.ns_per_call.value > 0, v("probe").error.time.coverage.value > 0.3'
-    holds 'v("exact") | .cost == null and .error == null'
+    holds 'v("exact", "adaptive") | .cost == null and .error == null'
     holds 'warned("exact: this kernel has no BPF task storage")'
 }
 

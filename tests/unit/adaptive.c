@@ -272,6 +272,20 @@ Test(adaptive_header, is_unbiased_where_counters_are_multiplexed)
     expect_unbiased_either_way(50, (struct troubles){.multiplexed = true});
 }
 
+/* Alone on its CPU, it learns of each pause only from its own next sample. */
+Test(adaptive_header, is_unbiased_for_a_task_that_works_in_spells_with_long_pauses)
+{
+    SCOPED_POOL(pool);
+    struct host *host = new_host(pool, 1, (struct troubles){0});
+    for (int slice = 1; slice <= 3000000; slice++) {
+        switch_to(host, 1);
+        work(host, 3000);
+        switch_to(host, 0);
+        run_for(host, slice % 100 ? 1000 : 500000000);
+    }
+    EXPECT_NEAR(ratio_of(host, 1, BURSTS), 1, 0.02);
+}
+
 Test(adaptive_header, has_exact_time_and_near_exact_steady_counters_for_few_reads)
 {
     SCOPED_POOL(pool);

@@ -1,6 +1,8 @@
 # gnuplot 01-frontier.gp > 01-frontier.svg
+# gnuplot -e pdf=1 01-frontier.gp > 01-frontier.pdf
 set encoding utf8
 set terminal svg size 480,460 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
+if (exists('pdf')) set terminal pdfcairo size 3.43,3.29 noenhanced font 'sans-serif,10' linewidth 0.7 pointscale 0.7
 set lmargin at screen 0.19
 set rmargin at screen 0.96
 set tmargin at screen 0.974

@@ -1,6 +1,8 @@
 # gnuplot 05-load.gp > 05-load.svg
+# gnuplot -e pdf=1 05-load.gp > 05-load.pdf
 set encoding utf8
 set terminal svg size 480,380 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
+if (exists('pdf')) set terminal pdfcairo size 3.43,2.71 noenhanced font 'sans-serif,10' linewidth 0.7 pointscale 0.7
 set lmargin at screen 0.19
 set rmargin at screen 0.96
 set tmargin at screen 0.968
@@ -11,7 +13,7 @@ set grid lt 1 lc '#e6e6e6'
 set errorbars 0.6
 set key at screen 0.5, screen 0.171 center top vertical maxrows 3 Left reverse samplen 1.5 spacing 1.05
 set xlabel "time (s), rounds end to end"
-set xrange [0:6.49029]
+set xrange [0:6.49399]
 x_at(v) = v
 set xtics 1
 set label "the workload\047s load (CPUs)" at screen 0.025, graph 0.5 center rotate by 90

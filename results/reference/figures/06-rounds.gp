@@ -1,6 +1,8 @@
 # gnuplot 06-rounds.gp > 06-rounds.svg
+# gnuplot -e pdf=1 06-rounds.gp > 06-rounds.pdf
 set encoding utf8
 set terminal svg size 480,380 dynamic noenhanced font 'sans-serif,13' background '#ffffff'
+if (exists('pdf')) set terminal pdfcairo size 3.43,2.71 noenhanced font 'sans-serif,10' linewidth 0.7 pointscale 0.7
 set lmargin at screen 0.19
 set rmargin at screen 0.96
 set tmargin at screen 0.968
@@ -15,7 +17,7 @@ set xrange [-0.04:15.04]
 x_at(v) = v
 set xtics 2
 set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:825.068]
+set yrange [0:1186.77]
 y_at(v) = v
 set ytics 200
 plot \
