@@ -263,13 +263,22 @@ bool result_load(struct pool *pool, const char *path, struct result *result, str
     return stream && result_read(pool, stream, path, result, err);
 }
 
-/* To work out the figures of an earlier schema, or the caveats of an agent that bills cgroups. */
+/* Whether a caveat of its rests on what the skimming dropped. */
+static bool lacks_evidence(const struct variant_result *variant)
+{
+    EACH(program, variant->programs)
+        if (variant->sha256 && program->work.missed_work && !program->work.lines.count)
+            return true;
+    return variant->agent.by_cgroup;
+}
+
+/* An earlier schema has figures to be worked out from them. */
 static bool needs_amounts(const struct result *result)
 {
     bool needs = result->schema < RESULT_SCHEMA;
     EACH(scenario, result->scenarios)
         EACH(variant, scenario->variants)
-            needs = needs || variant->agent.by_cgroup;
+            needs = needs || lacks_evidence(variant);
     return needs;
 }
 

@@ -1,5 +1,7 @@
 #include "result/skim.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* A measure may have one of these names too, but it is no list. */
@@ -41,12 +43,15 @@ static char *past_brackets(char *at)
 }
 
 /* Where the value after that string begins, if the string is the key of one to drop; else NULL. */
-static char *dropped_value(const char *key, char *end)
+static char *dropped_value(const char *key, char *end, bool has_objects)
 {
     if (*end != ':')
         return NULL;
     char *value = end + 1 + strspn(end + 1, " \n\r\t");
     size_t length = (size_t)(end - 1 - key);
+    /* A caveat rests on which lines of an object ran. */
+    if (*value == '[' && text_starts(key, "lines\""))
+        return has_objects ? NULL : value;
     return (*value == '[' && is_among(key, length, lists, COUNT_OF(lists))) ||
                    (*value == '{' && is_among(key, length, objects, COUNT_OF(objects)))
                ? value
@@ -55,12 +60,13 @@ static char *dropped_value(const char *key, char *end)
 
 void skim_result(struct bytes *text)
 {
+    bool has_objects = strstr(text->data, "\"sha256\": \"");
     char *written = text->data;
     char *kept = text->data; /* from here on it has still to be moved there */
     for (char *at = text->data; (at = strchr(at, '"'));) {
         const char *key = at + 1;
         at = past_string(at);
-        char *value = dropped_value(key, at);
+        char *value = dropped_value(key, at, has_objects);
         char *end = value ? past_brackets(value) : NULL;
         if (!value || (size_t)(end - value) < strlen("null"))
             continue;

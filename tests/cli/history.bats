@@ -113,7 +113,7 @@ edit() {
     mkfifo store/pipe/result.json
     before=$(find store -printf '%p %s %T@\n' | sort)
     PATH=$BUILD run -1 switchmark history store --out site
-    for reason in "cut/result.json"*truncated "schema 3 is newer" "it repeats store/copy" "not a time" "not a plain file"; do
+    for reason in "cut/result.json:1: " "schema 3 is newer" "it repeats store/copy" "not a time" "not a plain file"; do
         [[ $(tr -s ' \n' ' ' <<<"$output") == *$reason* ]]
     done
     refuses 1 "cannot create" history store --out /proc/site
@@ -122,7 +122,7 @@ edit() {
 
     mkdir empty
     refuses 2 "no result.json" history empty
-    refuses 2 "truncated" history store/cut
+    refuses 2 "cut/result.json:1: " history store/cut
     refuses 2 "No such file" history missing
 }
 
