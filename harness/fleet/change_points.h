@@ -1,6 +1,6 @@
 /*
- * Where a series moves from one level to another and stays there. It is Rodionov's sequential
- * t-test (2004) with his clipping of outliers (2006); docs/history.md says what is added. Pure.
+ * Where a series moves from one level to another and stays there. It follows Rodionov's sequential
+ * t-test, STARS; docs/history.md says what is added. Pure.
  */
 #pragma once
 

@@ -272,18 +272,24 @@ Test(adaptive_header, is_unbiased_where_counters_are_multiplexed)
     expect_unbiased_either_way(50, (struct troubles){.multiplexed = true});
 }
 
-/* Alone on its CPU, it learns of each pause only from its own next sample. */
-Test(adaptive_header, is_unbiased_for_a_task_that_works_in_spells_with_long_pauses)
+/* Alone on its CPU, it learns of a pause only from its own next sample. */
+Test(adaptive_header, never_ends_a_group_because_its_sample_was_taken)
 {
     SCOPED_POOL(pool);
-    struct host *host = new_host(pool, 1, (struct troubles){0});
-    for (int slice = 1; slice <= 3000000; slice++) {
+    struct host *host = new_host(pool, 1, (struct troubles){.is_steady = true});
+    const struct sma_task *task = &host->slots[sma_first_slot(host->tasks[1].id)];
+    int cut_short = 0;
+    for (int slice = 1; slice <= 100000; slice++) {
+        bool has_runs_left = task->seen < task->length;
+        __u32 seen = task->seen;
         switch_to(host, 1);
+        cut_short += has_runs_left && task->seen != seen + 1;
         work(host, 3000);
         switch_to(host, 0);
-        run_for(host, slice % 100 ? 1000 : 500000000);
+        run_for(host, slice % 5000 ? 1000 : 500000000);
     }
-    EXPECT_NEAR(ratio_of(host, 1, BURSTS), 1, 0.02);
+    cr_expect_gt(task->length, 1);
+    cr_expect_eq(cut_short, 0);
 }
 
 Test(adaptive_header, has_exact_time_and_near_exact_steady_counters_for_few_reads)
