@@ -97,18 +97,18 @@ static void run_lane(void *context, size_t number)
         simulator_run(lane->simulator, batch->switches, batch->count);
 }
 
-static void wait_for_batch(struct lanes *self)
+void lanes_wait(struct lanes *lanes)
 {
-    parallel_finish(self->running);
-    self->running = NULL;
-    for (size_t i = 0; self->has_objects && !self->faulty && i < self->all.count; i++)
-        if (self->all.items[i].emulator && self->all.items[i].emulator->machine->fault.kind)
-            self->faulty = self->all.items[i].emulator;
+    parallel_finish(lanes->running);
+    lanes->running = NULL;
+    for (size_t i = 0; lanes->has_objects && !lanes->faulty && i < lanes->all.count; i++)
+        if (lanes->all.items[i].emulator && lanes->all.items[i].emulator->machine->fault.kind)
+            lanes->faulty = lanes->all.items[i].emulator;
 }
 
 void lanes_hand_over(struct lanes *lanes)
 {
-    wait_for_batch(lanes);
+    lanes_wait(lanes);
     struct batch spare = *lanes->handed_over;
     *lanes->handed_over = lanes->filling;
     lanes->filling = spare;
@@ -119,7 +119,7 @@ void lanes_hand_over(struct lanes *lanes)
 void lanes_finish(struct lanes *lanes)
 {
     lanes_hand_over(lanes);
-    wait_for_batch(lanes);
+    lanes_wait(lanes);
 }
 
 bool lanes_check(const struct lanes *lanes, struct error *err)

@@ -46,6 +46,8 @@ bool lanes_begin(struct pool *pool, struct study *study, uint32_t cpus, struct l
 void lanes_hand_over(struct lanes *lanes);
 /* Runs all the events so far, and waits for that. The lanes can then be read. */
 void lanes_finish(struct lanes *lanes);
+/* Only waits for the batch that is running. What has not been handed over stays unplayed. */
+void lanes_wait(struct lanes *lanes);
 /* Fails if an object has had a fault in a batch that has finished. */
 bool lanes_check(const struct lanes *lanes, struct error *err);
 void lanes_add_change(struct lanes *lanes, struct task_change change);

@@ -419,9 +419,12 @@ bool player_play(struct study *study, struct timeline *timeline, struct error *e
     if (!lanes_begin(pool, study, player.announcer.cpus, &player.lanes, err))
         return false;
 
-    bool played = play(&player, err);
+    if (!play(&player, err)) {
+        lanes_wait(&player.lanes);
+        return false;
+    }
     lanes_finish(&player.lanes);
-    if (!played || !lanes_check(&player.lanes, err))
+    if (!lanes_check(&player.lanes, err))
         return false;
     if (player_scores(study, timeline))
         score(&player);
