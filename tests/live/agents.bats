@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Whole agents, started or deployed, and `stat`.
-# The filters are jq's, and their $ is not the shell's.
-# shellcheck disable=SC2016
+# The filters are jq's, and their $ is not the shell's. agents.bash sets $seconds.
+# shellcheck disable=SC2016,SC2154
 load agents
 
 costs=(--passes cost --blocks 1 --interval 400ms --out out)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The figures that agents serve. Each stand-in serves the kernel's own totals.
-# The filters are jq's, and their $ is not the shell's.
-# shellcheck disable=SC2016
+# The filters are jq's, and their $ is not the shell's. agents.bash sets $seconds.
+# shellcheck disable=SC2016,SC2154
 load agents
 
 brief=(--duration 1500ms --interval 500ms)
@@ -134,7 +134,7 @@ YAML
 @test "a token and an authority come from files, and neither is stored" {
     needs_exporter
     needs openssl
-    local URL='https://127.0.0.1:{port}/'
+    local -x URL='https://127.0.0.1:{port}/'
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=exporter \
         -addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.crt 2>/dev/null
     printf 's3cret.token\r\n' >token
