@@ -146,7 +146,7 @@ line_of() {
 @test "a gate by replay is inconclusive about what a timeline cannot reach" {
     gate 4 routes.o:program=mistaken routes.o:program=mistaken,MISTAKE=1
     matches_schema out/result.json
-    holds '.gate.summary | test("needs task_struct.__state")'
+    holds '.gate.undecided[0] | test("needs task_struct.__state")'
     gate 4 hooks.o hooks.o:SOFTIRQ_STEPS=50
     holds 'c("on_softirq").cause == "left out"'
     gate 4 billing.o:UNSEEN_STEPS=5 billing.o --rates 0
