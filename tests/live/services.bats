@@ -29,7 +29,7 @@ fails_cleanly() {
 
 # It is ready only after it has used CPU time, and it tells its port to whoever looks.
 slow_service() {
-    script service 'switchmark-load loop 300 1 1' 'echo "$1" >up' 'trap "rm up; exit" TERM' 'switchmark-load duty 1000 4000 & wait'
+    script service 'switchmark-load loop 300 1 1' 'echo "$1" >up' 'trap "rm up; exit" TERM' 'switchmark-load duty 2500 2500 & wait'
     script client '[[ $(<up) == "$1" ]] && exec switchmark-load hog'
     scenario 'duration: 400ms' 'timeout: 2m' 'workloads:' '- {run: [./service, "{port}"], ready: [test, -s, up]}' \
         '- {run: [./client, "{port}"], scored: false}'
