@@ -17,8 +17,15 @@
 #define SOFTIRQ_VECTORS 10
 /* The softirqs that a CPU raises for itself from its tick: timers, load balancing and RCU. */
 #define TICK_VECTORS (1 << 1 | 1 << 7 | 1 << 9)
-/* A task that stays on its CPU is billed about this often; by another CPU, after twice as long. */
+/* A task that stays on its CPU is billed about this often. */
 #define LONG_SLICE_NS 50000000ULL
+/* Another CPU leaves this much of a slice to its own. One so long is sure of a bill at its end. */
+#define HELD_BACK_NS 10000000ULL
+/* A lower sample rate is ignored: grains so fine would cost more than the header does. */
+#define LEAST_RATE 100
+#define GRAIN_NS_PER_RATE 2000ULL
+#define MOST_GRAIN_NS (HELD_BACK_NS / 2)
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 /* A CPU looks at the clock, to see whether a sweep is due, at one switch in this many. */
 #define SWITCHES_PER_LOOK 16
 /* The most that Linux can be built for, and the most that the verifier lets one loop visit. */
@@ -44,6 +51,7 @@ struct sched_entity {
 
 struct task_struct {
     struct sched_entity se;
+    unsigned int pid;
     unsigned int tgid;
     char comm[16];
     struct css_set *cgroups;
@@ -62,22 +70,23 @@ struct process_totals {
     char comm[16];
 };
 
-/* Those of the slice that is running. They wait here, to spare each a lookup in the hash. */
-struct slice_events {
-    __u32 count;
+/* One process's. They wait for its next bill or the next process, to spare each a lookup. */
+struct events {
+    __u32 pid; /* 0 if there are none */
     __u32 dirtied_pages;
     __u16 softirqs[SOFTIRQ_VECTORS];
 };
 
 /* What one CPU is running. It fills one cache line, which other CPUs touch only in a sweep. */
 struct slice {
-    __u64 task;        /* its address */
+    __u64 task;        /* its address; 0 while it is billed */
     __u64 began_ns;    /* its run time then */
     __u64 advanced_ns; /* what sweeps have billed of it */
     __u32 pid;
-    __u32 switches;
-    __u32 spare_ns; /* the fraction of a microsecond that the last bill left */
-    struct slice_events events;
+    __u32 split_in; /* the last period of LONG_SLICE_NS in which a softirq billed a slice */
+    __u16 switches;
+    __u16 spare_ns; /* the fraction of a microsecond that the last bill left */
+    struct events events;
 };
 
 #define MAP(name, kind, key_type, value_type, entries)                                             \
@@ -116,9 +125,10 @@ static volatile struct {
 } sweeps;
 
 #define SETTING static const volatile __attribute__((section(".rodata.config"), used))
-SETTING int SAMPLE_RATE = 0; /* ignored: no switch is skipped */
-SETTING int HW = 1;          /* whether there are counters to read */
-SETTING int TEST = 0;        /* ignored */
+SETTING int SAMPLE_RATE = 0;   /* see grain_ns() */
+SETTING int HW = 1;            /* whether there are counters to read */
+SETTING int TEST = 0;          /* ignored */
+SETTING int BILLS_IN_FULL = 1; /* tells switchmark not to scale the totals by the rate */
 
 #define SMA_COUNTERS 3
 #define SMA_BY_PROCESS 1
@@ -136,17 +146,22 @@ static __always_inline struct slice *slice_on(__u32 cpu)
     return bpf_map_lookup_elem(&slices, &cpu);
 }
 
+static __always_inline struct process_totals *totals_of(__u32 pid)
+{
+    return bpf_map_lookup_elem(&processes, &pid);
+}
+
 static __always_inline struct process_totals *enter(struct process_totals *blank, __u32 pid)
 {
     blank->pid = pid;
     bpf_map_update_elem(&processes, &pid, blank, BPF_NOEXIST);
-    return bpf_map_lookup_elem(&processes, &pid);
+    return totals_of(pid);
 }
 
 /* `pid` must be that of the current task, whose name and cgroup a new entry takes. */
 static __always_inline struct process_totals *current_totals(__u32 pid)
 {
-    struct process_totals *totals = bpf_map_lookup_elem(&processes, &pid);
+    struct process_totals *totals = totals_of(pid);
     if (totals)
         return totals;
     struct process_totals *blank = bpf_map_lookup_elem(&blanks, &(__u32){0});
@@ -160,39 +175,54 @@ static __always_inline struct process_totals *current_totals(__u32 pid)
 /* A process's threads can leave several CPUs at once. */
 static __always_inline void add(volatile __u64 *total, __u64 amount)
 {
-    if (amount)
-        __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
+    __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
+}
+
+/* As in Kepler, a process that has no entry loses them. */
+static __always_inline void hand_over(struct events *events, struct process_totals *totals)
+{
+    if (totals) {
+        add(&totals->page_cache_hit, events->dirtied_pages);
+        for (int vector = 0; vector < SOFTIRQ_VECTORS; vector++)
+            totals->vec_nr[vector] += events->softirqs[vector];
+    }
+    *events = (struct events){0};
 }
 
 static __always_inline void bill(__u32 pid, const struct sma_growth *growth, struct slice *slice)
 {
     /* From here on, a sweep leaves this slice alone. */
     *(volatile __u64 *)&slice->task = 0;
-    struct process_totals *totals = current_totals(pid);
-    if (!totals)
-        return;
     __u64 time_ns = sma_less(growth->time_ns, slice->advanced_ns) + slice->spare_ns;
     __u64 time_us = time_ns / 1000;
     slice->spare_ns = time_ns - 1000 * time_us;
-    add(&totals->process_run_time, time_us);
-    add(&totals->cpu_cycles, growth->counts[0]);
-    add(&totals->cpu_instr, growth->counts[1]);
-    add(&totals->cache_miss, growth->counts[2]);
-    if (!slice->events.count)
+
+    struct process_totals *totals = current_totals(pid);
+    if (!totals)
         return;
-    add(&totals->page_cache_hit, slice->events.dirtied_pages);
-    for (int vector = 0; vector < SOFTIRQ_VECTORS; vector++)
-        totals->vec_nr[vector] += slice->events.softirqs[vector];
-    slice->events = (struct slice_events){0};
+    add(&totals->process_run_time, time_us);
+    if (HW) {
+        add(&totals->cpu_cycles, growth->counts[0]);
+        add(&totals->cpu_instr, growth->counts[1]);
+        add(&totals->cache_miss, growth->counts[2]);
+    }
+    if (slice->events.pid == pid)
+        hand_over(&slice->events, totals);
 }
 
 static __always_inline void begin_slice(struct slice *slice, const struct task_struct *task,
                                         __u32 pid, __u64 runtime_ns)
 {
-    slice->task = (__u64)task;
     slice->pid = pid;
     slice->began_ns = runtime_ns;
     slice->advanced_ns = 0;
+    slice->task = (__u64)task;
+}
+
+static __always_inline bool is_running(const volatile struct slice *slice, const void *task,
+                                       __u64 began_ns)
+{
+    return slice->task == (__u64)task && slice->began_ns == began_ns;
 }
 
 /*
@@ -202,25 +232,27 @@ static __always_inline void begin_slice(struct slice *slice, const struct task_s
 __attribute__((noinline)) int advance_slice(__u32 cpu)
 {
     volatile struct slice *slice = slice_on(cpu);
-    if (!slice || !slice->pid)
+    struct process_totals *blank = bpf_map_lookup_elem(&blanks, &(__u32){0});
+    if (!slice || !blank)
         return 0;
-    __u32 pid = slice->pid;
     struct task_struct *task = (void *)slice->task;
-    __u64 began_ns = slice->began_ns;
-    __u64 time_us =
-        sma_less(BPF_CORE_READ(task, se.sum_exec_runtime), began_ns + slice->advanced_ns) / 1000;
-    if (time_us < 2 * LONG_SLICE_NS / 1000 || BPF_CORE_READ(task, tgid) != pid)
+    __u32 pid = slice->pid;
+    if (!pid || BPF_CORE_READ(task, tgid) != pid)
         return 0;
 
-    struct process_totals *blank = bpf_map_lookup_elem(&blanks, &(__u32){0});
-    if (!blank)
-        return 0;
+    __u64 began_ns = slice->began_ns;
+    __u64 billed_until_ns = began_ns + slice->advanced_ns;
+    __u64 time_us =
+        sma_less(BPF_CORE_READ(task, se.sum_exec_runtime), billed_until_ns + HELD_BACK_NS) / 1000;
     blank->cgroup_id = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
     BPF_CORE_READ_INTO(&blank->comm, task, comm);
-    struct process_totals *totals = enter(blank, pid);
-    /* If the slice has ended meanwhile, its own CPU has billed it. */
-    if (totals && slice->task == (__u64)task && slice->began_ns == began_ns) {
-        slice->advanced_ns += 1000 * time_us;
+
+    /* If the slice has ended meanwhile, its own CPU has billed it, and the task may be gone. */
+    struct process_totals *totals = totals_of(pid);
+    if (!totals && is_running(slice, task, began_ns))
+        totals = enter(blank, pid);
+    if (totals && is_running(slice, task, began_ns)) {
+        add(&slice->advanced_ns, 1000 * time_us);
         add(&totals->process_run_time, time_us);
     }
     return 0;
@@ -245,6 +277,52 @@ static __always_inline void sweep_if_due(__u32 own_cpu)
     add(&sweeps.claims, -1ULL);
 }
 
+/*
+ * A high sample rate asks for no more cost than that of skipping a switch. A thread's time is then
+ * billed in whole grains, as its own total passes each.
+ */
+static __always_inline __u64 grain_ns(void)
+{
+    __u64 asked_ns = SAMPLE_RATE * GRAIN_NS_PER_RATE;
+    return asked_ns < MOST_GRAIN_NS ? asked_ns : MOST_GRAIN_NS;
+}
+
+/*
+ * How far into the slice the thread passed its last grain; 0 if it passed none. Each thread's
+ * grains are offset, so that a short life is billed its time on average.
+ */
+static __always_inline __u64 last_grain_ns(const struct slice *slice, __u32 tid, __u64 runtime_ns)
+{
+    __u64 offset_ns = tid * GOLDEN_RATIO >> 32;
+    return sma_less(runtime_ns - slice->began_ns, (runtime_ns + offset_ns) % grain_ns());
+}
+
+/* The grains up to that one, and with them all that the CPU has counted since its last bill. */
+static __always_inline void take_grains(__u64 last_ns, struct sma_growth *growth)
+{
+    struct sma_cpu *cpu = SMA_CPU(NULL);
+    if (!cpu)
+        return;
+    cpu->opening = cpu->latest;
+    cpu->weight = cpu->read_sets = 1;
+    sma_read_closing(NULL, cpu);
+    sma_bill_plainly(cpu, (last_ns + grain_ns() - 1) / grain_ns() * grain_ns(), growth);
+}
+
+/* As sma_switch(), at any sample rate. */
+static __always_inline bool end_slice(const struct slice *slice, const struct task_struct *prev,
+                                      const struct task_struct *next, struct sma_growth *growth)
+{
+    if (SAMPLE_RATE < LEAST_RATE)
+        return sma_switch(prev, next, growth);
+
+    __u64 last_ns = last_grain_ns(slice, prev->pid, prev->se.sum_exec_runtime);
+    if (SMA_LIKELY(!last_ns) || !slice->pid || slice->task != (__u64)prev)
+        return false;
+    take_grains(last_ns, growth);
+    return true;
+}
+
 SEC("tp_btf/sched_switch")
 int kepler_sched_switch_trace(__u64 *ctx)
 {
@@ -252,43 +330,67 @@ int kepler_sched_switch_trace(__u64 *ctx)
     const struct task_struct *next = (void *)ctx[2];
     __u32 cpu = bpf_get_smp_processor_id();
     struct slice *slice = slice_on(cpu);
-    struct sma_growth growth;
-    if (!slice)
+    if (SMA_UNLIKELY(!slice))
         return 0;
-    if (sma_switch(prev, next, &growth))
+
+    struct sma_growth growth = {0};
+    if (SMA_UNLIKELY(end_slice(slice, prev, next, &growth)))
         bill(prev->tgid, &growth, slice);
-    else if (slice->events.count && prev->tgid != next->tgid)
-        slice->events = (struct slice_events){0};
-    begin_slice(slice, next, next->tgid, next->se.sum_exec_runtime);
+
+    __u32 pid = next->tgid;
+    if (SMA_UNLIKELY(slice->events.pid) && pid && pid != slice->events.pid)
+        hand_over(&slice->events, totals_of(slice->events.pid));
+    begin_slice(slice, next, pid, next->se.sum_exec_runtime);
     if (SMA_UNLIKELY(slice->switches++ % SWITCHES_PER_LOOK == 0))
         sweep_if_due(cpu);
     return 0;
 }
 
+/* As sma_flush(), but the helper that gives the task a type would take Linux 5.11. */
+static __always_inline void bill_current(struct slice *slice, __u32 pid)
+{
+    struct task_struct *current = (void *)bpf_get_current_task();
+    __u64 runtime_ns = BPF_CORE_READ(current, se.sum_exec_runtime);
+    const struct sma_moment moment = {
+        .prev_runtime_ns = runtime_ns, .prev_owner = pid, .prev_task = (__u64)current};
+    struct sma_growth growth = {0};
+    bool bills = slice->task == (__u64)current;
+    if (SAMPLE_RATE < LEAST_RATE)
+        bills = sma_split(NULL, &moment, 0, &growth);
+    else if (bills)
+        take_grains(last_grain_ns(slice, bpf_get_current_pid_tgid(), runtime_ns), &growth);
+
+    if (bills)
+        bill(pid, &growth, slice);
+    begin_slice(slice, current, pid, runtime_ns);
+}
+
+/* This CPU's slice, with its events made the current process's. NULL for the idle task. */
+static __always_inline struct slice *slice_for_event(void)
+{
+    __u32 pid = bpf_get_current_pid_tgid() >> 32;
+    struct slice *slice = pid ? slice_on(bpf_get_smp_processor_id()) : NULL;
+    if (slice)
+        slice->events.pid = pid;
+    return slice;
+}
+
 SEC("tp_btf/softirq_entry")
 int kepler_irq_trace(__u64 *ctx)
 {
-    struct slice *slice = slice_on(bpf_get_smp_processor_id());
     __u64 vector = ctx[0];
-    if (!slice || vector >= SOFTIRQ_VECTORS)
+    struct slice *slice = vector < SOFTIRQ_VECTORS ? slice_for_event() : NULL;
+    if (!slice)
         return 0;
     slice->events.softirqs[vector]++;
-    /* A slice that has had only one is not long. */
-    if (++slice->events.count == 1 || !(1 << vector & TICK_VECTORS))
-        return 0;
-    struct task_struct *current = (void *)bpf_get_current_task();
-    __u64 runtime_ns = BPF_CORE_READ(current, se.sum_exec_runtime);
-    if (slice->task == (__u64)current && runtime_ns - slice->began_ns < LONG_SLICE_NS)
+    if (!(1 << vector & TICK_VECTORS))
         return 0;
 
-    /* As sma_flush(), but the helper that gives the task a type would take Linux 5.11. */
-    __u32 pid = bpf_get_current_pid_tgid() >> 32;
-    const struct sma_moment moment = {runtime_ns, runtime_ns,     pid,
-                                      pid,        (__u64)current, (__u64)current};
-    struct sma_growth growth;
-    if (pid && sma_advance(NULL, &moment, 0, &growth))
-        bill(pid, &growth, slice);
-    begin_slice(slice, current, pid, runtime_ns);
+    __u32 period = bpf_ktime_get_ns() / LONG_SLICE_NS;
+    if (period != slice->split_in) {
+        slice->split_in = period;
+        bill_current(slice, slice->events.pid);
+    }
     return 0;
 }
 
@@ -307,10 +409,8 @@ int kepler_read_page_trace(void *ctx)
 SEC("tp/writeback_dirty_folio")
 int kepler_write_page_trace(void *ctx)
 {
-    struct slice *slice = slice_on(bpf_get_smp_processor_id());
-    if (slice) {
-        slice->events.count++;
+    struct slice *slice = slice_for_event();
+    if (slice)
         slice->events.dirtied_pages++;
-    }
     return 0;
 }

@@ -27,7 +27,7 @@ ON_SWITCH(adaptive)
                                       owner_id(env, prev),       owner_id(env, next),
                                       task_identity(prev),       task_identity(next)};
     struct sma_growth growth;
-    if (sma_step(env, &moment, &growth))
+    if (sma_step(env, &moment, &growth) == SMA_BILLED_ENDING)
         add_to_owner(env, prev, growth.time_ns, growth.counts);
 }
 

@@ -168,8 +168,21 @@ line_of() {
     refuses 2 "needs the tracepoint's parent" replay "$SAMPLES/format-2.timeline" --variant "$OBJECTS/lives.o"
 }
 
-@test "the drop-in and adaptive follow counters with phases and heavy tails, and a rate that is never read scales nothing" {
-    replay --variant "ours=$BUILD/dropin/kepler.bpf.o:SAMPLE_RATE=1000" --variant adaptive --rounds 3
+@test "the drop-in and adaptive follow counters with phases and heavy tails, and the drop-in ignores a low rate" {
+    replay --variant "ours=$BUILD/dropin/kepler.bpf.o:SAMPLE_RATE=99" --variant adaptive --rounds 3
     holds 'v("ours", "adaptive").error | keys == ["cache-misses", "cycles", "instructions", "time"] and all(.[]; .share.value < 0.01 and (.bias.value | fabs) < 0.01)'
-    holds 'v("ours") | .scale == 1 and any(.notes[]; test("never reads SAMPLE_RATE")) and .work.moved_lines < 0.4'
+    holds 'v("ours").work.moved_lines < 0.4'
+}
+
+@test "at a high rate the drop-in seldom reads, and still bills all the time and counts, unscaled" {
+    replay --variant={"low=$BUILD/dropin/kepler.bpf.o","high=$BUILD/dropin/kepler.bpf.o:SAMPLE_RATE=1000"} --rounds 1
+    holds 'v("high").work.counter_reads < v("low").work.counter_reads / 4'
+    holds 'v("high") | .scale == 1 and any(.notes[]; test("sets BILLS_IN_FULL"))'
+    holds 'v("high").error | .time.share.value < 0.05 and all(.time, .cycles; .coverage.value | near(1; 0.1))'
+}
+
+@test "a rate that an object never reads scales nothing" {
+    echo 'layout: {map: processes, time: process_run_time, unit: us, rate: TEST}' >unread.yaml
+    replay --variant "$BUILD/dropin/kepler.bpf.o:TEST=9" --layout unread.yaml --rounds 1
+    holds 's.variants[0] | .rate == 9 and .scale == 1 and any(.notes[]; test("never reads TEST"))'
 }

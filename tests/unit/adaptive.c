@@ -15,6 +15,8 @@ enum { TASKS = 4, SLOTS = 8 };
 #define COLD_AFTER_NS 100000
 #define COLD_READ_NS 750
 #define MULTIPLEX_NS 4000000
+/* As the porting guide promises. */
+#define MOST_LEAD_NS 375000
 
 struct host;
 static bool read_counter(struct host *host, int counter, __u64 *value);
@@ -43,6 +45,7 @@ struct troubles {
     bool gap_counts;   /* an interrupt runs instructions, and a hypervisor's time does not */
     bool multiplexed;  /* instructions and bursts are counted only half of the time */
     bool is_steady;    /* no bursts */
+    bool puts_off; /* a short task that begins with many reads may be preempted before its burst */
 };
 
 struct task {
@@ -51,6 +54,8 @@ struct task {
     __u64 truth[COUNTERS];
     __u64 billed[COUNTERS];
     __u64 billed_ns;
+    size_t bills;
+    __u64 put_off; /* events that its next slice will have */
 };
 
 struct host {
@@ -59,6 +64,7 @@ struct host {
     struct troubles troubles;
     uint64_t random;
     size_t reads;
+    size_t reads_before_switch;
     __u64 last_read_ns;
     __u64 counts[COUNTERS];
     struct task *running;
@@ -110,37 +116,58 @@ static bool read_counter(struct host *host, int counter, __u64 *value)
     return !host->troubles.failing || random_unit(&host->random) >= host->troubles.failing;
 }
 
-static bool advance(struct host *host, struct task *next, __u64 least_ns)
+static struct sma_moment moment_of(const struct task *prev, const struct task *next)
 {
-    struct task *prev = host->running;
-    struct sma_moment moment = {prev->runtime_ns, next->runtime_ns, prev->id,
-                                next->id,         (__u64)prev,      (__u64)next};
-    struct sma_growth growth;
-    host->running = next;
-    if (!sma_advance(host, &moment, least_ns, &growth))
-        return false;
-    prev->billed_ns += growth.time_ns;
+    return (struct sma_moment){prev->runtime_ns, next->runtime_ns, prev->id,
+                               next->id,         (__u64)prev,      (__u64)next};
+}
+
+static void bill(struct task *task, const struct sma_growth *growth)
+{
+    task->bills++;
+    task->billed_ns += growth->time_ns;
     for (int counter = 0; counter < COUNTERS; counter++) {
-        if (growth.counts[counter] >> 48)
+        if (growth->counts[counter] >> 48)
             cr_assert_fail("a bill went below zero");
-        prev->billed[counter] += growth.counts[counter];
+        task->billed[counter] += growth->counts[counter];
     }
-    return true;
 }
 
 static void switch_to(struct host *host, int task)
 {
-    advance(host, &host->tasks[task], SMA_LONGEST_RUN_NS(host));
+    struct task *prev = host->running;
+    struct sma_moment moment = moment_of(prev, &host->tasks[task]);
+    struct sma_growth growth;
+    host->running = &host->tasks[task];
+    host->reads_before_switch = host->reads;
+    if (sma_step(host, &moment, &growth) == SMA_BILLED_ENDING)
+        bill(prev, &growth);
+}
+
+static bool flush(struct host *host, __u64 least_ns)
+{
+    struct sma_moment moment = moment_of(host->running, host->running);
+    struct sma_growth growth;
+    if (!sma_split(host, &moment, least_ns, &growth))
+        return false;
+    bill(host->running, &growth);
+    return true;
 }
 
 static void work(struct host *host, __u64 slice_ns)
 {
     const struct troubles *troubles = &host->troubles;
+    bool is_late = host->reads - host->reads_before_switch > COUNTERS;
     run_for(host, slice_ns);
     count(host, SLICES, 1);
     count(host, INSTRUCTIONS, 3000 + slice_ns / 2);
     if (!troubles->is_steady && !random_below(&host->random, 10))
-        count(host, BURSTS, 20);
+        host->running->put_off += 20;
+    bool may_be_cut = troubles->puts_off && is_late && host->running != &host->tasks[TASKS];
+    if (!may_be_cut || random_below(&host->random, 6)) {
+        count(host, BURSTS, host->running->put_off);
+        host->running->put_off = 0;
+    }
     if (troubles->gap_ns && !random_below(&host->random, troubles->gap_odds)) {
         count(host, CLOCK, troubles->gap_ns);
         count(host, INSTRUCTIONS, troubles->gap_counts ? troubles->gap_ns : 0);
@@ -215,7 +242,8 @@ static void expect_unbiased(int seeds, struct troubles troubles)
             const struct tally *tally = &tallies[task][counter];
             double bias = tally->billed / tally->truth - 1;
             double chance = task ? 3 * sqrt(tally->squares) / tally->truth : 0;
-            cr_log_info("task %d, counter %d: bias %+.3f%%", task, counter, 100 * bias);
+            cr_log_info("task %d, counter %d: bias %+.3f%%, error of one seed %.2f%%", task,
+                        counter, 100 * bias, 100 * sqrt(tally->squares * seeds) / tally->truth);
             cr_expect_leq(fabs(bias), 0.01 + chance, "task %d, counter %d: %g", task, counter,
                           bias);
         }
@@ -272,18 +300,25 @@ Test(adaptive_header, is_unbiased_where_counters_are_multiplexed)
     expect_unbiased_either_way(50, (struct troubles){.multiplexed = true});
 }
 
+/* One sample in six loses its burst to the next slice. With no series, 2% would go unbilled. */
+Test(adaptive_header, is_unbiased_where_a_read_puts_work_off_until_the_next_slice)
+{
+    expect_unbiased(200, (struct troubles){.puts_off = true});
+}
+
 /* Alone on its CPU, it learns of a pause only from its own next sample. */
 Test(adaptive_header, never_ends_a_group_because_its_sample_was_taken)
 {
     SCOPED_POOL(pool);
     struct host *host = new_host(pool, 1, (struct troubles){.is_steady = true});
     const struct sma_task *task = &host->slots[sma_first_slot(host->tasks[1].id)];
+    const struct sma_slot *slot = &host->cpu.slots[task - host->slots];
     int cut_short = 0;
     for (int slice = 1; slice <= 100000; slice++) {
-        bool has_runs_left = task->seen < task->length;
-        __u32 seen = task->seen;
+        bool has_runs_left = slot->seen < task->length;
+        __u32 seen = slot->seen;
         switch_to(host, 1);
-        cut_short += has_runs_left && task->seen != seen + 1;
+        cut_short += has_runs_left && slot->seen != seen + 1;
         work(host, 3000);
         switch_to(host, 0);
         run_for(host, slice % 5000 ? 1000 : 500000000);
@@ -292,16 +327,35 @@ Test(adaptive_header, never_ends_a_group_because_its_sample_was_taken)
     cr_expect_eq(cut_short, 0);
 }
 
-Test(adaptive_header, has_exact_time_and_near_exact_steady_counters_for_few_reads)
+Test(adaptive_header, is_near_exact_on_steady_tasks_for_few_reads_and_few_bills)
 {
     SCOPED_POOL(pool);
     const struct host *host = run_tasks(pool, 1, 20000, (struct troubles){.is_steady = true});
     for (int task = 1; task <= TASKS; task++) {
-        cr_expect_eq(host->tasks[task].billed_ns, host->tasks[task].runtime_ns);
+        EXPECT_NEAR(host->tasks[task].billed_ns, host->tasks[task].runtime_ns, MOST_LEAD_NS);
         EXPECT_NEAR(ratio_of(host, task, CLOCK), 1, 0.02);
-        EXPECT_NEAR(ratio_of(host, task, SLICES), 1, 0.001);
+        EXPECT_NEAR(ratio_of(host, task, SLICES), 1, 0.005);
+        cr_expect_lt(host->tasks[task].bills, 20000 / 10);
     }
     cr_expect_lt(host->reads, 20000 * TASKS * COUNTERS / 20);
+}
+
+/* A task that ends has been billed ahead as often as behind. */
+Test(adaptive_header, loses_no_time_on_average_where_tasks_end_between_two_bills)
+{
+    double billed_ns = 0;
+    double true_ns = 0;
+    for (uint64_t seed = 1; seed <= 500; seed++) {
+        SCOPED_POOL(pool);
+        const struct host *host =
+            run_tasks(pool, seed, 500 + (int)seed, (struct troubles){.is_steady = true});
+        cr_assert_lt(host->tasks[1].bills, (500 + seed) / 2);
+        for (int task = 1; task <= TASKS; task++) {
+            billed_ns += (double)host->tasks[task].billed_ns;
+            true_ns += (double)host->tasks[task].runtime_ns;
+        }
+    }
+    EXPECT_NEAR(billed_ns / true_ns, 1, 0.002);
 }
 
 Test(adaptive_header, measures_every_slice_of_a_sleeper_whose_counts_come_in_bursts)
@@ -360,16 +414,30 @@ Test(adaptive_header, bills_a_task_that_never_leaves_its_cpu)
 {
     SCOPED_POOL(pool);
     struct host *host = new_host(pool, 1, (struct troubles){0});
-    struct task *hog = host->running = &host->tasks[1];
-    cr_expect_not(advance(host, hog, 1000000), "its slice began unseen");
+    const struct task *hog = host->running = &host->tasks[1];
+    cr_expect_not(flush(host, 1000000), "its slice began unseen");
     for (int tick = 0; tick < 100; tick++) {
         run_for(host, 4000000);
         count(host, BURSTS, 7);
-        cr_assert(advance(host, hog, 1000000));
-        cr_expect_not(advance(host, hog, 1000000));
+        cr_assert(flush(host, 1000000));
+        cr_expect_not(flush(host, 1000000));
     }
     cr_expect_eq(hog->billed[BURSTS], 700);
     EXPECT_NEAR(ratio_of(host, 1, CLOCK), 1, 1e-4);
+}
+
+Test(adaptive_header, bills_a_fast_task_that_takes_to_keeping_its_cpu)
+{
+    SCOPED_POOL(pool);
+    struct host *host = run_tasks(pool, 1, 10000, (struct troubles){.is_steady = true});
+    switch_to(host, 1);
+    for (int tick = 0; tick < 100; tick++) {
+        run_for(host, 4000000);
+        count(host, BURSTS, 7);
+        cr_assert(flush(host, 1000000));
+    }
+    EXPECT_NEAR(host->tasks[1].billed_ns, host->tasks[1].runtime_ns, MOST_LEAD_NS);
+    cr_expect_geq(host->tasks[1].billed[BURSTS], 693, "all but the first tick's are measured");
 }
 
 Test(adaptive_header, seldom_tries_counters_that_are_gone_and_takes_them_up_when_they_return)
@@ -377,9 +445,9 @@ Test(adaptive_header, seldom_tries_counters_that_are_gone_and_takes_them_up_when
     SCOPED_POOL(pool);
     struct host *host =
         run_tasks(pool, 1, 10000, (struct troubles){.failing = 1, .is_steady = true});
-    cr_expect_lt(host->reads, 10000 * TASKS * COUNTERS / 100);
+    cr_expect_lt(host->reads, 10000 * TASKS * COUNTERS / 20);
     cr_expect_eq(host->tasks[1].billed[SLICES], 0);
-    cr_expect_eq(host->tasks[1].billed_ns, host->tasks[1].runtime_ns);
+    EXPECT_NEAR(host->tasks[1].billed_ns, host->tasks[1].runtime_ns, MOST_LEAD_NS);
 
     host->troubles.failing = 0;
     for (int slice = 0; slice < 100000; slice++) {

@@ -39,7 +39,7 @@ const struct builtin builtins[] = {
      .time_from_scheduler = true, PROGRAM(exact)},
     {"paired", "paired:N", "both ends of one random slice in N: unbiased", NULL,
      TOTALS_TASK_STORAGE, VALUE_ONE_IN, .most = MOST_SKIPPED, PROGRAM(paired)},
-    {"adaptive", "adaptive:US", "exact time; counters as often as they need; US sets how seldom",
+    {"adaptive", "adaptive:US", "all the time; counters as often as they need; US sets how seldom",
      NULL, TOTALS_CPU_TABLES, VALUE_OTHER, "750", 1000000, .time_from_scheduler = true,
      PROGRAM(adaptive)},
     {"totals", "totals", "exact time with no switch program; no counters", NULL,

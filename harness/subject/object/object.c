@@ -13,6 +13,9 @@
 
 #include <math.h>
 
+/* The constant by which a sampler says that it has scaled up its own amounts. */
+#define BILLS_IN_FULL "BILLS_IN_FULL"
+
 static struct bpf_object *open_with_constants(struct pool *pool, const struct variant_spec *spec,
                                               struct error *err)
 {
@@ -60,14 +63,18 @@ static bool read_rate(struct pool *pool, struct bpf_object *object, struct varia
     if (spec->rate < 0)
         return REJECT(err, "its sample rate is negative");
 
-    bool is_ignored = spec->rate > 0 && tables_leave_unread(&tables, spec_rate_variable(spec));
-    if (is_ignored)
+    const char *why_unscaled = NULL;
+    if (spec->rate > 0 && tables_leave_unread(&tables, spec_rate_variable(spec)))
+        why_unscaled = pool_printf(scope, "It never reads %s", spec_rate_variable(spec));
+    else if (spec->rate > 0 && constant_value(object, BILLS_IN_FULL) > 0)
+        why_unscaled = "It sets " BILLS_IN_FULL;
+
+    spec->scale = why_unscaled ? 1 : fmax(spec->rate, 0) + 1;
+    if (spec->layout.scale)
+        spec->scale = spec->layout.scale;
+    else if (why_unscaled)
         PUSH(pool, spec->notes,
-             pool_printf(pool, "It never reads %s, so its amounts are not scaled up.",
-                         spec_rate_variable(spec)));
-    spec->scale = spec->layout.scale ? spec->layout.scale
-                  : is_ignored       ? 1
-                                     : fmax(spec->rate, 0) + 1;
+             pool_printf(pool, "%s, so its amounts are not scaled up.", why_unscaled));
     spec->counter_scale = spec->layout.counter_scale ? spec->layout.counter_scale : spec->scale;
     return true;
 }
