@@ -53,10 +53,7 @@ static bool open_site(const struct arguments *arguments, struct store_options *o
 
     interrupt_catch();
     *options = (struct store_options){site_add_night, site_open(arguments->pool, out, err)};
-    if (!options->context)
-        options->visit = NULL;
-    /* A site that cannot be written must not hide an alarm, so that failure waits. */
-    return options->context || err->status != STATUS_BAD_INPUT;
+    return options->context != NULL;
 }
 
 static bool judge_fleet(struct pool *pool, const struct fleet *fleet, const struct judging *judging,
@@ -112,7 +109,6 @@ static enum status run_history(const struct arguments *arguments, struct error *
         !read_judging(arguments, &judging, err) || !open_site(arguments, &options, err))
         return err->status;
 
-    const struct error site_failure = *err;
     struct fleet *fleet = fleet_new(pool);
     struct fleet_verdict verdict = {0};
     text_list notices = {0};
@@ -123,10 +119,6 @@ static enum status run_history(const struct arguments *arguments, struct error *
     bool is_written = judge_fleet(pool, fleet, &judging, &verdict, &notices, err) &&
                       print_verdict(pool, format, &verdict, &notices, err) &&
                       (!options.context || site_finish(options.context, &verdict, &notices, err));
-    if (is_written && argument(arguments, "out") && !options.context) {
-        *err = site_failure;
-        is_written = false;
-    }
     print_warnings(notices);
     enum status status = history_status(&verdict);
     if (!is_written && status != STATUS_REGRESSION)

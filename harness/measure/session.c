@@ -24,15 +24,14 @@
 static struct subject_options options_for(struct session *session, size_t index, bool by_thread)
 {
     static const struct counters none;
-    /* Billing threads is another method for it, so its cost must be of that method too. */
-    if (session->scenario->variants.items[index].totals == TOTALS_CPU_TABLES)
+    const struct variant_spec *spec = &session->scenario->variants.items[index];
+    if (spec->builtin && spec->builtin->differs_by_thread)
         by_thread = session->scenario->by_thread;
-    return (struct subject_options){
-        session->scenario->variants.items[index].skips_counters ? &none : &session->counters,
-        random_next(&session->random),
-        by_thread,
-        session->scenario->map_entries,
-        {0}};
+    return (struct subject_options){spec->skips_counters ? &none : &session->counters,
+                                    random_next(&session->random),
+                                    by_thread,
+                                    session->scenario->map_entries,
+                                    {0}};
 }
 
 struct subject *session_load(struct session *session, struct pool *pool, size_t index,

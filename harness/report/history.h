@@ -28,7 +28,10 @@ const char *site_night_file(struct pool *pool, uint64_t identity);
 
 struct site;
 
-/* Makes the folder, which must be new, empty or an earlier site. NULL on failure. */
+/*
+ * Makes the folder, which must be new, empty or an earlier site. NULL if it is none of those. A
+ * site that cannot be written must not hide an alarm, so that failure waits for site_finish().
+ */
 struct site *site_open(struct pool *pool, const char *folder, struct error *err);
 /* A visitor for store_read(): writes the main tables of that night's report. */
 void site_add_night(void *site, struct pool *pool, struct result *result);

@@ -98,6 +98,18 @@ static struct estimate share_percent(const struct variant_result *variant)
     return estimate_times(time_score(variant, SCORE_SHARE), 100);
 }
 
+static const struct {
+    const char *name;
+    const char *title;
+    const char *axis;
+    figure_of_variant *figure_of;
+} plots[] = {
+    {"cost-by-rate", "Cost against sample rate", "cost (ns per call)", cost_per_call},
+    {"error-by-rate", "Error against sample rate", "share error in time (%)", share_percent},
+    {"work-by-rate", "Work against sample rate", "instructions a switch", instructions},
+    {"lines-by-rate", "Moved cache lines against sample rate", "moved lines a switch", moved_lines},
+};
+
 void add_rate_plots(struct page *page, const struct scenario_result *scenario)
 {
     const struct axis rate = LOG_AXIS("sample rate (switches skipped)");
@@ -106,20 +118,10 @@ void add_rate_plots(struct page *page, const struct scenario_result *scenario)
         has_rates = has_rates || rate_of(variant) > 0;
     if (!has_rates)
         return;
-    add_against_rate(page, scenario,
-                     page_plot(page, "cost-by-rate", "Cost against sample rate", rate,
-                               AXIS("cost (ns per call)")),
-                     cost_per_call);
-    add_against_rate(page, scenario,
-                     page_plot(page, "error-by-rate", "Error against sample rate", rate,
-                               AXIS("share error in time (%)")),
-                     share_percent);
-    add_against_rate(page, scenario,
-                     page_plot(page, "work-by-rate", "Work against sample rate", rate,
-                               AXIS("instructions a switch")),
-                     instructions);
-    add_against_rate(page, scenario,
-                     page_plot(page, "lines-by-rate", "Moved cache lines against sample rate", rate,
-                               AXIS("moved lines a switch")),
-                     moved_lines);
+
+    for (size_t i = 0; i < COUNT_OF(plots); i++) {
+        struct plot *plot =
+            page_plot(page, plots[i].name, plots[i].title, rate, AXIS(plots[i].axis));
+        add_against_rate(page, scenario, plot, plots[i].figure_of);
+    }
 }

@@ -40,23 +40,30 @@ const char *site_night_file(struct pool *pool, uint64_t identity)
     return pool_printf(pool, "night-%016" PRIx64 ".html", identity);
 }
 
-struct site *site_open(struct pool *pool, const char *folder, struct error *err)
+static bool claim_folder(struct pool *pool, const char *folder, struct error *err)
 {
     const char *mark = pool_printf(pool, "%s/" MARK, folder);
-    if (access(pool_printf(pool, "%s/" INDEX, folder), F_OK) == 0 && access(mark, F_OK) != 0) {
-        REJECT(err, "%s/" INDEX " is not of an earlier site; choose another --out", folder);
-        return NULL;
-    }
-    struct output *output = file_make_directory(folder, err) && file_lock(pool, folder, err)
-                                ? output_open(pool, mark, err)
-                                : NULL;
-    if (!output || !output_commit(output, err))
-        return NULL;
+    if (access(pool_printf(pool, "%s/" INDEX, folder), F_OK) == 0 && access(mark, F_OK) != 0)
+        return REJECT(err, "%s/" INDEX " is not of an earlier site; choose another --out", folder);
+    if (!file_make_directory(folder, err) || !file_lock(pool, folder, err))
+        return false;
 
+    struct output *output = output_open(pool, mark, err);
+    return output && output_commit(output, err);
+}
+
+struct site *site_open(struct pool *pool, const char *folder, struct error *err)
+{
     struct site *site = NEW(pool, struct site);
     *site = (struct site){
         .pool = pool, .folder = folder, .lock = PTHREAD_MUTEX_INITIALIZER, .shared = pool_new()};
     pool_keep_if(pool, site->shared, true);
+
+    site->has_failed = !claim_folder(pool, folder, &site->failure);
+    if (site->has_failed && site->failure.status == STATUS_BAD_INPUT) {
+        *err = site->failure;
+        return NULL;
+    }
     return site;
 }
 
@@ -112,10 +119,10 @@ void site_add_night(void *context, struct pool *pool, struct result *result)
     struct error err;
     uint64_t identity = fleet_identity(result);
     pthread_mutex_lock(&site->lock);
-    bool is_new = index_get(&site->written, identity, 0) == INDEX_NONE;
+    bool is_wanted = !site->has_failed && index_get(&site->written, identity, 0) == INDEX_NONE;
     index_put(site->shared, &site->written, identity, 0, 0);
     pthread_mutex_unlock(&site->lock);
-    if (!is_new || write_night(site, pool, result, NULL, &err))
+    if (!is_wanted || write_night(site, pool, result, NULL, &err))
         return;
 
     pthread_mutex_lock(&site->lock);

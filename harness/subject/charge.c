@@ -21,3 +21,10 @@ bool charge_from_totals(const struct task_totals *now, struct task_totals *last,
     charge->squares_ns2 = advance(now->squares, &last->squares) * SQUARE_UNIT_NS * SQUARE_UNIT_NS;
     return grew;
 }
+
+void charges_move(struct pool *pool, charge_list *from, charge_list *to)
+{
+    EACH(charge, *from)
+        PUSH(pool, *to, *charge);
+    from->count = 0;
+}

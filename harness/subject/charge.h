@@ -28,3 +28,5 @@ typedef LIST(struct charge) charge_list;
 /* The charge for the growth from `*last` to `now`. Advances `*last`; false if nothing grew. */
 bool charge_from_totals(const struct task_totals *now, struct task_totals *last,
                         struct charge *charge);
+/* Adds them all to `to`, which grows in `pool`, and leaves `from` empty. */
+void charges_move(struct pool *pool, charge_list *from, charge_list *to);

@@ -41,7 +41,7 @@ const struct builtin builtins[] = {
      TOTALS_TASK_STORAGE, VALUE_ONE_IN, .most = MOST_SKIPPED, PROGRAM(paired)},
     {"adaptive", "adaptive:US", "all the time; counters as often as they need; US sets how seldom",
      NULL, TOTALS_CPU_TABLES, VALUE_OTHER, "750", 1000000, .time_from_scheduler = true,
-     PROGRAM(adaptive)},
+     .differs_by_thread = true, PROGRAM(adaptive)},
     {"totals", "totals", "exact time with no switch program; no counters", NULL,
      TOTALS_TASK_STORAGE, .time_from_scheduler = true, .time_only = true,
      .embedded = totals_object_bytes},

@@ -44,7 +44,8 @@ struct builtin {
     bool counters_unscaled;   /* counters cover the skipped switches too */
     bool time_from_scheduler; /* it reads the same kernel total as the truth reader */
     bool time_only;
-    bool interrupts; /* it runs in interrupts of its own, which no statistics count */
+    bool differs_by_thread; /* billing threads is another method, so its cost is of that too */
+    bool interrupts;        /* it runs in interrupts of its own, which no statistics count */
     const void *(*embedded)(size_t *size);
     /* The same logic, for the simulator; NULL if it is not driven by switches. */
     const struct switch_handler *on_switch;

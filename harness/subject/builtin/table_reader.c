@@ -56,9 +56,7 @@ static bool drain(struct reader *reader, struct pool *pool, charge_list *charges
             return false;
     if (!gather(reader, err))
         return false;
-    EACH(charge, self->pending)
-        PUSH(pool, *charges, *charge);
-    self->pending.count = 0;
+    charges_move(pool, &self->pending, charges);
     return true;
 }
 

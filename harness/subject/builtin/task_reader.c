@@ -94,9 +94,7 @@ static bool drain(struct reader *reader, struct pool *pool, charge_list *charges
         take_report(self, (const struct totals_report *)output.data + i);
     if (!gather(reader, err))
         return false;
-    EACH(charge, self->pending)
-        PUSH(pool, *charges, *charge);
-    self->pending.count = 0;
+    charges_move(pool, &self->pending, charges);
     return true;
 }
 
