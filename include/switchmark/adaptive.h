@@ -318,9 +318,18 @@ SMA_INLINE __u64 sma_first_slot(__u64 owner)
     return owner * 2 & (SMA_SLOTS - 2);
 }
 
+/* A compiler may keep the offset on the stack, where Linux 5.10 forgets its bounds, but not this.
+ */
+SMA_INLINE struct sma_slot *sma_slot_at(struct sma_cpu *cpu, __u64 number)
+{
+    struct sma_slot *slot = &cpu->slots[number];
+    __asm__("" : "+r"(slot));
+    return slot;
+}
+
 SMA_INLINE struct sma_slot *sma_running_slot(struct sma_cpu *cpu)
 {
-    return &cpu->slots[cpu->slot & (SMA_SLOTS - 1)];
+    return sma_slot_at(cpu, *(volatile __u32 *)&cpu->slot & (SMA_SLOTS - 1));
 }
 
 /* Reading the counters. */
@@ -707,10 +716,10 @@ SMA_INLINE bool sma_is_dormant(const struct sma_cpu *cpu, const struct sma_slot 
 }
 
 /* Of an owner's two slots: its own, or else the one whose holder has the weaker claim. */
-SMA_INLINE __u64 sma_choose_slot(const struct sma_cpu *cpu, __u64 owner)
+SMA_INLINE __u64 sma_choose_slot(struct sma_cpu *cpu, __u64 owner)
 {
     __u64 first = sma_first_slot(owner);
-    const struct sma_slot *pair = &cpu->slots[first];
+    const struct sma_slot *pair = sma_slot_at(cpu, first);
     if ((__u32)pair[0].key == owner)
         return first;
     if ((__u32)pair[1].key == owner)
@@ -810,7 +819,7 @@ SMA_INLINE bool sma_open_quietly(struct sma_cpu *cpu, __u64 owner)
 {
     __u64 key = cpu->epoch | owner;
     __u64 number = sma_first_slot(owner);
-    struct sma_slot *slot = &cpu->slots[number];
+    struct sma_slot *slot = sma_slot_at(cpu, number);
     if (SMA_UNLIKELY(slot->key != key)) {
         slot++;
         number++;
@@ -828,8 +837,11 @@ SMA_INLINE bool sma_time_run(const struct sma_cpu *cpu, const struct sma_moment 
                              __u64 *run_ns)
 {
     *run_ns = moment->prev_runtime_ns - cpu->origin_ns;
-    __u64 mismatch = (cpu->task ^ SMA_TASK_OF(moment, prev)) | *run_ns >> 63;
-    return SMA_LIKELY(moment->prev_owner) && SMA_LIKELY(!sma_opaque(mismatch));
+
+    /* A total that has fallen is that of another task at the same address, so it spoils the match.
+     */
+    __u64 expected = sma_opaque(cpu->task + (*run_ns >> 63));
+    return SMA_LIKELY(moment->prev_owner) && SMA_LIKELY(expected == SMA_TASK_OF(moment, prev));
 }
 
 /* The switch that reads the counters, bills the outgoing owner, or begins a group. */
