@@ -196,6 +196,12 @@ static void destroy_link(void *link)
 bool loader_keep_link(struct pool *pool, struct bpf_link *link, struct bpf_program *program,
                       struct error *err)
 {
+    enum bpf_attach_type type = bpf_program__expected_attach_type(program);
+    if (!link && errno == ENOENT && (type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT))
+        return FAIL(err,
+                    "cannot attach %s again, which takes Linux 5.13; give --passes accuracy, or "
+                    "choose another program with program=NAME",
+                    bpf_program__name(program));
     if (!link)
         return FAIL(err, "cannot attach %s to %s: %m", bpf_program__name(program),
                     bpf_program__section_name(program));
