@@ -25,6 +25,7 @@
 #define LEAST_RATE 100
 #define GRAIN_NS_PER_RATE 2000ULL
 #define MOST_GRAIN_NS (HELD_BACK_NS / 2)
+#define SCALE_BITS 16 /* of fixed point */
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 /* A CPU looks at the clock, to see whether a sweep is due, at one switch in this many. */
 #define SWITCHES_PER_LOOK 16
@@ -79,12 +80,13 @@ struct events {
 
 /* What one CPU is running. It fills one cache line, which other CPUs touch only in a sweep. */
 struct slice {
-    __u64 task;        /* its address; 0 while it is billed */
+    __u64 task;        /* its address; 0 while it is billed or changed */
     __u64 began_ns;    /* its run time then */
     __u64 advanced_ns; /* what sweeps have billed of it */
     __u32 pid;
-    __u32 split_in; /* the last period of LONG_SLICE_NS in which a softirq billed a slice */
-    __u16 switches;
+    __u32 unread_ns; /* the time of the slices since the counters were read, at a high rate */
+    __u8 split_in;   /* the last period of LONG_SLICE_NS in which a softirq billed a slice */
+    __u8 switches;
     __u16 spare_ns; /* the fraction of a microsecond that the last bill left */
     struct events events;
 };
@@ -139,6 +141,8 @@ SETTING int BILLS_IN_FULL = 1; /* tells switchmark not to scale the totals by th
                           value))
 #include <switchmark/adaptive.h>
 
+_Static_assert(SMA_BILL_GAP_NS() < HELD_BACK_NS, "a slice that is swept must end with a bill");
+
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
 static __always_inline struct slice *slice_on(__u32 cpu)
@@ -191,7 +195,7 @@ static __always_inline void hand_over(struct events *events, struct process_tota
 
 static __always_inline void bill(__u32 pid, const struct sma_growth *growth, struct slice *slice)
 {
-    /* From here on, a sweep leaves this slice alone. */
+    /* A sweep that sees this leaves the slice alone. */
     *(volatile __u64 *)&slice->task = 0;
     __u64 time_ns = sma_less(growth->time_ns, slice->advanced_ns) + slice->spare_ns;
     __u64 time_us = time_ns / 1000;
@@ -210,9 +214,11 @@ static __always_inline void bill(__u32 pid, const struct sma_growth *growth, str
         hand_over(&slice->events, totals);
 }
 
-static __always_inline void begin_slice(struct slice *slice, const struct task_struct *task,
-                                        __u32 pid, __u64 runtime_ns)
+/* In this order, so that a sweep never takes one task's start for another's. */
+static __always_inline void begin_slice(volatile struct slice *slice,
+                                        const struct task_struct *task, __u32 pid, __u64 runtime_ns)
 {
+    slice->task = 0;
     slice->pid = pid;
     slice->began_ns = runtime_ns;
     slice->advanced_ns = 0;
@@ -227,9 +233,10 @@ static __always_inline bool is_running(const volatile struct slice *slice, const
 
 /*
  * Bills the time so far of a long slice on another CPU. Only that CPU can read its counters. It is
- * global so that the verifier checks it once, and not for each pass of the loop.
+ * global so that the verifier checks it once, and not for each pass of the loop. No slice can have
+ * grown by more than `most_ns`, whatever a race makes it seem.
  */
-__attribute__((noinline)) int advance_slice(__u32 cpu)
+__attribute__((noinline)) int advance_slice(__u32 cpu, __u64 most_ns)
 {
     volatile struct slice *slice = slice_on(cpu);
     struct process_totals *blank = bpf_map_lookup_elem(&blanks, &(__u32){0});
@@ -242,8 +249,9 @@ __attribute__((noinline)) int advance_slice(__u32 cpu)
 
     __u64 began_ns = slice->began_ns;
     __u64 billed_until_ns = began_ns + slice->advanced_ns;
-    __u64 time_us =
-        sma_less(BPF_CORE_READ(task, se.sum_exec_runtime), billed_until_ns + HELD_BACK_NS) / 1000;
+    __u64 time_ns =
+        sma_less(BPF_CORE_READ(task, se.sum_exec_runtime), billed_until_ns + HELD_BACK_NS);
+    __u64 time_us = sma_least(time_ns, most_ns) / 1000;
     blank->cgroup_id = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
     BPF_CORE_READ_INTO(&blank->comm, task, comm);
 
@@ -270,9 +278,10 @@ static __always_inline void sweep_if_due(__u32 own_cpu)
     /* An atomic that returns its value would take Linux 5.12. */
     add(&sweeps.claims, 1);
     if (sweeps.claims == 1 && now_ns >= sweeps.due_ns) {
+        __u64 since_last_ns = now_ns - sweeps.due_ns + LONG_SLICE_NS;
         sweeps.due_ns = now_ns + LONG_SLICE_NS;
         for (__u64 cpu = 0; cpu < MOST_SWEPT_CPUS && cpu < sweeps.cpus; cpu++)
-            advance_slice(cpu);
+            advance_slice(cpu, since_last_ns);
     }
     add(&sweeps.claims, -1ULL);
 }
@@ -297,29 +306,44 @@ static __always_inline __u64 last_grain_ns(const struct slice *slice, __u32 tid,
     return sma_less(runtime_ns - slice->began_ns, (runtime_ns + offset_ns) % grain_ns());
 }
 
-/* The grains up to that one, and with them all that the CPU has counted since its last bill. */
-static __always_inline void take_grains(__u64 last_ns, struct sma_growth *growth)
+/*
+ * The grains up to that one. They are billed counts at the CPU's pace since it last read them,
+ * which is a blend of this thread's and that of any short slices before.
+ */
+static __always_inline void take_grains(struct slice *slice, __u64 last_ns, __u64 runtime_ns,
+                                        struct sma_growth *growth)
 {
     struct sma_cpu *cpu = SMA_CPU(NULL);
     if (!cpu)
         return;
     cpu->opening = cpu->latest;
-    cpu->weight = cpu->read_sets = 1;
+    cpu->weight = 1;
     sma_read_closing(NULL, cpu);
-    sma_bill_plainly(cpu, (last_ns + grain_ns() - 1) / grain_ns() * grain_ns(), growth);
+    growth->time_ns = (last_ns + grain_ns() - 1) / grain_ns() * grain_ns();
+
+    __u64 counted_ns = slice->unread_ns + sma_less(runtime_ns, slice->began_ns);
+    __u64 scale = (growth->time_ns << SCALE_BITS) / (counted_ns + 1);
+    slice->unread_ns = 0;
+    SMA_EACH_COUNTER(i)
+    growth->counts[i] = (sma_count(cpu, i) * scale + (1 << (SCALE_BITS - 1))) >> SCALE_BITS;
 }
 
 /* As sma_switch(), at any sample rate. */
-static __always_inline bool end_slice(const struct slice *slice, const struct task_struct *prev,
+static __always_inline bool end_slice(struct slice *slice, const struct task_struct *prev,
                                       const struct task_struct *next, struct sma_growth *growth)
 {
     if (SAMPLE_RATE < LEAST_RATE)
         return sma_switch(prev, next, growth);
-
-    __u64 last_ns = last_grain_ns(slice, prev->pid, prev->se.sum_exec_runtime);
-    if (SMA_LIKELY(!last_ns) || !slice->pid || slice->task != (__u64)prev)
+    if (!slice->pid || slice->task != (__u64)prev)
         return false;
-    take_grains(last_ns, growth);
+
+    __u64 runtime_ns = prev->se.sum_exec_runtime;
+    __u64 last_ns = last_grain_ns(slice, prev->pid, runtime_ns);
+    if (SMA_LIKELY(!last_ns)) {
+        slice->unread_ns += runtime_ns - slice->began_ns;
+        return false;
+    }
+    take_grains(slice, last_ns, runtime_ns, growth);
     return true;
 }
 
@@ -358,7 +382,8 @@ static __always_inline void bill_current(struct slice *slice, __u32 pid)
     if (SAMPLE_RATE < LEAST_RATE)
         bills = sma_split(NULL, &moment, 0, &growth);
     else if (bills)
-        take_grains(last_grain_ns(slice, bpf_get_current_pid_tgid(), runtime_ns), &growth);
+        take_grains(slice, last_grain_ns(slice, bpf_get_current_pid_tgid(), runtime_ns), runtime_ns,
+                    &growth);
 
     if (bills)
         bill(pid, &growth, slice);
@@ -386,7 +411,7 @@ int kepler_irq_trace(__u64 *ctx)
     if (!(1 << vector & TICK_VECTORS))
         return 0;
 
-    __u32 period = bpf_ktime_get_ns() / LONG_SLICE_NS;
+    __u8 period = bpf_ktime_get_ns() / LONG_SLICE_NS;
     if (period != slice->split_in) {
         slice->split_in = period;
         bill_current(slice, slice->events.pid);

@@ -26,7 +26,7 @@
  * its true count. An owner of which nothing is known is measured on every run.
  *
  * An owner that switches fast is billed for several runs at once, half of them in advance. So its
- * balance is on average 0, and all that is known of it may be dropped at any point.
+ * balance is on average near 0, and all that is known of it may be dropped at any point.
  *
  * It allocates nothing, shares nothing between CPUs, and needs no other program and no reader.
  * docs/porting.md says more.
@@ -58,7 +58,7 @@
 #define SMA_VARIANCE_NS(context) ((__u64)SMA_BUDGET_NS(context) / 16)
 /* From one series of samples to the next. A longer gap would miss whole phases of a counter. */
 #define SMA_SERIES_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) * 2)
-/* An owner that keeps running is billed at least about this often, on the wall clock. */
+/* An owner that keeps its pace is billed at least about this often, on the wall clock. */
 #define SMA_BILL_GAP_NS(context) ((__u64)SMA_BUDGET_NS(context) * 8)
 /* A task that has run for less than this is young. */
 #define SMA_YOUNG_NS(context) ((__u64)SMA_BUDGET_NS(context) * 4)
@@ -76,7 +76,7 @@
 #define SMA_PLAIN_RUNS 7
 /* The chance, one in this many, that an owner gives up a slot which saves it nothing. */
 #define SMA_EVICTION_ODDS 64
-/* An owner that misses a whole epoch of 134 ms is dormant: its slot may be taken. */
+/* An epoch is 134 ms in which a CPU takes a sample. An owner that misses a whole one is dormant. */
 #define SMA_EPOCH_BITS 27
 /* The reads' own cost is measured before one sample in this many. */
 #define SMA_SAMPLES_PER_CALIBRATION 16
@@ -106,7 +106,7 @@ struct sma_growth {
     __u64 counts[SMA_COUNTERS];
 };
 
-/* What is needed of the two tasks at a switch. The idle task's owner is 0. */
+/* What is needed of the two tasks at a switch. An owner fits in 32 bits; the idle task's is 0. */
 struct sma_moment {
     __u64 prev_runtime_ns;
     __u64 next_runtime_ns;
@@ -122,15 +122,20 @@ struct sma_prediction {
     __u32 rate; /* for each nanosecond */
 } __attribute__((aligned(8)));
 
+/* The latest runs for which a counter could not be read. */
+struct sma_losses {
+    __u32 runs;     /* that they stood for; the next one that is measured stands for them too */
+    __u32 failures; /* in a row */
+};
+
 /* What one CPU knows of one counter of one owner. */
 struct sma_counter {
     __s64 balance; /* owed and not billed. A bill cannot be negative, so a debt waits here. */
-    struct sma_prediction prediction; /* for this group: one half of `low` */
-    struct sma_prediction low; /* each is near the low end of the samples, to keep debts small */
-    __u32 each_miss;           /* how far each has lately been from them */
+    struct sma_prediction prediction; /* for this group: whichever way of `low` has been nearer */
+    struct sma_prediction low;        /* near the low end of the samples, to keep debts small */
+    __u32 each_miss;                  /* how far its two ways have lately been from them */
     __u32 rate_miss;
-    __u32 lost_runs; /* that failed samples stood for; the next sample stands for them too */
-    __u32 failures;
+    struct sma_losses losses;
 };
 
 /* One owner on one CPU: all that a switch touches if it is quiet, and reads and bills nothing. */
@@ -174,7 +179,7 @@ struct sma_readings {
 struct sma_cpu {
     __u64 task;      /* that is running */
     __u64 origin_ns; /* its total, less the time of this run so far */
-    __u32 slot;      /* of its owner, unless the run is plain */
+    __u32 slot;      /* of its owner; of no use if the run is plain */
     __u32 weight;    /* the runs that this one's count stands for; 0 if it is not measured */
     __u64 epoch;     /* shifted to its place in a key */
 
@@ -189,6 +194,8 @@ struct sma_cpu {
     __u64 overhead[SMA_COUNTERS];
     __u32 growing; /* a bit for each that grew in the last measured run */
     __u32 samples;
+    struct sma_losses plain_losses[SMA_COUNTERS];
+    __u64 period; /* of the wall clock, in which this epoch lies */
     /* A moment of the last few epochs, from which to tell how fast each counter grows. */
     __u64 anchor_ns;
     __u64 anchors[SMA_COUNTERS];
@@ -318,7 +325,9 @@ SMA_INLINE __u64 sma_first_slot(__u64 owner)
     return owner * 2 & (SMA_SLOTS - 2);
 }
 
-/* A compiler may keep the offset on the stack, where Linux 5.10 forgets its bounds, but not this.
+/*
+ * Linux 5.10 forgets the bounds of an offset that a compiler keeps on the stack, but not those of a
+ * pointer. So this has the pointer worked out at once.
  */
 SMA_INLINE struct sma_slot *sma_slot_at(struct sma_cpu *cpu, __u64 number)
 {
@@ -357,13 +366,23 @@ SMA_INLINE __u64 sma_overhead(const struct sma_cpu *cpu, int counter)
     return sma_if(cpu->growing >> counter & 1, cpu->overhead[counter]);
 }
 
-/* Its growth over the run, less what one set of reads added. That can leave it below 0. */
-SMA_INLINE __u64 sma_own_count(const struct sma_cpu *cpu, int counter)
+/* Its growth over the run; 0 if that was not measured. */
+SMA_INLINE __u64 sma_count(const struct sma_cpu *cpu, int counter)
 {
-    return sma_less(cpu->latest.of[counter], cpu->opening.of[counter]) - sma_overhead(cpu, counter);
+    return sma_if(sma_is_measured(cpu, counter),
+                  sma_less(cpu->latest.of[counter], cpu->opening.of[counter]));
 }
 
-/* From two sets of reads in a row. An interrupt or a hypervisor can stretch them, the first too. */
+/* The same, less what one set of reads added. That can leave it below 0. */
+SMA_INLINE __u64 sma_own_count(const struct sma_cpu *cpu, int counter)
+{
+    return sma_count(cpu, counter) - sma_overhead(cpu, counter);
+}
+
+/*
+ * Learns the overhead from two sets of reads in a row. An interrupt or a hypervisor can stretch
+ * them, so a far longer time counts for little, and a far shorter one replaces what was known.
+ */
 SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, __u64 set_ns)
 {
     __u64 is_first = sma_exceeds(1, cpu->overhead_ns);
@@ -459,15 +478,20 @@ SMA_INLINE __u64 sma_spread_of(__u64 miss_ns)
     return miss_ns * miss_ns / 16;
 }
 
-/* Moves the epoch on, and the anchor half of the way to now. */
+/*
+ * Moves the epoch on, and the anchor half of the way to now. A pause counts as one epoch: if a
+ * sample after it ended the groups of those that had not been sampled yet, they would be
+ * underbilled.
+ */
 SMA_INLINE void sma_keep_time(struct sma_cpu *cpu, __u64 now_ns)
 {
-    __u64 epoch = ((now_ns >> SMA_EPOCH_BITS) + 1) << 32;
-    if (epoch == cpu->epoch)
+    __u64 period = (now_ns >> SMA_EPOCH_BITS) + 1;
+    if (period == cpu->period)
         return;
 
-    __u64 is_old = sma_exceeds(epoch >> 32, (cpu->epoch >> 32) + 8);
-    cpu->epoch = epoch;
+    __u64 is_old = sma_exceeds(period, cpu->period + 8);
+    cpu->period = period;
+    cpu->epoch += 1ULL << 32;
     cpu->anchor_ns = now_ns - sma_unless(is_old, now_ns - cpu->anchor_ns) / 2;
     SMA_EACH_COUNTER(i)
     {
@@ -479,10 +503,7 @@ SMA_INLINE void sma_keep_time(struct sma_cpu *cpu, __u64 now_ns)
 /* A miss matters by its part of all that the CPU counts, since that is what shifts the shares. */
 SMA_INLINE void sma_learn(struct sma_cpu *cpu, struct sma_task *task, __u64 run_ns, __u64 now_ns)
 {
-    /* Its own sample must not make it dormant: a group that ended for that would bill too much. */
-    struct sma_slot *slot = sma_running_slot(cpu);
     sma_keep_time(cpu, now_ns);
-    slot->key = cpu->epoch | (__u32)slot->key;
 
     __u64 time_ns = sma_own_ns(run_ns, cpu->reading_ns);
     __u64 window_ns = sma_least(now_ns - cpu->anchor_ns, SMA_U32_MAX);
@@ -528,17 +549,17 @@ SMA_INLINE void sma_set_room(struct sma_cpu *cpu, struct sma_task *task, __s64 r
     sma_running_slot(cpu)->room_ns = task->settled_room_ns = (__s32)room_ns;
 }
 
-/* The runs that this counter's sample stands for. */
-SMA_INLINE __u64 sma_weigh(struct sma_counter *counter, __u64 weight, __u64 is_measured)
+SMA_INLINE __u64 sma_is_gone(const struct sma_losses *losses)
 {
-    weight += counter->lost_runs;
-    counter->failures =
-        sma_unless(is_measured, sma_least(counter->failures, SMA_MOST_FAILURES) + 1);
+    return sma_exceeds(losses->failures, SMA_MOST_FAILURES - 1);
+}
 
-    __u64 is_gone = sma_exceeds(counter->failures, SMA_MOST_FAILURES - 1);
-    counter->lost_runs = sma_unless(is_measured | is_gone, weight);
-    counter->low.each = sma_unless(is_gone, counter->low.each);
-    counter->low.rate = sma_unless(is_gone, counter->low.rate);
+/* The runs that this one's count stands for. */
+SMA_INLINE __u64 sma_weigh(struct sma_losses *losses, __u64 weight, __u64 is_measured)
+{
+    weight += losses->runs;
+    losses->failures = sma_unless(is_measured, sma_least(losses->failures, SMA_MOST_FAILURES) + 1);
+    losses->runs = sma_unless(is_measured | sma_is_gone(losses), weight);
     return sma_if(is_measured, weight);
 }
 
@@ -550,8 +571,10 @@ SMA_INLINE void sma_add_misses(const struct sma_cpu *cpu, struct sma_task *task,
         struct sma_counter *counter = &task->counters[i];
         __u64 miss = (sma_own_count(cpu, i) << SMA_BALANCE_BITS) -
                      sma_predict(&counter->prediction, 1, own_ns);
-        counter->balance +=
-            (__s64)(sma_weigh(counter, cpu->weight, sma_is_measured(cpu, i)) * miss);
+        __u64 weight = sma_weigh(&counter->losses, cpu->weight, sma_is_measured(cpu, i));
+        counter->balance += (__s64)(weight * miss);
+        counter->low.each = sma_unless(sma_is_gone(&counter->losses), counter->low.each);
+        counter->low.rate = sma_unless(sma_is_gone(&counter->losses), counter->low.rate);
     }
 }
 
@@ -589,25 +612,20 @@ SMA_INLINE void sma_note_length(SMA_CONTEXT, struct sma_cpu *cpu, struct sma_tas
     slot->quiet_until = sma_unless(is_long, slot->quiet_until);
 }
 
-/* With no prediction, and so no balance. */
-SMA_INLINE void sma_bill_plainly(const struct sma_cpu *cpu, __u64 run_ns, struct sma_growth *growth)
+/* With no prediction, and so no balance. It may have no slot, so the CPU keeps its losses. */
+SMA_INLINE void sma_bill_plainly(struct sma_cpu *cpu, __u64 run_ns, struct sma_growth *growth)
 {
     growth->time_ns = run_ns;
     SMA_EACH_COUNTER(i)
-    {
-        __u64 count = cpu->weight * sma_own_count(cpu, i) + cpu->read_sets * sma_overhead(cpu, i);
-        growth->counts[i] = sma_if(sma_is_measured(cpu, i), sma_less(count, 0));
-    }
+    growth->counts[i] =
+        sma_weigh(&cpu->plain_losses[i], 1, sma_is_measured(cpu, i)) * sma_count(cpu, i);
 }
 
-/* Returns its owner; NULL if it needed none. */
+/* Returns its owner, unless the run was plain. */
 SMA_INLINE struct sma_task *sma_close_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 run_ns,
                                           struct sma_growth *growth)
 {
-    /* After a failed read, even a plain run needs an owner to make up for it. */
-    bool is_whole = cpu->is_plain && cpu->opening.valid == (1U << SMA_COUNTERS) - 1;
-    struct sma_task *task =
-        is_whole || cpu->slot >= SMA_SLOTS ? NULL : SMA_TASK(context, cpu->slot);
+    struct sma_task *task = cpu->is_plain ? NULL : SMA_TASK(context, cpu->slot);
     if (!task) {
         sma_bill_plainly(cpu, run_ns, growth);
         return NULL;
@@ -746,7 +764,7 @@ SMA_INLINE struct sma_task *sma_find_task(SMA_CONTEXT, struct sma_cpu *cpu, __u6
     if (!sma_is_dormant(cpu, slot) && (task->length > 1 || sma_draw(cpu, SMA_EVICTION_ODDS)))
         return NULL;
 
-    /* Nothing is drawn until a slot has been taken. */
+    /* This seeds the generator in time, since nothing is drawn until a slot has been taken. */
     cpu->random += SMA_SEED(context);
     __builtin_memset(slot, 0, sizeof *slot);
     __builtin_memset(task, 0, sizeof *task);
@@ -758,9 +776,8 @@ SMA_INLINE struct sma_task *sma_find_task(SMA_CONTEXT, struct sma_cpu *cpu, __u6
     return task;
 }
 
-SMA_INLINE void sma_open_without_slot(struct sma_cpu *cpu)
+SMA_INLINE void sma_open_plainly(struct sma_cpu *cpu)
 {
-    cpu->slot = SMA_SLOTS;
     cpu->is_plain = true;
     cpu->weight = 1;
 }
@@ -771,7 +788,7 @@ SMA_INLINE void sma_open_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner, __u6
 {
     struct sma_task *task = sma_find_task(context, cpu, owner);
     if (!task) {
-        sma_open_without_slot(cpu);
+        sma_open_plainly(cpu);
         return;
     }
 
@@ -780,11 +797,10 @@ SMA_INLINE void sma_open_run(SMA_CONTEXT, struct sma_cpu *cpu, __u64 owner, __u6
     if (sma_is_dormant(cpu, slot))
         task->length = 0;
     slot->key = cpu->epoch | owner;
-    cpu->is_plain = task->plain_runs;
     if (task->plain_runs) {
         task->plain_runs--;
         slot->seen++;
-        cpu->weight = 1;
+        sma_open_plainly(cpu);
         return;
     }
 
@@ -853,7 +869,7 @@ SMA_INLINE void sma_switch_fully(SMA_CONTEXT, struct sma_cpu *cpu, bool bills, _
         sma_read_closing(context, cpu);
     __u64 now_ns = SMA_CLOCK_NS(context);
     struct sma_task *task = bills ? sma_close_run(context, cpu, run_ns, growth) : NULL;
-    if (task && has_read && !cpu->is_plain)
+    if (task && has_read)
         sma_learn(cpu, task, run_ns, now_ns);
 
     cpu->is_plain = cpu->weight = 0;
@@ -921,7 +937,7 @@ SMA_INLINE bool sma_split(SMA_CONTEXT, const struct sma_moment *moment, __u64 le
 
     cpu->task = SMA_TASK_OF(moment, prev);
     cpu->origin_ns = moment->prev_runtime_ns;
-    sma_open_without_slot(cpu);
+    sma_open_plainly(cpu);
     sma_read_opening(context, cpu, 1, 0);
     return bills;
 }

@@ -179,6 +179,8 @@ line_of() {
     holds 'v("high").work.counter_reads < v("low").work.counter_reads / 4'
     holds 'v("high") | .scale == 1 and any(.notes[]; test("sets BILLS_IN_FULL"))'
     holds 'v("high").error | .time.share.value < 0.05 and all(.time, .cycles; .coverage.value | near(1; 0.1))'
+    # Short slices share each CPU with long ones, which pass most of the grains.
+    holds '[s.processes[] | select(.comm == "slice-40us")] | (map(.attributed[1][1]) | add) / (map(.true[1]) | add) | near(1; 0.25)'
 }
 
 @test "a rate that an object never reads scales nothing" {

@@ -54,7 +54,7 @@ struct task {
     __u64 truth[COUNTERS];
     __u64 billed[COUNTERS];
     __u64 billed_ns;
-    size_t bills;
+    size_t quiet_endings;
     __u64 put_off; /* events that its next slice will have */
 };
 
@@ -124,7 +124,6 @@ static struct sma_moment moment_of(const struct task *prev, const struct task *n
 
 static void bill(struct task *task, const struct sma_growth *growth)
 {
-    task->bills++;
     task->billed_ns += growth->time_ns;
     for (int counter = 0; counter < COUNTERS; counter++) {
         if (growth->counts[counter] >> 48)
@@ -140,7 +139,9 @@ static void switch_to(struct host *host, int task)
     struct sma_growth growth;
     host->running = &host->tasks[task];
     host->reads_before_switch = host->reads;
-    if (sma_step(host, &moment, &growth) == SMA_BILLED_ENDING)
+    enum sma_ending ending = sma_step(host, &moment, &growth);
+    prev->quiet_endings += ending == SMA_QUIET_ENDING;
+    if (ending == SMA_BILLED_ENDING)
         bill(prev, &growth);
 }
 
@@ -295,6 +296,12 @@ Test(adaptive_header, is_unbiased_where_reads_fail)
     expect_unbiased_either_way(100, (struct troubles){.failing = 0.1});
 }
 
+Test(adaptive_header, is_unbiased_where_reads_fail_in_short_lives)
+{
+    expect_unbiased(10, (struct troubles){
+                            .failing = 0.1, .life = 100, .takes_new_id = true, .is_steady = true});
+}
+
 Test(adaptive_header, is_unbiased_where_counters_are_multiplexed)
 {
     expect_unbiased_either_way(50, (struct troubles){.multiplexed = true});
@@ -306,8 +313,8 @@ Test(adaptive_header, is_unbiased_where_a_read_puts_work_off_until_the_next_slic
     expect_unbiased(200, (struct troubles){.puts_off = true});
 }
 
-/* Alone on its CPU, it learns of a pause only from its own next sample. */
-Test(adaptive_header, never_ends_a_group_because_its_sample_was_taken)
+/* A CPU learns of a pause only from the next sample, of whichever task. */
+Test(adaptive_header, never_ends_a_group_because_of_when_a_sample_was_taken)
 {
     SCOPED_POOL(pool);
     struct host *host = new_host(pool, 1, (struct troubles){.is_steady = true});
@@ -319,6 +326,8 @@ Test(adaptive_header, never_ends_a_group_because_its_sample_was_taken)
         __u32 seen = slot->seen;
         switch_to(host, 1);
         cut_short += has_runs_left && slot->seen != seen + 1;
+        work(host, 3000);
+        switch_to(host, 2);
         work(host, 3000);
         switch_to(host, 0);
         run_for(host, slice % 5000 ? 1000 : 500000000);
@@ -335,7 +344,7 @@ Test(adaptive_header, is_near_exact_on_steady_tasks_for_few_reads_and_few_bills)
         EXPECT_NEAR(host->tasks[task].billed_ns, host->tasks[task].runtime_ns, MOST_LEAD_NS);
         EXPECT_NEAR(ratio_of(host, task, CLOCK), 1, 0.02);
         EXPECT_NEAR(ratio_of(host, task, SLICES), 1, 0.005);
-        cr_expect_lt(host->tasks[task].bills, 20000 / 10);
+        cr_expect_gt(host->tasks[task].quiet_endings, 18000);
     }
     cr_expect_lt(host->reads, 20000 * TASKS * COUNTERS / 20);
 }
@@ -349,7 +358,7 @@ Test(adaptive_header, loses_no_time_on_average_where_tasks_end_between_two_bills
         SCOPED_POOL(pool);
         const struct host *host =
             run_tasks(pool, seed, 500 + (int)seed, (struct troubles){.is_steady = true});
-        cr_assert_lt(host->tasks[1].bills, (500 + seed) / 2);
+        cr_assert_gt(host->tasks[1].quiet_endings, 250);
         for (int task = 1; task <= TASKS; task++) {
             billed_ns += (double)host->tasks[task].billed_ns;
             true_ns += (double)host->tasks[task].runtime_ns;
