@@ -41,7 +41,7 @@ needs_read_value() {
 
 @test "busy tasks whose ids share adaptive's slots lose no faults" {
     only_on_real_cpus
-    echo 'workloads: [{run: [tricks, share-slots], cpus: last}]' >shared.yaml
+    echo 'workloads: [{run: [tricks, take-turns, "256"], cpus: last}]' >shared.yaml
     score shared.yaml --counters software --duration 1500ms --variant adaptive
     holds '[s.processes[] | select(.comm == "relay")] | length == 3 and all(.[]; .attributed[0][2] / .true[2] | near(1; 0.1))'
 }

@@ -85,23 +85,26 @@ _Noreturn static void relay(int from, int to)
     _exit(0);
 }
 
-/* Three servers take six requests each in turn. Their ids all want one pair of adaptive's slots. */
-static int share_slots(char **arguments)
+/*
+ * Three servers take six requests each in turn. Their ids are multiples of the argument, so with
+ * 256 they all want one pair of adaptive's slots.
+ */
+static int take_turns(char **arguments)
 {
-    enum { SERVERS = 3, IN_A_ROW = 6, PAIRS_OF_SLOTS = 256 };
+    enum { SERVERS = 3, IN_A_ROW = 6 };
+    const pid_t id_step = (pid_t)argument(arguments, 0, 1);
     int requests[SERVERS][2];
     int replies[2];
     char byte = 0;
-    (void)arguments;
     if (pipe(replies) != 0)
         die("pipe");
     for (int server = 0; server < SERVERS; server++) {
         pid_t pid = pipe(requests[server]) == 0 ? fork() : -1;
-        for (; pid > 0 && pid % PAIRS_OF_SLOTS; pid = fork())
+        for (; pid > 0 && pid % id_step; pid = fork())
             waitpid(pid, NULL, 0);
         if (pid < 0)
             die("fork");
-        if (pid == 0 && getpid() % PAIRS_OF_SLOTS)
+        if (pid == 0 && getpid() % id_step)
             _exit(0);
         if (pid == 0)
             relay(requests[server][0], replies[1]);
@@ -180,7 +183,7 @@ int main(int count, char **words)
         {"exec-from-thread", exec_from_thread},
         {"daemonise", daemonise},
         {"reuse-pid", reuse_pid},
-        {"share-slots", share_slots},
+        {"take-turns", take_turns},
         {"count-programs", count_programs},
         {"change-frequency", change_frequency},
         {"hold-counters", hold_counters},
