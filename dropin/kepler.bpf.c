@@ -390,31 +390,25 @@ static __always_inline void bill_current(struct slice *slice, __u32 pid)
     begin_slice(slice, current, pid, runtime_ns);
 }
 
-/* This CPU's slice, with its events made the current process's. NULL for the idle task. */
-static __always_inline struct slice *slice_for_event(void)
-{
-    __u32 pid = bpf_get_current_pid_tgid() >> 32;
-    struct slice *slice = pid ? slice_on(bpf_get_smp_processor_id()) : NULL;
-    if (slice)
-        slice->events.pid = pid;
-    return slice;
-}
-
 SEC("tp_btf/softirq_entry")
 int kepler_irq_trace(__u64 *ctx)
 {
     __u64 vector = ctx[0];
-    struct slice *slice = vector < SOFTIRQ_VECTORS ? slice_for_event() : NULL;
-    if (!slice)
+    struct slice *slice = slice_on(bpf_get_smp_processor_id());
+    if (!slice || vector >= SOFTIRQ_VECTORS)
         return 0;
-    slice->events.softirqs[vector]++;
+    if (slice->pid) {
+        slice->events.pid = slice->pid;
+        slice->events.softirqs[vector]++;
+    }
     if (!(1 << vector & TICK_VECTORS))
         return 0;
 
     __u8 period = bpf_ktime_get_ns() / LONG_SLICE_NS;
-    if (period != slice->split_in) {
+    __u32 pid = period == slice->split_in ? 0 : bpf_get_current_pid_tgid() >> 32;
+    if (pid) {
         slice->split_in = period;
-        bill_current(slice, slice->events.pid);
+        bill_current(slice, pid);
     }
     return 0;
 }
@@ -434,8 +428,10 @@ int kepler_read_page_trace(void *ctx)
 SEC("tp/writeback_dirty_folio")
 int kepler_write_page_trace(void *ctx)
 {
-    struct slice *slice = slice_for_event();
-    if (slice)
+    struct slice *slice = slice_on(bpf_get_smp_processor_id());
+    if (slice && slice->pid) {
+        slice->events.pid = slice->pid;
         slice->events.dirtied_pages++;
+    }
     return 0;
 }

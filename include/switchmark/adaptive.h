@@ -386,15 +386,14 @@ SMA_INLINE __u64 sma_own_count(const struct sma_cpu *cpu, int counter)
 SMA_INLINE void sma_calibrate(struct sma_cpu *cpu, __u64 set_ns)
 {
     __u64 is_first = sma_exceeds(1, cpu->overhead_ns);
-    if (sma_exceeds(set_ns, 2 * cpu->overhead_ns) > is_first) {
-        cpu->overhead_ns += cpu->overhead_ns / 8;
-        return;
-    }
+    __u64 is_stretched = sma_exceeds(set_ns, 2 * cpu->overhead_ns) & ~is_first;
+    set_ns -= sma_if(is_stretched, set_ns - cpu->overhead_ns * 3 / 2);
+    __u64 usable = sma_unless(is_stretched, cpu->latest.valid & cpu->opening.valid & cpu->growing);
 
     __u64 parts = 4 - sma_if(is_first | sma_exceeds(cpu->overhead_ns, 2 * set_ns), 3);
     cpu->overhead_ns = sma_blend(cpu->overhead_ns, set_ns, parts);
     SMA_EACH_COUNTER(i)
-    if (cpu->latest.valid & cpu->opening.valid & cpu->growing & 1U << i)
+    if (usable & 1U << i)
         cpu->overhead[i] =
             sma_blend(cpu->overhead[i], sma_less(cpu->opening.of[i], cpu->latest.of[i]), parts);
 }
@@ -451,6 +450,15 @@ SMA_INLINE void sma_read_closing(SMA_CONTEXT, struct sma_cpu *cpu)
 
 /* Learning from a sample. */
 
+/*
+ * Reads leave the caches colder, so a measured run is slower than the others. Only a rate allows
+ * for that, so it is used unless a count for each run has been much nearer.
+ */
+SMA_INLINE __u64 sma_goes_by_rate(const struct sma_counter *counter)
+{
+    return sma_exceeds(4ULL * counter->each_miss, counter->rate_miss);
+}
+
 /* Returns how far the better prediction was from it. */
 SMA_INLINE __u64 sma_learn_counter(struct sma_counter *counter, __u64 count, __u64 time_ns,
                                    bool is_first)
@@ -461,7 +469,7 @@ SMA_INLINE __u64 sma_learn_counter(struct sma_counter *counter, __u64 count, __u
     __u64 each_miss = sma_distance(count, counter->low.each);
     __u64 rate_miss =
         sma_least(sma_distance(count, counter->low.rate * time_ns >> SMA_RATE_BITS), SMA_U32_MAX);
-    __u64 miss = counter->rate_miss < counter->each_miss ? rate_miss : each_miss;
+    __u64 miss = sma_goes_by_rate(counter) ? rate_miss : each_miss;
 
     /* In sixteenths, so that a miss of one count is not rounded away. */
     counter->each_miss = sma_least(sma_blend(counter->each_miss, each_miss * 16, 16), SMA_U32_MAX);
@@ -722,7 +730,7 @@ SMA_INLINE void sma_begin_group(SMA_CONTEXT, struct sma_cpu *cpu, struct sma_tas
     {
         struct sma_counter *counter = &task->counters[i];
         __u64 predicts = sma_exceeds(task->weight, 1);
-        __u64 by_rate = sma_exceeds(counter->each_miss, counter->rate_miss);
+        __u64 by_rate = sma_goes_by_rate(counter);
         counter->prediction.each = sma_if(predicts & ~by_rate, counter->low.each);
         counter->prediction.rate = sma_if(predicts & by_rate, counter->low.rate);
     }
@@ -899,7 +907,7 @@ SMA_INLINE enum sma_ending sma_step(SMA_CONTEXT, const struct sma_moment *moment
     cpu->origin_ns = moment->next_runtime_ns;
 
     /* Between two threads of one owner, the run goes on. */
-    if (SMA_UNLIKELY(moment->prev_owner == moment->next_owner) && is_known &&
+    if (is_known && SMA_UNLIKELY(moment->prev_owner == moment->next_owner) &&
         run_ns < SMA_BILL_GAP_NS(context)) {
         cpu->origin_ns -= run_ns;
         return SMA_NO_ENDING;
