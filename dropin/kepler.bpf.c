@@ -292,8 +292,7 @@ static __always_inline void sweep_if_due(__u32 own_cpu)
  */
 static __always_inline __u64 grain_ns(void)
 {
-    __u64 asked_ns = SAMPLE_RATE * GRAIN_NS_PER_RATE;
-    return asked_ns < MOST_GRAIN_NS ? asked_ns : MOST_GRAIN_NS;
+    return sma_least(SAMPLE_RATE * GRAIN_NS_PER_RATE, MOST_GRAIN_NS);
 }
 
 /*
