@@ -23,16 +23,15 @@ set xtics add ("10" 10)
 x_at(v) = v < 0.1 ? 0.1 : v
 set label "worst share error, time or counter (%)" at screen 0.025, graph 0.5 center rotate by 90
 set logscale y
-set yrange [0.000630957:158.489]
+set yrange [0.00691831:144.544]
 unset mytics
-set ytics ("" 0.001)
-set ytics add ("0.01" 0.01)
+set ytics ("" 0.01)
 set ytics add ("0.1" 0.1)
 set ytics add ("1" 1)
 set ytics add ("10" 10)
 set ytics add ("100" 100)
-set ytics add ("0" 0.001)
-y_at(v) = v < 0.01 ? 0.001 : v
+set ytics add ("0" 0.01)
+y_at(v) = v < 0.1 ? 0.01 : v
 plot \
   '01-frontier.dat' index 0 using (x_at($1)):(y_at($2)) with lines lw 1 dt 2 lc '#000000' title "frontier", \
   '01-frontier.dat' index 1 using (x_at($1)):(y_at($2)):(x_at($3)):(x_at($4)):(y_at($5)):(y_at($6)) with xyerrorbars lc '#0072B2' pt -1 notitle, \

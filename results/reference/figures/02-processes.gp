@@ -25,16 +25,19 @@ set xtics add ("1k" 1000)
 x_at(v) = v < 0.1 ? 0.1 : v
 set label "attributed, scaled up (ms)" at screen 0.025, graph 0.5 center rotate by 90
 set logscale y
-set yrange [4.36516e-05:2.29087e+06]
+set yrange [0.0047863:2.0893e+06]
 unset mytics
-set ytics ("" 0.0001)
-set ytics add ("0.01" 0.01)
+set ytics ("" 0.01)
+set ytics add ("0.1" 0.1)
 set ytics add ("1" 1)
+set ytics add ("10" 10)
 set ytics add ("100" 100)
+set ytics add ("1k" 1000)
 set ytics add ("10k" 10000)
+set ytics add ("100k" 100000)
 set ytics add ("1M" 1e+06)
-set ytics add ("0" 0.0001)
-y_at(v) = v < 0.01 ? 0.0001 : v
+set ytics add ("0" 0.01)
+y_at(v) = v < 0.1 ? 0.01 : v
 plot \
   '02-processes.dat' index 0 using (x_at($1)):(y_at($2)) with points ps 0.5 lc '#0072B2' pt 7 title "probe", \
   '02-processes.dat' index 1 using (x_at($1)):(y_at($2)) with points ps 0.5 lc '#E69F00' pt 5 title "sampled:10", \

@@ -23,7 +23,7 @@ set xtics add ("1k" 1000)
 set xtics add ("0" 1)
 x_at(v) = v < 10 ? 1 : v
 set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:974.624]
+set yrange [0:812.747]
 y_at(v) = v
 set ytics 200
 plot \

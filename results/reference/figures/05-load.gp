@@ -13,7 +13,7 @@ set grid lt 1 lc '#e6e6e6'
 set errorbars 0.6
 set key at screen 0.5, screen 0.171 center top vertical maxrows 3 Left reverse samplen 1.5 spacing 1.05
 set xlabel "time (s), rounds end to end"
-set xrange [0:6.49399]
+set xrange [0:6.49156]
 x_at(v) = v
 set xtics 1
 set label "the workload\047s load (CPUs)" at screen 0.025, graph 0.5 center rotate by 90

@@ -17,7 +17,7 @@ set xrange [-0.04:15.04]
 x_at(v) = v
 set xtics 2
 set label "cost (ns per call)" at screen 0.025, graph 0.5 center rotate by 90
-set yrange [0:1186.77]
+set yrange [0:950.318]
 y_at(v) = v
 set ytics 200
 plot \
