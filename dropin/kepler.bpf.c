@@ -51,6 +51,7 @@ struct sched_entity {
 };
 
 struct task_struct {
+    int wake_cpu;
     struct sched_entity se;
     unsigned int pid;
     unsigned int tgid;
@@ -231,6 +232,12 @@ static __always_inline bool is_running(const volatile struct slice *slice, const
     return slice->task == (__u64)task && slice->began_ns == began_ns;
 }
 
+/* Where it runs, or last ran. A kernel built for one CPU does not keep that. */
+static __always_inline __u32 cpu_of(const struct task_struct *task)
+{
+    return bpf_core_field_exists(task->wake_cpu) ? BPF_CORE_READ(task, wake_cpu) : 0;
+}
+
 /*
  * Bills the time so far of a long slice on another CPU. Only that CPU can read its counters. It is
  * global so that the verifier checks it once, and not for each pass of the loop. No slice can have
@@ -244,7 +251,8 @@ __attribute__((noinline)) int advance_slice(__u32 cpu, __u64 most_ns)
         return 0;
     struct task_struct *task = (void *)slice->task;
     __u32 pid = slice->pid;
-    if (!pid || BPF_CORE_READ(task, tgid) != pid)
+    /* If the kernel lost the switch that ended the slice, its task may be gone or elsewhere. */
+    if (!pid || BPF_CORE_READ(task, tgid) != pid || cpu_of(task) != cpu)
         return 0;
 
     __u64 began_ns = slice->began_ns;

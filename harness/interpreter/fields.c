@@ -69,6 +69,7 @@ static const struct {
     {"task_struct", "tgid", MEMBER(task_fields, tgid, true)},
     {"task_struct", "comm", MEMBER(task_fields, comm, false)},
     {"task_struct", "exit_state", MEMBER(task_fields, exit_state, true)},
+    {"task_struct", "wake_cpu", MEMBER(task_fields, wake_cpu, true)},
     {"task_struct", "se.sum_exec_runtime", MEMBER(task_fields, sum_exec_runtime, false)},
     {"task_struct", "group_leader", MEMBER(task_fields, group_leader, false)},
     {"task_struct", "start_time", MEMBER(task_fields, start_time, false)},

@@ -107,6 +107,7 @@ static const struct kernel_task *switched(struct machine *machine, const struct 
         &machine->kernel->tasks.items[slot_of(machine, now->number, machine->cpu)];
     task->fields.sum_exec_runtime = task->earlier_ns + now->runtime_ns;
     task->fields.exit_state = now->exited ? EXIT_ZOMBIE : 0;
+    task->fields.wake_cpu = (int32_t)machine->cpu;
     return task;
 }
 
@@ -136,6 +137,7 @@ static struct kernel_task *describe(struct machine *machine, const struct task_c
     if (!task->pointer) {
         task->pointer = struct_pointer(event->born_ns ? REGION_TASKS : REGION_OLD_TASKS, slot);
         task->fields.start_time = event->born_ns;
+        task->fields.wake_cpu = (int32_t)event->cpu;
     }
 
     task->earlier_ns = event->earlier_ns;

@@ -15,6 +15,7 @@ struct task_fields {
     int32_t tgid;
     char comm[COMM_SIZE];
     int32_t exit_state;
+    int32_t wake_cpu;
     uint64_t sum_exec_runtime;
     uint64_t group_leader;
     uint64_t cgroups;

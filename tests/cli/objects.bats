@@ -183,6 +183,19 @@ line_of() {
     holds '[s.processes[] | select(.comm == "slice-40us")] | (map(.attributed[1][1]) | add) / (map(.true[1]) | add) | near(1; 0.25)'
 }
 
+@test "the drop-in bills a task once, though a lost switch leaves it listed on an idle CPU" {
+    awk 'function change(cpu, ms, from, to) {
+            printf "t-%d [%03d] d..2. %.6f: sched_switch: prev_comm=t prev_pid=%d prev_prio=120 prev_state=S ==> next_comm=t next_pid=%d next_prio=120\n",
+                from, cpu, 100 + ms / 1000, from, to
+        }
+        BEGIN {
+            change(0, 0, 0, 41)
+            for (ms = 1; ms < 2000; ms += 2) { change(1, ms, 0, 41); change(1, ms + 1, 41, 0) }
+        }' >lost.txt
+    HOST=lost.txt replay --variant "$BUILD/dropin/kepler.bpf.o" --rounds 1
+    holds 's.variants[0].error.time.coverage.value | near(1; 0.01)'
+}
+
 @test "a rate that an object never reads scales nothing" {
     echo 'layout: {map: processes, time: process_run_time, unit: us, rate: TEST}' >unread.yaml
     replay --variant "$BUILD/dropin/kepler.bpf.o:TEST=9" --layout unread.yaml --rounds 1
