@@ -32,7 +32,7 @@ two_loops() {
 @test "adaptive estimates the instructions of tasks that switch fast and fault in bursts" {
     needs_pmu
     echo 'workloads: [{run: [switchmark-load, pingpong], cpus: first}, {run: [switchmark-load, bursts, "5", "50", "200"], cpus: first}]' >uneven.yaml
-    score uneven.yaml --events instructions --duration 1s --variant adaptive
+    score uneven.yaml --events instructions --duration 1s --rounds 3 --variant adaptive
     jq -r '.scenarios[0].variants[] | select(.name == "adaptive").error.instructions | "# share \(.share.value), bias \(.bias.value)"' out/result.json >&3
     holds 'v("adaptive").error.instructions | .share.value < 0.1 and (.coverage.value | near(1; 0.1))'
 }
