@@ -233,7 +233,7 @@ static __always_inline bool is_running(const volatile struct slice *slice, const
 }
 
 /* Where it runs, or last ran. A kernel built for one CPU does not keep that. */
-static __always_inline __u32 cpu_of(const struct task_struct *task)
+static __always_inline __u32 cpu_of(struct task_struct *task)
 {
     return bpf_core_field_exists(task->wake_cpu) ? BPF_CORE_READ(task, wake_cpu) : 0;
 }

@@ -185,8 +185,7 @@ line_of() {
 
 @test "the drop-in bills a task once, though a lost switch leaves it listed on an idle CPU" {
     awk 'function change(cpu, ms, from, to) {
-            printf "t-%d [%03d] d..2. %.6f: sched_switch: prev_comm=t prev_pid=%d prev_prio=120 prev_state=S ==> next_comm=t next_pid=%d next_prio=120\n",
-                from, cpu, 100 + ms / 1000, from, to
+            printf "x-1 [%03d] %.6f: sched_switch: t:%d [1] S ==> t:%d [1]\n", cpu, 100 + ms / 1000, from, to
         }
         BEGIN {
             change(0, 0, 0, 41)
