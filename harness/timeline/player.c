@@ -85,7 +85,8 @@ static inline void describe_task(const struct player *player, uint32_t number,
     const struct played_task *played = &player->tasks.items[number];
     uint64_t runtime_ns = player->timeline->tasks.items[number].totals[TOTAL_RUNTIME_NS];
     *task = played->simulated;
-    task->runtime_ns = runtime_ns - played->runtime_before_ns;
+    /* A recording can give a switch after a starting total that was read later. */
+    task->runtime_ns = MAX(runtime_ns, played->runtime_before_ns) - played->runtime_before_ns;
 }
 
 /* Until a task is seen to cross, it is the background's for as long as its process is. */

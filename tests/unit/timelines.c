@@ -96,6 +96,45 @@ Test(replay, text_is_scored_on_whole_slices_and_none_spans_a_loss)
     cr_expect(isnan(scenario->variants.items[0].cost.ns_per_call.value));
 }
 
+Test(replay, a_run_time_from_before_the_starting_total_bills_nothing)
+{
+    SCOPED_POOL(pool);
+    struct error err;
+    struct bytes bytes;
+    struct result *run = shape_blank(&result_shape, NEW(pool, struct result));
+    struct scenario_result *about = shape_blank(&scenario_shape, NEW(pool, struct scenario_result));
+    const char *path = pool_printf(pool, "%s/timeline", file_temporary_directory(pool, &err));
+    struct timeline_writer *writer = writer_create(pool, path, false, &err);
+    run->schema = RESULT_SCHEMA;
+    about->name = "stale";
+    about->counters = "none";
+    about->cpus = 1;
+    about->interval_ns = 1e9;
+    PUSH(pool, about->metrics, TIME_METRIC);
+    cr_assert(writer && writer_begin(writer, run, about, SOURCE_RECORDED, &err));
+
+    /* Both start at 5,000 ns. The first leaves its CPU with less, and the second with more. */
+    for (uint32_t task = 1; task <= 2; task++) {
+        struct timeline_task existing = {task, task, task, .workload = 1};
+        existing.totals[TOTAL_RUNTIME_NS] = 5000;
+        writer_add(writer, &(struct timeline_event){.kind = EVENT_EXISTING, .task = task},
+                   &existing);
+    }
+    writer_add(writer,
+               &(struct timeline_event){.time_ns = 1000, .task = 1, .next = 2, .runtime_ns = 4000},
+               NULL);
+    writer_add(writer, &(struct timeline_event){.time_ns = 3000, .task = 2, .runtime_ns = 7000},
+               NULL);
+    cr_assert(writer_end(writer, &err) && file_read(pool, path, 1 << 20, &bytes, &err));
+
+    const struct scenario_result *scenario = replayed(pool, bytes, &err);
+    cr_assert(scenario, "%s", err.message);
+    EXPECT_EQUAL(scenario->truth.cpu_ns, 2000);
+    EXPECT_EQUAL(
+        result_score(&scenario->variants.items[0], SCOPE_PROCESS, TIME_METRIC, SCORE_WAPE).value,
+        0);
+}
+
 static struct bytes generated(struct pool *pool, size_t cpus, uint64_t duration_ns,
                               uint64_t *switches)
 {
