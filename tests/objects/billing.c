@@ -168,6 +168,7 @@ int on_exec(void *ctx)
 #ifdef TIMER
 struct alarm {
     struct bpf_timer timer;
+    __u64 due_ns;
 };
 
 DEFINE_MAP(alarms, ARRAY, __u32, struct alarm, 1);
@@ -181,12 +182,20 @@ static long take_step(__u32 index, void *unused)
     return 0;
 }
 
+/*
+ * A gate keeps several copies loaded, whose timers together could lock a CPU up. So one that is
+ * kept waiting takes no steps, and the gaps, of 5 ms on average, are uneven.
+ */
 static int ring(void *map, __u32 *key, struct alarm *alarm)
 {
-    if (TIMER_STEPS) {
+    if (!TIMER_STEPS)
+        return 0;
+    if (!alarm->due_ns || bpf_ktime_get_ns() < alarm->due_ns + 500000)
         bpf_loop(TIMER_STEPS, take_step, NULL, 0);
-        bpf_timer_start(&alarm->timer, 5000000, 0);
-    }
+
+    __u64 gap_ns = 2500000 + bpf_get_prandom_u32() % 5000000;
+    alarm->due_ns = bpf_ktime_get_ns() + gap_ns;
+    bpf_timer_start(&alarm->timer, gap_ns, 0);
     return 0;
 }
 
